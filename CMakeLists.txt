@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(zond VERSION 0.1.0 LANGUAGES CXX)
+
+option(ZOND_TESTS "Build the tests" OFF)
+option(ZOND_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/settings.cmake)
+
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+
+add_subdirectory(src)
+if(ZOND_TESTS)
+  add_subdirectory(tests)
+endif()

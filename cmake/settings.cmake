@@ -1,0 +1,25 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+# Designated initializers leave members at their defaults on purpose, and GCC 12 reports false overlaps in std::string.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-restrict
+                    -ffunction-sections -fdata-sections)
+add_compile_definitions(_FILE_OFFSET_BITS=64)
+add_link_options(-Wl,--gc-sections)
+
+if(ZOND_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Makes the calling folder a library that may use only the libraries named.
+function(zond_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(zond_${name} STATIC ${sources})
+  target_include_directories(zond_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(zond_${name} PUBLIC ${ARGN})
+endfunction()

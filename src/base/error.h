@@ -1,0 +1,43 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace zond {
+
+// A failure to show to the user. The message says what failed and why; the hint says what to do.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message, std::string hint = {})
+      : std::runtime_error(message), hint_(std::move(hint)) {}
+
+  const std::string& hint() const { return hint_; }
+
+ private:
+  std::string hint_;
+};
+
+// The command line is wrong whatever the target: exit status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A system call failed. Reads "WHAT: No such file or directory".
+class SystemError : public Error {
+ public:
+  SystemError(const std::string& what, int error_number, std::string hint = {});
+
+  int error_number() const { return error_number_; }
+
+ private:
+  int error_number_;
+};
+
+std::string describe_errno(int error_number);
+
+// Two lines for a hint: `text`, and a caret under the byte at `offset`.
+std::string point_at(const std::string& text, size_t offset);
+
+}  // namespace zond

@@ -1,0 +1,90 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace zond {
+
+void Fd::close() {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+Fd open_file(const std::string& path, int flags, unsigned mode) {
+  Fd fd(::open(path.c_str(), flags | O_CLOEXEC, mode));
+  if (!fd) throw SystemError("cannot open " + path, errno);
+  return fd;
+}
+
+int try_read_all(int fd, std::string& content) {
+  content.clear();
+  char chunk[65536];
+  for (;;) {
+    const ssize_t got = ::read(fd, chunk, sizeof chunk);
+    if (got == 0) return 0;
+    if (got > 0) {
+      content.append(chunk, got);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+}
+
+int try_read_file(const std::string& path, std::string& content) {
+  content.clear();
+  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return fd ? try_read_all(fd.get(), content) : errno;
+}
+
+std::string read_file(const std::string& path) {
+  std::string content;
+  if (const int error = try_read_file(path, content)) throw SystemError("cannot read " + path, error);
+  return content;
+}
+
+int try_write_all(int fd, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = ::write(fd, data.data(), data.size());
+    if (written > 0) {
+      data.remove_prefix(written);
+    } else if (written == 0) {
+      return EIO;
+    } else if (errno == EAGAIN) {
+      pollfd writable{.fd = fd, .events = POLLOUT};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  if (const int error = try_write_all(fd.get(), content)) throw SystemError("cannot write " + path, error);
+}
+
+int try_list_directory(const std::string& path, std::vector<std::string>& names) {
+  names.clear();
+  DIR* directory = ::opendir(path.c_str());
+  if (directory == nullptr) return errno;
+  while (const dirent* entry = ::readdir(directory)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  ::closedir(directory);
+  std::sort(names.begin(), names.end());
+  return 0;
+}
+
+bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+void set_nonblocking(int fd) { ::fcntl(fd, F_SETFL, ::fcntl(fd, F_GETFL) | O_NONBLOCK); }
+
+}  // namespace zond

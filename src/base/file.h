@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace zond {
+
+// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() { close(); }
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void close();
+
+ private:
+  int fd_ = -1;
+};
+
+// All of these throw SystemError, but for those named try_, which return errno (0 for success).
+Fd open_file(const std::string& path, int flags, unsigned mode = 0600);
+int try_read_all(int fd, std::string& content);
+int try_read_file(const std::string& path, std::string& content);
+std::string read_file(const std::string& path);
+int try_write_all(int fd, std::string_view data);
+void write_file(const std::string& path, std::string_view content);
+
+// The names in a directory, sorted, without "." and "..".
+int try_list_directory(const std::string& path, std::vector<std::string>& names);
+
+bool file_exists(const std::string& path);
+void set_nonblocking(int fd);
+
+}  // namespace zond

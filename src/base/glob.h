@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace zond {
+
+// Whether the text has `*`, `?` or `[`.
+bool is_glob(std::string_view pattern);
+
+// A shell pattern, as the kernel's filters match it. Plain names and prefixes are matched without fnmatch.
+class Glob {
+ public:
+  explicit Glob(std::string_view pattern);
+
+  bool matches(std::string_view text) const;
+  const std::string& pattern() const { return pattern_; }
+
+ private:
+  std::string pattern_;
+  size_t literal_prefix_;
+};
+
+}  // namespace zond

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+namespace zond {
+
+// Text under construction, for the paths that run once for each event: it allocates only to grow.
+class TextBuffer {
+ public:
+  std::string_view view() const { return {data_.get(), size()}; }
+  size_t size() const { return end_ - data_.get(); }
+  void clear() { end_ = data_.get(); }
+  void truncate(size_t size) { end_ = data_.get() + size; }
+
+  // Room for `count` more bytes at the returned place; commit() says where the writing ended.
+  char* reserve(size_t count) {
+    if (static_cast<size_t>(limit_ - end_) <= count) grow(count);
+    return end_;
+  }
+  void commit(char* end) { end_ = end; }
+
+  void put(char c) {
+    *reserve(1) = c;
+    ++end_;
+  }
+  void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
+  void fill(char c, size_t count) {
+    std::memset(reserve(count), c, count);
+    end_ += count;
+  }
+
+  void put_unsigned(uint64_t value) { put_number(value, 10); }
+  void put_signed(int64_t value) { put_number(value, 10); }
+  void put_hex(uint64_t value) { put_number(value, 16); }
+
+  // Right-aligned in `width` columns.
+  void put_unsigned(uint64_t value, size_t width, char padding);
+
+  // Pads the text written since `start` to `width` columns, on its right or on its left.
+  void pad_right(size_t start, size_t width) { fill(' ', width > size() - start ? width - (size() - start) : 0); }
+  void pad_left(size_t start, size_t width, char padding = ' ');
+
+  // With control characters as \xNN, so that text from a trace cannot drive a terminal or forge a line.
+  void put_printable(std::string_view text);
+
+ private:
+  template <typename T>
+  void put_number(T value, int base) {
+    char* at = reserve(21);
+    end_ = std::to_chars(at, at + 21, value, base).ptr;
+  }
+  void grow(size_t count);
+
+  std::unique_ptr<char[]> data_;
+  char* end_ = nullptr;
+  char* limit_ = nullptr;
+};
+
+}  // namespace zond

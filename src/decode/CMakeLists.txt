@@ -1,0 +1,1 @@
+zond_library(decode zond_symbols)

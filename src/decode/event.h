@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/bytes.h"
+#include "decode/event_format.h"
+
+namespace zond {
+
+using Tid = int32_t;
+
+// The bits of common_flags.
+namespace event_flag {
+constexpr uint8_t kIrqsOff = 0x01;
+constexpr uint8_t kLazyResched = 0x02;
+constexpr uint8_t kNeedResched = 0x04;
+constexpr uint8_t kHardirq = 0x08;
+constexpr uint8_t kSoftirq = 0x10;
+constexpr uint8_t kPreemptResched = 0x20;
+constexpr uint8_t kNmi = 0x40;
+constexpr uint8_t kBottomHalvesOff = 0x80;
+constexpr uint8_t kInterrupt = kHardirq | kSoftirq | kNmi;
+}  // namespace event_flag
+
+// A view of one record. `data` lives only until the call that delivered it returns.
+struct Event {
+  uint64_t ts_ns = 0;
+  const EventFormat* format = nullptr;
+  ByteView data;  // from common_type on
+  uint32_t cpu = 0;
+  Tid tid = 0;
+  uint8_t flags = 0;
+  uint8_t preempt_count = 0;
+  uint16_t instance = 0;  // which buffer of a recording that has several
+
+  // Tells tasks apart, which `tid` does not: every CPU's idle task is 0.
+  int64_t task_key() const { return tid != 0 ? tid : -1 - int64_t{cpu}; }
+};
+
+// Events of one CPU were overwritten before they were read. It is delivered where the gap begins.
+struct Loss {
+  uint32_t cpu = 0;
+  std::optional<uint64_t> count;
+  uint64_t from_ns = 0;   // the last event before the gap
+  uint64_t until_ns = 0;  // the first event after it
+};
+
+// Takes a trace in time order, from a kernel or from a recording.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+
+  virtual void on_event(const Event& event) = 0;
+  virtual void on_loss(const Loss& /*loss*/) {}
+
+  // The task is gone, and its id may be used again.
+  virtual void on_task_end(Tid /*tid*/) {}
+
+  // A live capture has delivered all that happened before this time. The first call gives the time of its start.
+  virtual void on_time(uint64_t /*ts_ns*/) {}
+
+  virtual void on_end() {}
+};
+
+}  // namespace zond

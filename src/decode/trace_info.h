@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "decode/format_table.h"
+#include "decode/page.h"
+#include "decode/probe_event.h"
+#include "decode/task_table.h"
+#include "symbols/kernel_symbols.h"
+
+namespace zond {
+
+// All that is needed to understand a trace's events, from a live kernel or from a recording.
+struct TraceInfo {
+  PageLayout layout;
+  FormatTable formats;
+  KernelSymbols symbols;
+  TaskTable tasks;
+  std::vector<ProbeEvent> probes;        // events that are not listed here are shown as they are
+  std::vector<std::string> graph_roots;  // the functions that a graph was asked for
+  uint32_t cpu_count = 0;
+  std::string machine;  // as uname gives them
+  std::string release;
+  std::string clock = "mono";
+
+  // The kernel's global sleep-time option was off, so its graph durations leave sleep out and must not be used.
+  bool graph_hides_sleep = false;
+};
+
+// What a trace lacks, known once it has ended.
+struct TraceTotals {
+  uint64_t lost = 0;      // overwritten in the kernel's buffer
+  uint64_t missed = 0;    // hits that the kernel could not take, as when a return probe's pool is empty
+  uint64_t unparsed = 0;  // lines of text, or records, that could not be understood
+};
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(symbols zond_base fmt::fmt)
