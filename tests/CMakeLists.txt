@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+add_subdirectory(programs)
 add_subdirectory(unit)

@@ -1,4 +1,7 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBBPF REQUIRED IMPORTED_TARGET GLOBAL libbpf)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(SYMBOL_READERS REQUIRED IMPORTED_TARGET GLOBAL libbpf libdw libelf)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-zond_library(symbols zond_base fmt::fmt PkgConfig::LIBBPF)
+zond_library(symbols zond_base fmt::fmt PkgConfig::SYMBOL_READERS ZLIB::ZLIB ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY})

@@ -14,6 +14,8 @@ struct Member;
 struct Enumerator {
   std::string name;
   int64_t value = 0;
+
+  bool operator==(const Enumerator&) const = default;
 };
 
 // A C type, from BTF or DWARF. It is a handle into its source, which must outlive it. The default is void.
@@ -72,6 +74,7 @@ struct TypeInfo {
   Type target;        // what is pointed to, named, qualified, held or returned
   bool is_signed = false;
   bool is_declaration = false;
+  bool has_methods = false;
 };
 
 struct Member {

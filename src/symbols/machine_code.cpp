@@ -1,0 +1,122 @@
+#include "symbols/machine_code.h"
+
+#include <Zydis/Decoder.h>
+
+#include <array>
+
+namespace zond {
+namespace {
+
+using Flow = Instruction::Flow;
+
+bool x86_can_be_probed(const ZydisDecodedInstruction& decoded) {
+  if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) return false;
+  for (int i = 0; i < decoded.raw.prefix_count; ++i) {
+    const uint8_t prefix = decoded.raw.prefixes[i].value;
+    if (prefix == 0xf0 || prefix == 0x26 || prefix == 0x2e || prefix == 0x36 || prefix == 0x3e) return false;
+  }
+  const ZydisInstructionCategory category = decoded.meta.category;
+  return category != ZYDIS_CATEGORY_INTERRUPT && category != ZYDIS_CATEGORY_IO &&
+         decoded.mnemonic != ZYDIS_MNEMONIC_HLT;
+}
+
+// Compilers jump through a switch's table as `jmp *table(,%rax,8)`, or as `add %rdx,%rax; jmp *%rax`.
+bool is_x86_table_jump(const ZydisDecodedInstruction& jump, ZydisMnemonic previous) {
+  constexpr int kRegisterOperand = 3;
+  if ((jump.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0) return true;
+  if (jump.raw.modrm.mod == kRegisterOperand) return previous == ZYDIS_MNEMONIC_ADD;
+  return (jump.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 && jump.raw.sib.scale == 3 && jump.raw.modrm.mod == 0;
+}
+
+std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  std::vector<Instruction> all;
+  ZydisDecodedInstruction decoded;
+  ZydisMnemonic previous = ZYDIS_MNEMONIC_INVALID;
+  while (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &decoded))) {
+    Instruction one{.address = address, .length = decoded.length, .can_be_probed = x86_can_be_probed(decoded)};
+    const auto& immediate = decoded.raw.imm[0];
+    if (immediate.is_relative != 0) one.target = one.end() + immediate.value.s;
+    switch (decoded.meta.category) {
+      case ZYDIS_CATEGORY_RET: one.flow = Flow::leave; break;
+      case ZYDIS_CATEGORY_CALL: one.flow = Flow::call; break;
+      case ZYDIS_CATEGORY_COND_BR: one.flow = Flow::branch; break;
+      case ZYDIS_CATEGORY_UNCOND_BR:
+        one.flow = one.target != 0                        ? Flow::jump
+                   : is_x86_table_jump(decoded, previous) ? Flow::table_jump
+                                                          : Flow::indirect_jump;
+        break;
+      default: break;
+    }
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0) {
+      one.reference = one.end() + decoded.raw.disp.value;
+    } else if (decoded.mnemonic == ZYDIS_MNEMONIC_MOV && immediate.size >= 32) {
+      one.reference = immediate.value.u;
+    }
+    // `add $8,%rsp; jmp *%rax` is a tail call.
+    previous = immediate.size == 0 ? decoded.mnemonic : ZYDIS_MNEMONIC_INVALID;
+    all.push_back(one);
+    address += decoded.length;
+    code.remove_prefix(decoded.length);
+  }
+  return all;
+}
+
+int64_t signed_bits(uint32_t word, int lowest, int count) {
+  return static_cast<int32_t>(word << (32 - lowest - count)) >> (32 - count);
+}
+
+std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
+  std::vector<Instruction> all;
+  std::array<uint64_t, 32> pages{};  // what adrp has put in each register
+  bool follows_scaled_add = false;
+  for (; code.size() >= 4; code.remove_prefix(4), address += 4) {
+    const auto word = load<uint32_t>(code.data());
+    Instruction one{.address = address, .length = 4};
+    const auto go = [&](Flow flow, int lowest, int count) {
+      one.flow = flow;
+      one.target = address + 4 * signed_bits(word, lowest, count);
+    };
+    const int64_t adr_offset = 4 * signed_bits(word, 5, 19) + ((word >> 29) & 3);
+    if ((word & 0xfffffc1f) == 0xd65f0000) {  // ret
+      one.flow = Flow::leave;
+    } else if ((word & 0xfffffbff) == 0xd65f0bff) {  // retaa, retab
+      one.flow = Flow::leave;
+      one.can_be_probed = false;
+    } else if ((word & 0xfffffc1f) == 0xd61f0000) {  // br
+      one.flow = follows_scaled_add ? Flow::table_jump : Flow::indirect_jump;
+    } else if ((word & 0xfffffc1f) == 0xd63f0000) {  // blr
+      one.flow = Flow::call;
+    } else if ((word & 0x7c000000) == 0x14000000) {  // b, bl
+      go((word >> 31) != 0 ? Flow::call : Flow::jump, 0, 26);
+    } else if ((word & 0xff000010) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {  // b.cond, cbz, cbnz
+      go(Flow::branch, 5, 19);
+    } else if ((word & 0x7e000000) == 0x36000000) {  // tbz, tbnz
+      go(Flow::branch, 5, 14);
+    } else if ((word & 0x9f000000) == 0x90000000) {  // adrp
+      pages[word & 31] = (address & ~uint64_t{0xfff}) + 4096 * adr_offset;
+    } else if ((word & 0x9f000000) == 0x10000000) {  // adr
+      one.reference = address + adr_offset;
+    } else if ((word & 0xffc00000) == 0x91000000 && pages[(word >> 5) & 31] != 0) {  // add of an immediate
+      one.reference = pages[(word >> 5) & 31] + ((word >> 10) & 0xfff);
+    } else if ((word & 0x3f800000) == 0x08000000 || (word & 0xff000000) == 0xd4000000) {  // exclusives; svc, brk
+      one.can_be_probed = false;
+    }
+    follows_scaled_add = (word & 0xff000000) == 0x8b000000;
+    all.push_back(one);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Instruction> decode_instructions(const Architecture& architecture, ByteView code, uint64_t address) {
+  if (architecture.instruction_set == InstructionSet::x86_64) return decode_x86(code, address);
+  if (architecture.instruction_set == InstructionSet::arm64) return decode_arm64(code, address);
+  std::vector<Instruction> all;
+  for (uint64_t at = 0; at + 4 <= code.size(); at += 4) all.push_back({.address = address + at, .length = 4});
+  return all;
+}
+
+}  // namespace zond

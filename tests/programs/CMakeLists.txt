@@ -1,0 +1,26 @@
+# The programs that tests probe. They are built as users build theirs, not with the project's own flags.
+find_program(C_COMPILER gcc REQUIRED)
+find_program(GO_COMPILER go REQUIRED)
+set(folder ${CMAKE_BINARY_DIR}/programs)
+file(MAKE_DIRECTORY ${folder})
+
+function(test_program name source)
+  add_custom_command(OUTPUT ${folder}/${name} DEPENDS ${source} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                     COMMAND ${ARGN} VERBATIM)
+  set(programs ${programs} ${folder}/${name} PARENT_SCOPE)
+endfunction()
+
+test_program(sample-O0 sample.c ${C_COMPILER} -g -O0 -no-pie -fno-pie sample.c -o ${folder}/sample-O0)
+test_program(sample-O2 sample.c ${C_COMPILER} -g -O2 -fomit-frame-pointer -pie -fpie sample.c -o ${folder}/sample-O2)
+test_program(sample-bare ${folder}/sample-O2 ${CMAKE_OBJCOPY} --strip-all ${folder}/sample-O2 ${folder}/sample-bare)
+test_program(sample-split ${folder}/sample-O2
+             ${CMAKE_OBJCOPY} --only-keep-debug --compress-debug-sections ${folder}/sample-O2 ${folder}/sample.debug COMMAND
+             ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=${folder}/sample.debug ${folder}/sample-O2 ${folder}/sample-split)
+test_program(server-O0 server.cpp ${CMAKE_CXX_COMPILER} -std=c++17 -gdwarf-4 -O0 server.cpp -o ${folder}/server-O0)
+test_program(server-O2 server.cpp ${CMAKE_CXX_COMPILER} -std=c++17 -g -O2 server.cpp -o ${folder}/server-O2)
+
+set(go ${CMAKE_COMMAND} -E env GOCACHE=${folder}/go-cache GOPATH=${folder}/go-path CGO_ENABLED=0 ${GO_COMPILER} build)
+test_program(gopher gopher.go ${go} -o ${folder}/gopher gopher.go)
+test_program(gopher-bare ${folder}/gopher ${go} "-ldflags=-s -w" -o ${folder}/gopher-bare gopher.go)
+
+add_custom_target(test_programs DEPENDS ${programs})

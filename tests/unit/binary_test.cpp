@@ -1,0 +1,234 @@
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "symbols/binary_finder.h"
+#include "symbols/call_sites.h"
+#include "symbols/function_search.h"
+#include "symbols/unwinder.h"
+#include "symbols/usdt.h"
+#include "symbols/value_resolver.h"
+#include "unit/support/test_programs.h"
+
+namespace zond {
+namespace {
+
+class UserBinary : public testing::Test {
+ protected:
+  const Binary& named(const std::string& name) { return *finder_.require(name).front().binary; }
+  const Binary& program(std::string_view name) { return named(test_program(name)); }
+
+  static std::string names(const Binary& binary, std::string_view pattern) {
+    std::vector<std::string> all;
+    for (const FoundFunction& function : find_functions(binary, pattern)) all.push_back(function.signature);
+    return join(all, "; ");
+  }
+
+  static ElfSymbol body(const Binary& binary, std::string_view name) {
+    return find_functions(binary, name).at(0).bodies.at(0);
+  }
+
+  static std::string at_entry(const Binary& binary, std::string_view function, std::string_view expression) {
+    const auto place = binary.debug_info()->function_at(entry_address_of(binary, body(binary, function)));
+    const Fetch fetch = resolve_value(binary.scope_at(place.value(), true), expression, "");
+    return fetch.operand.empty() ? "?" : fetch.operand + ":" + fetch.type;
+  }
+
+  static std::string complaint(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      return error.what() + ("\n" + error.hint());
+    }
+    return "none";
+  }
+
+  std::unique_ptr<Binary> from_bytes(std::string_view bytes) {
+    Fd file(::memfd_create("elf", 0));
+    EXPECT_EQ(try_write_all(file.get(), bytes), 0);
+    return std::make_unique<Binary>(files_, RootedPath{"", "/app"}, std::make_unique<ElfFile>(std::move(file), "app"));
+  }
+
+  LocalFiles files_;
+  const Architecture& x86_ = *Architecture::of_uname("x86_64");
+  BinaryFinder finder_{files_, x86_, {}};
+};
+
+#define EXPECT_HAS(text, part) EXPECT_PRED2(contains, text, part)
+
+}  // namespace
+
+TEST_F(UserBinary, IsFoundByPathInPathAndAsALibrary) {
+  EXPECT_EQ(base_name(named("libc").name()), "libc.so.6");
+  EXPECT_EQ(base_name(named("env").name()), "env");
+  EXPECT_HAS(complaint([&] { named("no-such-program"); }), "no program 'no-such-program' in PATH");
+  EXPECT_HAS(complaint([&] { named(source_path("scripts/lint")); }), "is a script");
+  EXPECT_HAS(complaint([&] { named("/dev/null"); }), "no program or library at /dev/null");
+  EXPECT_TRUE(is_library_named("libc-2.28.so", "libc"));
+  EXPECT_TRUE(is_library_named("libpython3.11.so.1.0", "libpython3"));
+  EXPECT_FALSE(is_library_named("libcrypt.so.1", "libc"));
+  EXPECT_FALSE(is_library_named("libc-client.so.2007", "libc"));
+}
+
+TEST_F(UserBinary, IsFoundInTheMapsOfAProcess) {
+  BinaryFinder finder(files_, x86_, {::getpid()});
+  EXPECT_TRUE(finder.require("unit_tests").front().probe_path.starts_with("/proc/" + std::to_string(::getpid())));
+}
+
+TEST(RootedPath, AnAbsoluteLinkStaysInTheRoot) {
+  struct Links : LocalFiles {
+    std::optional<std::string> read_link(const std::string& path) override {
+      if (path == "/root/bin") return "usr/bin";
+      if (path == "/root/usr/bin/app") return "/opt/../../srv/app";
+      return path == "/root/loop" ? std::optional<std::string>("/loop") : std::nullopt;
+    }
+  } files;
+  EXPECT_EQ(resolve_links(files, {"/root", "/bin/./app"}).full(), "/root/srv/app");
+  EXPECT_EQ(resolve_links(files, {"/root", "/loop"}).full(), "/root/loop");
+}
+
+TEST_F(UserBinary, FindsCppAndRustNamesMangledOrNot) {
+  const Binary& server = program("server-O2");
+  EXPECT_EQ(names(server, "net::Connection::send"),
+            "net::Connection::send(char const*, int const&); net::Connection::send(int)");
+  EXPECT_EQ(body(server, "net::Connection::send(int)").name, "_ZN3net10Connection4sendEi");
+  EXPECT_EQ(names(server, "net::Connection::send(char const *, int const &)"), "net::Connection::send");
+  EXPECT_EQ(names(server, "_ZN3net10Connection4sendEi"), "net::Connection::send");
+  EXPECT_EQ(find_functions(server, "*::twice_the_value_that_it_is_given").size(), 2);
+  EXPECT_EQ(names(server, "hidden"), "hidden");
+  EXPECT_EQ(names(server, "demo::*"), "demo::lexer::next; demo::parser::parse");
+  EXPECT_EQ(find_functions(server, "net::Connection::touch").at(0).inlined.size(), 1);
+  EXPECT_EQ(find_functions(server, "net::Connection::check").at(0).bodies.size(), 1) << "not its cold part";
+  EXPECT_HAS(no_such_function(server, "net::Connection::sent").hint(), "did you mean net::Connection::send");
+  EXPECT_HAS(no_such_function(server, "net::Connection::send(long)").hint(), "net::Connection::send(int)");
+}
+
+TEST_F(UserBinary, PrefersTheCurrentVersionAndFindsAliasesOnce) {
+  const Binary& libc = named("libc");
+  ASSERT_EQ(find_functions(libc, "realpath").at(0).bodies.size(), 1);
+  EXPECT_EQ(body(libc, "realpath").version, "GLIBC_2.3");
+  EXPECT_NE(body(libc, "realpath@GLIBC_2.2.5").address, body(libc, "realpath").address);
+  EXPECT_EQ(body(libc, "open").address, body(libc, "open64").address);
+  const uint64_t open = body(libc, "open").address;
+  EXPECT_EQ(libc.function_at(open + 1)->name, "open");
+}
+
+TEST_F(UserBinary, AnIfuncLeadsToItsImplementations) {
+  const Binary& libc = named("libc");
+  const FoundFunction strlen = find_functions(libc, "strlen").at(0);
+  EXPECT_TRUE(strlen.is_ifunc);
+  EXPECT_GE(strlen.bodies.size(), 3);
+  for (const ElfSymbol& implementation : strlen.bodies) {
+    EXPECT_FALSE(implementation.is_ifunc);
+    EXPECT_HAS(implementation.name, "strlen");
+    EXPECT_TRUE(libc.starts_function(implementation.address));
+  }
+}
+
+TEST_F(UserBinary, ArgumentsAreWhereTheCallerPutThem) {
+  for (const char* name : {"sample-O0", "sample-O2", "sample-split"}) {
+    const Binary& sample = program(name);
+    EXPECT_EQ(at_entry(sample, "area", "factor"), "%si:s32") << name;
+    EXPECT_EQ(at_entry(sample, "area", "shape->corners[1].y"), "+24(%di):s32") << name;
+    EXPECT_EQ(at_entry(sample, "area", "shape->next->name"), "+0(+0(+48(%di))):string") << name;
+    EXPECT_EQ(at_entry(sample, "many", "eighth"), "+16($stack):s32") << name;
+    EXPECT_EQ(at_entry(sample, "by_value", "last"), "%si:s32") << name;
+    EXPECT_EQ(at_entry(sample, "by_value", "ratio"), "?") << name;
+  }
+  EXPECT_EQ(at_entry(program("server-O0"), "net::Connection::send(int)", "port"), "+0(%di):s32");
+  EXPECT_EQ(at_entry(program("gopher"), "main.greet", "milliseconds"), "%cx:s64");
+  EXPECT_HAS(complaint([&] { program("sample-bare").require_debug_info("x"); }), "arg1=%di arg2=%si");
+}
+
+TEST_F(UserBinary, FindsLinesAndInlinedCopies) {
+  for (const char* name : {"sample-O0", "sample-O2"}) {
+    const Binary& sample = program(name);
+    const DebugInfo& debug = *sample.debug_info();
+    EXPECT_EQ(find_functions(sample, "add").at(0).inlined.size(), 2) << name;
+    EXPECT_EQ(debug.places_of_line("sample.c", sample_line("ADD_LINE")).size(), 2) << name;
+    const CodePlace place = debug.places_of_line("programs/sample.c", sample_line("AREA_LINE")).at(0);
+    EXPECT_NE(resolve_value(sample.scope_at(place, false), "width", "").operand, "") << name;
+    EXPECT_HAS(complaint([&] { debug.places_of_line("sample.c", 1); }), "the nearest with code");
+    EXPECT_HAS(complaint([&] { debug.places_of_line("ample.c", 1); }), "did you mean sample.c?");
+  }
+}
+
+TEST_F(UserBinary, GetsAReturnProbeOnlyWhereThatIsSafe) {
+  const auto exits = [&](const Binary& binary, std::string_view name) {
+    return ExitFinder(binary).exits_of(body(binary, name));
+  };
+  EXPECT_EQ(exits(program("sample-O2"), "area").method, Exits::Method::return_probe);
+  EXPECT_EQ(exits(program("sample-O2"), "_start").method, Exits::Method::none);
+  EXPECT_NE(exits(named("libc"), "_setjmp").method, Exits::Method::return_probe);
+  const Binary& server = program("server-O2");
+  const Exits receive = exits(server, "net::Connection::receive");
+  ASSERT_EQ(receive.sites.size(), 1);
+  EXPECT_EQ(server.function_at(receive.sites[0].address)->address, body(server, "net::Connection::check").address);
+  for (const char* name : {"gopher", "gopher-bare"}) {
+    const Binary& go = program(name);
+    EXPECT_EQ(exits(go, "main.descend").sites.size(), 2) << name;
+    EXPECT_TRUE(exits(go, "main.descend").is_by_goroutine) << name;
+    EXPECT_GT(entry_address_of(go, body(go, "main.descend")), body(go, "main.descend").address) << name;
+    EXPECT_HAS(exits(go, "main.finish").why_none, "would crash a Go program, and it never returns");
+  }
+}
+
+TEST_F(UserBinary, NoProbeGoesWhereItWouldDoHarm) {
+  const Binary& sample = program("sample-O0");
+  const uint64_t vector = body(sample, "vector_first").address;
+  EXPECT_EQ(probe_address_at(sample, vector), vector + 6);
+  EXPECT_HAS(complaint([&] { probe_address_at(sample, body(sample, "area").address + 2); }),
+             "instructions start at +0x1 and +0x4");
+}
+
+TEST(MachineCode, OfArm64) {
+  // adrp x0, +0x1000; add x0, x0, #0x20; cbz x1, +8; b -12; ret
+  const uint32_t words[] = {0xb0000000, 0x91008000, 0xb4000041, 0x17fffffd, 0xd65f03c0};
+  const auto code = decode_instructions(*Architecture::of_uname("aarch64"),
+                                        {reinterpret_cast<const char*>(words), sizeof words}, 0x4010);
+  ASSERT_EQ(code.size(), 5);
+  EXPECT_EQ(code[1].reference, 0x5020);
+  EXPECT_EQ(code[2].target, 0x4020);
+  EXPECT_EQ(code[3].target, 0x4010);
+  EXPECT_EQ(code[3].flow, Instruction::Flow::jump);
+  EXPECT_EQ(code[4].flow, Instruction::Flow::leave);
+}
+
+TEST_F(UserBinary, ListsEveryUsdtSite) {
+  const std::vector<UsdtSite> sites = usdt_sites(program("sample-bare").elf());
+  ASSERT_EQ(sites.size(), 3);
+  EXPECT_EQ(std::count_if(sites.begin(), sites.end(), [](const UsdtSite& site) { return site.name == "tick"; }), 2);
+  for (const UsdtSite& site : sites) EXPECT_TRUE(program("sample-bare").elf().file_offset_of(site.semaphore));
+}
+
+TEST_F(UserBinary, ADamagedFileGetsAnErrorAndNeverACrash) {
+  const std::string whole = read_file(test_program("sample-O2"));
+  EXPECT_HAS(complaint([&] { from_bytes(whole.substr(0, whole.size() / 2)); }), "app is a damaged ELF file");
+  EXPECT_HAS(complaint([&] { from_bytes(whole.substr(0, 20)); }), "app is a damaged ELF file");
+  EXPECT_HAS(complaint([&] { from_bytes("just some text, and long enough for a header if it were one of those"); }),
+             "not an ELF");
+
+  std::mt19937 random(1);
+  int survivors = 0;
+  for (int round = 0; round < 200; ++round) {
+    std::string bytes = whole;
+    for (int i = 0; i < 20; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
+    survivors += "none" == complaint([&] {
+                   const auto binary = from_bytes(bytes);
+                   usdt_sites(binary->elf());
+                   for (const FoundFunction& function : find_functions(*binary, "*a*")) {
+                     for (const ElfSymbol& symbol : function.bodies) {
+                       describe_frame({.code = {binary.get(), symbol.address, "app"}});
+                       const auto place = binary->require_debug_info("x").function_at(symbol.address);
+                       const SourceScope scope = place ? binary->scope_at(*place, true) : SourceScope();
+                       for (const Variable& parameter : scope.parameters) resolve_parameter(scope, parameter);
+                     }
+                   }
+                 });
+  }
+  EXPECT_GT(survivors, 20) << "so that the deeper readers have seen damage too";
+}
+
+}  // namespace zond
