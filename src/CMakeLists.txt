@@ -2,3 +2,4 @@
 add_subdirectory(base)
 add_subdirectory(symbols)
 add_subdirectory(decode)
+add_subdirectory(recording)

@@ -45,6 +45,10 @@ inline uint64_t load_unsigned(const char* at, size_t size, bool swap) {
   }
 }
 
+constexpr uint64_t low_bytes(uint64_t value, size_t size) {
+  return size >= 8 ? value : value & ((uint64_t{1} << 8 * size) - 1);
+}
+
 constexpr int64_t sign_extend(uint64_t value, size_t size) {
   if (size == 0 || size >= 8) return static_cast<int64_t>(value);
   const size_t shift = 64 - 8 * size;

@@ -4,9 +4,23 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace zond {
+
+// Text that is appended again and again. Spare bytes after it allow copying in whole blocks, without a call.
+class PaddedText {
+ public:
+  static constexpr size_t kBlock = 32;
+
+  explicit PaddedText(std::string_view text = {}) : size_(text.size()), bytes_(text) { bytes_.resize(size_ + kBlock); }
+  std::string_view view() const { return {bytes_.data(), size_}; }
+
+ private:
+  size_t size_;
+  std::string bytes_;
+};
 
 // Text under construction, for the paths that run once for each event: it allocates only to grow.
 class TextBuffer {
@@ -28,14 +42,24 @@ class TextBuffer {
     ++end_;
   }
   void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
+  void put(const PaddedText& padded) {
+    const std::string_view text = padded.view();
+    char* at = reserve(text.size() + PaddedText::kBlock);
+    size_t done = 0;
+    do {
+      std::memcpy(at + done, text.data() + done, PaddedText::kBlock);
+      done += PaddedText::kBlock;
+    } while (done < text.size());
+    end_ = at + text.size();
+  }
   void fill(char c, size_t count) {
     std::memset(reserve(count), c, count);
     end_ += count;
   }
 
-  void put_unsigned(uint64_t value) { put_number(value, 10); }
-  void put_signed(int64_t value) { put_number(value, 10); }
-  void put_hex(uint64_t value) { put_number(value, 16); }
+  void put_unsigned(uint64_t value) { put_number(value); }
+  void put_signed(int64_t value) { put_number(value); }
+  void put_hex(uint64_t value, size_t least_digits = 1);  // at most 16
 
   // Right-aligned in `width` columns.
   void put_unsigned(uint64_t value, size_t width, char padding);
@@ -49,9 +73,9 @@ class TextBuffer {
 
  private:
   template <typename T>
-  void put_number(T value, int base) {
+  void put_number(T value) {
     char* at = reserve(21);
-    end_ = std::to_chars(at, at + 21, value, base).ptr;
+    end_ = std::to_chars(at, at + 21, value).ptr;
   }
   void grow(size_t count);
 

@@ -10,6 +10,9 @@ namespace zond {
 
 using Tid = int32_t;
 
+// Stands for the task on a CPU in a trace that does not say which it was. Real ids are not negative.
+constexpr Tid unknown_tid(uint32_t cpu) { return -1 - static_cast<Tid>(cpu); }
+
 // The bits of common_flags.
 namespace event_flag {
 constexpr uint8_t kIrqsOff = 0x01;

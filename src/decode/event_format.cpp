@@ -139,6 +139,13 @@ EventFormat EventFormat::parse(std::string_view system, std::string_view text, c
     (field.name.starts_with("common_") ? format.common_fields : format.fields).push_back(std::move(field));
   }
 
+  if (const Field* presence = format.find(kPresenceField)) {
+    for (uint32_t i = 0; i < format.fields.size(); ++i) {
+      format.fields[i].presence_offset = presence->offset + i / 8;
+      format.fields[i].presence_mask = 1 << i % 8;
+    }
+  }
+
   format.kind = kind_of(format);
   for (Field& field : format.fields) {
     // A kernel stack declares 8 callers and stores as many as it has.

@@ -30,6 +30,14 @@ struct Field {
   bool is_signed = false;
   bool is_pointer = false;
   bool swap = false;
+  uint8_t presence_mask = 0;  // if not 0, this bit of the byte at presence_offset says whether the field is there
+  uint32_t presence_offset = 0;
+
+  // False for a record that is too short, and for a line of text that lacked the field.
+  bool is_in(ByteView record) const {
+    if (uint64_t{offset} + (storage == Storage::trailing ? 0 : size) > record.size()) return false;
+    return presence_mask == 0 || (presence_offset < record.size() && (record[presence_offset] & presence_mask) != 0);
+  }
 
   // Sign-extended where the field is signed.
   uint64_t integer(ByteView record) const {
@@ -70,6 +78,11 @@ enum class EventKind : uint8_t {
   return_probe,
 };
 
+// Two more common fields of events that were read from text: the text after the time, and a bit for each field.
+constexpr std::string_view kVerbatimField = "common_text";
+constexpr std::string_view kPresenceField = "common_present";
+constexpr std::string_view kTextSystem = "text";  // text does not say which system an event belongs to
+
 // What a `format` file says.
 struct EventFormat {
   uint32_t id = 0;
@@ -86,6 +99,9 @@ struct EventFormat {
 
   // Among the event's own fields, then the common ones; null if there is none.
   const Field* find(std::string_view field_name) const;
+
+  // The field that holds the event's whole text, or null.
+  const Field* verbatim() const { return find(kVerbatimField); }
 };
 
 // Every "field:" line of the text.

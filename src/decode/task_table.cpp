@@ -7,7 +7,9 @@ namespace zond {
 void TaskTable::set(Tid tid, TaskState state) {
   std::vector<TaskState>& states = tasks_[tid];
   if (!states.empty() && states.back().name == state.name && states.back().process == state.process) return;
+  if (!states.empty()) state.since_ns = std::max(state.since_ns, states.back().since_ns);
   states.push_back(std::move(state));
+  ++generation_;
 }
 
 void TaskTable::forget_distant_past(Tid tid) {
@@ -15,15 +17,18 @@ void TaskTable::forget_distant_past(Tid tid) {
   const auto found = tasks_.find(tid);
   if (found == tasks_.end() || found->second.size() <= kKept) return;
   found->second.erase(found->second.begin(), found->second.end() - kKept);
+  ++generation_;
 }
 
-const TaskState* TaskTable::find(Tid tid, uint64_t ts_ns) const {
+TaskSpan TaskTable::span(Tid tid, uint64_t ts_ns) const {
   const auto found = tasks_.find(tid);
-  if (found == tasks_.end()) return nullptr;
+  if (found == tasks_.end()) return {nullptr, tid, 0, UINT64_MAX, generation_};
   const std::vector<TaskState>& states = found->second;
   const auto later = std::upper_bound(states.begin() + 1, states.end(), ts_ns,
                                       [](uint64_t ts, const TaskState& state) { return ts < state.since_ns; });
-  return &*(later - 1);
+  const TaskState& state = *(later - 1);
+  return {&state, tid, &state == states.data() ? 0 : state.since_ns,
+          later == states.end() ? UINT64_MAX : later->since_ns, generation_};
 }
 
 std::string_view TaskTable::name(Tid tid, uint64_t ts_ns) const {

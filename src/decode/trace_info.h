@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "decode/format_table.h"
+#include "decode/kernel_strings.h"
 #include "decode/page.h"
 #include "decode/probe_event.h"
 #include "decode/task_table.h"
@@ -12,11 +14,19 @@
 
 namespace zond {
 
+// Data that a feature needs beside the events. A recording keeps it without looking into it.
+struct Attachment {
+  std::string name;
+  std::string data;
+};
+
 // All that is needed to understand a trace's events, from a live kernel or from a recording.
 struct TraceInfo {
   PageLayout layout;
   FormatTable formats;
   KernelSymbols symbols;
+  KernelStrings strings;
+  std::map<std::string, int64_t, std::less<>> constants;  // enumerators that print formats leave unresolved
   TaskTable tasks;
   std::vector<ProbeEvent> probes;        // events that are not listed here are shown as they are
   std::vector<std::string> graph_roots;  // the functions that a graph was asked for
@@ -27,6 +37,18 @@ struct TraceInfo {
 
   // The kernel's global sleep-time option was off, so its graph durations leave sleep out and must not be used.
   bool graph_hides_sleep = false;
+
+  std::vector<Attachment> attachments;  // only ever appended to, also during a capture
+  std::vector<std::string> instances;   // names by Event::instance, where a recording has several buffers
+
+  // Columns that a trace which was read from text may lack.
+  bool has_flags = true;
+  bool has_times = true;  // without them, Event::ts_ns only keeps the order and the durations
+  bool has_durations = true;
+
+  bool counts_nanoseconds() const {
+    return clock != "counter" && clock != "uptime" && clock != "x86-tsc" && clock != "ppc-tb";
+  }
 };
 
 // What a trace lacks, known once it has ended.

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/event.h"
+#include "decode/trace_info.h"
+#include "recording/input_file.h"
+
+namespace zond {
+
+// Both ends belong to it.
+struct TimeRange {
+  uint64_t from_ns = 0;
+  uint64_t to_ns = UINT64_MAX;
+
+  bool is_everything() const { return from_ns == 0 && to_ns == UINT64_MAX; }
+};
+
+struct TaskEnd {
+  uint64_t ts_ns = 0;
+  Tid tid = 0;
+};
+
+// What a file says about itself and the capture that made it.
+struct RecordingFacts {
+  std::string format;  // "trace.dat version 7, zstd"
+  uint64_t file_size = 0;
+  std::string command;  // zond's command line
+  std::optional<uint64_t> started_ns;
+  std::optional<uint64_t> ended_ns;
+  TraceTotals totals;
+  std::vector<TaskEnd> task_ends;
+  bool is_spool = false;                    // the capture never turned it into a trace.dat
+  std::string first_unparsed;               // "line 12: ..."
+  std::vector<std::string> profile_tables;  // the text of each trace_stat table
+};
+
+struct ReadResult {
+  TraceTotals totals;
+  std::string damage;  // the first thing that was wrong with the file, with its offset; empty if nothing was
+};
+
+// A trace.dat, a spool or ftrace text. Once it is open, info() is complete and several threads may read at once.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+
+  TraceInfo& info() { return info_; }
+  const TraceInfo& info() const { return info_; }
+  const RecordingFacts& facts() const { return facts_; }
+
+  // Seeks to the range and delivers all that can be read of it, then calls on_end().
+  virtual ReadResult read(EventSink& sink, const TimeRange& range = {}) const = 0;
+
+  // The times of the first and last event, found without reading the rest. Nothing if there are no events.
+  virtual std::optional<TimeRange> span() const = 0;
+
+ protected:
+  TraceInfo info_;
+  RecordingFacts facts_;
+};
+
+struct OpenOptions {
+  // Taking ftrace text apart into fields is half of the work, and plain printing and counting do not need it.
+  bool needs_fields = true;
+};
+
+// Tells the format by the content. Throws Error if nothing can be read.
+std::unique_ptr<Recording> open_recording(InputFile file, const OpenOptions& options = {});
+
+}  // namespace zond
