@@ -1,5 +1,13 @@
 # In the order of their dependencies: a folder uses only those before it.
 add_subdirectory(base)
+add_subdirectory(wire)
+add_subdirectory(agent)
+add_subdirectory(probe)
 add_subdirectory(symbols)
 add_subdirectory(decode)
 add_subdirectory(recording)
+add_subdirectory(plan)
+add_subdirectory(target)
+add_subdirectory(analysis)
+add_subdirectory(output)
+add_subdirectory(cli)

@@ -3,3 +3,4 @@ find_package(rapidcheck REQUIRED)
 
 add_subdirectory(programs)
 add_subdirectory(unit)
+add_subdirectory(guest)

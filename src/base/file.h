@@ -38,6 +38,9 @@ void write_file(const std::string& path, std::string_view content);
 // The names in a directory, sorted, without "." and "..".
 int try_list_directory(const std::string& path, std::vector<std::string>& names);
 
+// The end to read, then the end to write.
+std::pair<Fd, Fd> make_pipe();
+
 bool file_exists(const std::string& path);
 void set_nonblocking(int fd);
 

@@ -99,6 +99,14 @@ const KernelSymbol* KernelSymbols::find(uint64_t address) const {
   return address - addresses_[i] < symbols_[i].size ? &symbols_[i] : nullptr;
 }
 
+std::span<const KernelSymbol> KernelSymbols::aliases_of(const KernelSymbol& symbol) const {
+  const KernelSymbol* first = &symbol;
+  const KernelSymbol* last = &symbol;
+  while (symbol.address != 0 && first != &symbols_.front() && (first - 1)->address == symbol.address) --first;
+  while (symbol.address != 0 && last != &symbols_.back() && (last + 1)->address == symbol.address) ++last;
+  return {first, last + 1};
+}
+
 const KernelSymbol* KernelSymbols::find_by_name(std::string_view name) const {
   const auto found =
       std::find_if(symbols_.begin(), symbols_.end(), [&](const KernelSymbol& symbol) { return symbol.name == name; });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,9 @@ class KernelSymbols {
 
   // The symbol that covers the address, or null.
   const KernelSymbol* find(uint64_t address) const;
+
+  // All names of the symbol's address, its own included. The kernel prints the first.
+  std::span<const KernelSymbol> aliases_of(const KernelSymbol& symbol) const;
 
   // The first symbol of that name, or null. It searches the whole table.
   const KernelSymbol* find_by_name(std::string_view name) const;

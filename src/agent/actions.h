@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/file.h"
+#include "wire/step.h"
+
+namespace zond::agent {
+
+// Carries out actions, and keeps the files that they hold open.
+class ActionRunner {
+ public:
+  // Returns errno, or 0.
+  int run(const Action& action);
+
+ private:
+  std::map<std::string, Fd> held_;
+};
+
+}  // namespace zond::agent

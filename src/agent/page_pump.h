@@ -1,0 +1,39 @@
+#pragma once
+
+#include <poll.h>
+
+#include <string>
+#include <vector>
+
+#include "agent/link.h"
+#include "wire/messages.h"
+
+namespace zond::agent {
+
+// Moves pages from the kernel's per-CPU buffers to the link.
+class PagePump {
+ public:
+  explicit PagePump(const std::vector<wire::PageSource>& sources);
+
+  // Reads a bounded share of every source, then sends a Round. Returns whether any source has more.
+  bool run_round(Link& link);
+
+  // These turn readable when a buffer is filling up.
+  const std::vector<pollfd>& descriptors() const { return descriptors_; }
+
+ private:
+  struct Source {
+    wire::PageSource shape;
+    Fd file;
+  };
+
+  bool move_pages(uint32_t index, Link& link);
+
+  std::vector<Source> sources_;
+  std::vector<pollfd> descriptors_;
+  std::string scratch_;
+  wire::Pages pages_;
+  size_t share_;
+};
+
+}  // namespace zond::agent

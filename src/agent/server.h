@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "agent/changes.h"
+#include "agent/command.h"
+#include "agent/link.h"
+#include "agent/page_pump.h"
+
+namespace zond::agent {
+
+// Serves one zond until the link closes, and then undoes everything.
+class Server {
+ public:
+  Server(Link& link, CommandSurroundings surroundings) : link_(link), surroundings_(std::move(surroundings)) {}
+
+  void run();
+
+ private:
+  struct Capture {
+    PagePump pump;
+    std::vector<Action> switch_off;
+    std::vector<WatchedTask> watched;
+    uint64_t round_ns = 0;
+    uint64_t deadline = 0;
+    uint64_t last_round = 0;
+    uint64_t last_look_around = 0;
+    bool is_behind = false;
+    std::optional<wire::Stopped> stopped;  // set while the last pages are moved
+  };
+
+  void serve();
+  void handle(const wire::Frame& frame);
+  wire::Welcome greet(const wire::Hello& hello);
+  void lock(const wire::Lock& request);
+  void apply(const wire::Apply& request);
+  void start(const wire::Start& request);
+  void stop(wire::Stopped::Reason reason);
+  std::optional<wire::Stopped::Reason> reason_to_stop();
+  void advance_capture();
+  wire::Undone undo();
+  wire::CommandEnded end_command();
+  bool must_leave() const { return link_.is_closed() || (link_.is_told_to_quit() && !has_started_); }
+
+  Link& link_;
+  CommandSurroundings surroundings_;
+  wire::OtherCapture self_;
+  SetupLock setup_lock_;
+  std::optional<Changes> changes_;
+  std::optional<Command> command_;
+  std::optional<Capture> capture_;
+  bool has_started_ = false;
+};
+
+}  // namespace zond::agent

@@ -1,0 +1,1 @@
+zond_library(analysis zond_probe zond_decode)

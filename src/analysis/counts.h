@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/distribution.h"
+#include "analysis/hit.h"
+
+namespace zond {
+
+// A line of `count`'s table. What was not measured is empty.
+struct CountRow {
+  std::string name;
+  std::string typed;
+  std::optional<uint32_t> cpu;
+  uint64_t hits = 0;
+  std::optional<uint64_t> total_ns;
+  std::optional<uint64_t> avg_ns;
+  std::optional<double> variance_ns2;
+  std::optional<uint64_t> min_ns;
+  std::optional<uint64_t> p50_ns;
+  std::optional<uint64_t> p99_ns;
+  std::optional<uint64_t> max_ns;
+
+  void set_times(const Moments& durations);
+};
+
+enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };
+
+// By CPU, then largest first (names ascending). With `top`, only that many of each CPU's rows stay.
+void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t> top);
+
+// A call is counted when it begins and timed when it returns, both for the CPU that it began on.
+class Counts {
+ public:
+  explicit Counts(bool per_cpu) : per_cpu_(per_cpu) {}
+
+  void add(const Hit& hit);
+  void clear() { by_site_.clear(); }
+
+  // Static functions that share a name share a row.
+  std::vector<CountRow> rows() const;
+
+ private:
+  struct Tally {
+    uint64_t hits = 0;
+    Distribution durations;
+  };
+  struct SiteTallies {
+    const Site* site = nullptr;
+    std::vector<Tally> by_cpu;
+  };
+
+  bool per_cpu_;
+  std::vector<SiteTallies> by_site_;
+};
+
+}  // namespace zond

@@ -1,0 +1,135 @@
+#include "analysis/sites.h"
+
+#include <map>
+
+namespace zond {
+namespace {
+
+using Role = ProbeEvent::Role;
+
+const Field* field_of(const FormatTable& formats, std::string_view event, std::string_view name) {
+  const EventFormat* format = formats.find("ftrace", event);
+  return format != nullptr ? format->find(name) : nullptr;
+}
+
+std::shared_ptr<const BoundCondition> bind_condition(const std::string& text, const EventFormat* format,
+                                                     const EventFormat* entry) {
+  if (text.empty() || format == nullptr) return nullptr;
+  return std::make_shared<const BoundCondition>(Condition::parse(text), *format, entry);
+}
+
+std::shared_ptr<const BoundCondition> bind_for_tracer(const FormatTable& formats, const ProbeEvent& probe,
+                                                      const std::string& text) {
+  if (probe.event == "function") return bind_condition(text, formats.find("ftrace", "function"), nullptr);
+  return bind_condition(text, formats.find("ftrace", "funcgraph_exit"), formats.find("ftrace", "funcgraph_entry"));
+}
+
+}  // namespace
+
+TracerFields::TracerFields(const FormatTable& formats)
+    : function_ip(field_of(formats, "function", "ip")),
+      entry_function(field_of(formats, "funcgraph_entry", "func")),
+      exit_function(field_of(formats, "funcgraph_exit", "func")),
+      call_time(field_of(formats, "funcgraph_exit", "calltime")),
+      return_time(field_of(formats, "funcgraph_exit", "rettime")),
+      return_value(field_of(formats, "funcgraph_exit", "retval")) {}
+
+std::string function_name(const KernelSymbols& symbols, uint64_t address) {
+  if (const KernelSymbol* symbol = symbols.find(address)) return std::string(symbol->name);
+  TextBuffer text;
+  symbols.put_name(text, address);
+  return std::string(text.view());
+}
+
+SiteTable::SiteTable(const TraceInfo& info) : info_(info), tracer_fields_(info.formats) { add_probes(); }
+
+Site& SiteTable::add_site(std::string name, const ProbeEvent* probe) {
+  return sites_.emplace_back(Site{.index = static_cast<uint32_t>(sites_.size()),
+                                  .name = std::move(name),
+                                  .typed = probe != nullptr ? probe->typed : "",
+                                  .probe = probe});
+}
+
+void SiteTable::set_match(const EventFormat& format, Match match) {
+  by_format_.resize(std::max<size_t>(by_format_.size(), format.id + 1));
+  by_format_[format.id] = match;
+}
+
+void SiteTable::add_probes() {
+  std::map<uint32_t, const EventFormat*> exits;
+  for (const ProbeEvent& probe : info_.probes) {
+    if (probe.role == Role::exit) exits[probe.call] = info_.formats.find(probe.system, probe.event);
+  }
+  for (const ProbeEvent& probe : info_.probes) {
+    if (probe.system == "ftrace") {
+      add_function_choice(probe);
+      continue;
+    }
+    const EventFormat* format = info_.formats.find(probe.system, probe.event);
+    if (format == nullptr || probe.role == Role::exit || probe.role == Role::context) continue;
+    Site& site = add_site(probe.name, &probe);
+    const EventFormat* exit = probe.role == Role::entry ? exits[probe.call] : nullptr;
+    set_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
+    if (exit != nullptr) {
+      set_match(*exit, {&site, Role::exit});
+      site.entry_format = format;
+    }
+    site.condition = bind_condition(probe.condition, exit != nullptr ? exit : format, site.entry_format);
+  }
+}
+
+void SiteTable::add_function_choice(const ProbeEvent& probe) {
+  function_choices_.push_back(
+      {FunctionPattern(probe.name), &probe, bind_for_tracer(info_.formats, probe, probe.condition)});
+}
+
+const Site* SiteTable::function_site(const Event& event) {
+  const uint64_t address = tracer_fields_.address_of(event);
+  const auto [known, is_new] = by_address_.try_emplace(address);
+  if (!is_new) return known->second;
+
+  const std::string name = function_name(info_.symbols, address);
+  const KernelSymbol* symbol = info_.symbols.find(address);
+  const KernelSymbol unknown{.name = name};
+  const auto aliases = symbol != nullptr ? info_.symbols.aliases_of(*symbol) : std::span(&unknown, 1);
+  Site* site = info_.probes.empty() ? &add_site(name, nullptr) : nullptr;
+  std::string either;  // A call counts once, if any of the probes that name its function wants it.
+  for (const FunctionChoice& choice : function_choices_) {
+    const auto alias = std::find_if(aliases.begin(), aliases.end(), [&](const KernelSymbol& candidate) {
+      return choice.pattern.matches(candidate.name, candidate.module);
+    });
+    if (alias == aliases.end()) continue;
+    const std::string& condition = choice.probe->condition;
+    if (site == nullptr) {
+      site = &add_site(std::string(alias->name), choice.probe);
+      site->condition = choice.condition;
+      either = condition;
+    } else if (either != condition) {
+      either = either.empty() || condition.empty() ? "" : "(" + either + ") || (" + condition + ")";
+      site->condition = bind_for_tracer(info_.formats, *choice.probe, either);
+    }
+  }
+  return known->second = site;
+}
+
+const Site* SiteTable::unlisted_site(const EventFormat& format) {
+  switch (format.kind) {
+    case EventKind::kernel_stack:
+    case EventKind::user_stack: return nullptr;
+    case EventKind::marker: return &add_site("tracing_mark_write", nullptr);
+    case EventKind::bprint:
+    case EventKind::bputs: return &add_site("trace_printk", nullptr);
+    default: return info_.probes.empty() ? &add_site(format.name, nullptr) : nullptr;
+  }
+}
+
+SiteTable::Match SiteTable::find(const Event& event) {
+  const EventFormat& format = *event.format;
+  if (format.kind == EventKind::function) return {function_site(event), Role::hit};
+  if (format.kind == EventKind::graph_entry) return {function_site(event), Role::entry};
+  if (format.kind == EventKind::graph_exit) return {function_site(event), Role::exit};
+  if (format.id >= by_format_.size() || !by_format_[format.id]) set_match(format, {unlisted_site(format)});
+  return *by_format_[format.id];
+}
+
+}  // namespace zond

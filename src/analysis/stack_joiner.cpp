@@ -1,0 +1,121 @@
+#include "analysis/stack_joiner.h"
+
+#include <utility>
+
+#include "base/units.h"
+
+namespace zond {
+namespace {
+
+// A stack follows within microseconds, unless the CPU is virtual and its host has other things to do.
+constexpr uint64_t kLongestWait = kSecond;
+
+bool is_tracing_code(std::string_view name) {
+  for (const std::string_view prefix : {"trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
+                                        "trace_buffer_unlock_commit", "__ftrace_trace_stack"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+StackJoiner::Held& StackJoiner::hold() {
+  if (spare_.empty()) spare_.emplace_back();
+  held_.splice(held_.end(), spare_, spare_.begin());
+  return held_.back();
+}
+
+StackJoiner::Held*& StackJoiner::waiting_at(const Event& event) {
+  if (event.cpu >= waiting_.size()) waiting_.resize(event.cpu + 1);
+  const uint8_t flags = event.flags;
+  return waiting_[event.cpu][flags & event_flag::kNmi       ? 3
+                             : flags & event_flag::kHardirq ? 2
+                             : flags & event_flag::kSoftirq ? 1
+                                                            : 0];
+}
+
+void StackJoiner::on_hit(const Hit& hit) {
+  Held& held = hold();
+  held.loss.reset();
+  held.hit = hit;
+  held.event = *hit.event;
+  held.event.data = held.event_bytes = hit.event->data;
+  held.hit.event = &held.event;
+  if (hit.entry != nullptr) {
+    held.entry = *hit.entry;
+    held.entry.data = held.entry_bytes = hit.entry->data;
+    held.hit.entry = &held.entry;
+  }
+  held.is_waiting = true;
+  newest_ = &held;
+}
+
+void StackJoiner::take_stack(const Event& event, Held& held) const {
+  const Field& callers = *event.format->find("caller");
+  const ByteView content = callers.bytes(event.data);
+  const Field* size = event.format->find("size");
+  const size_t count =
+      std::min<size_t>(callers.element_count(content), size != nullptr ? size->integer(event.data) : SIZE_MAX);
+
+  held.stack.clear();
+  // A return probe fires in the caller, and yet the stack is about the function that returned.
+  const Field* returned = held.event.format->find("__probe_func");
+  if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t address = callers.element(content, i);
+    if (address == 0 || sign_extend(address, callers.element_size) == -1) break;
+    const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
+    if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
+  }
+  held.hit.stack = held.stack;
+}
+
+void StackJoiner::on_record(const Event& event) {
+  if (event.format->kind == EventKind::user_stack) return;
+  Held*& waiting = waiting_at(event);
+  if (waiting != nullptr) {
+    if (event.format->kind == EventKind::kernel_stack && event.tid == waiting->event.tid) take_stack(event, *waiting);
+    waiting->is_waiting = false;
+  }
+  waiting = std::exchange(newest_, nullptr);
+  release(event.ts_ns);
+}
+
+void StackJoiner::on_loss(const Loss& loss) {
+  if (loss.cpu < waiting_.size()) {
+    for (Held*& waiting : waiting_[loss.cpu]) {
+      if (waiting != nullptr) std::exchange(waiting, nullptr)->is_waiting = false;
+    }
+  }
+  Held& held = hold();
+  held.loss = loss;
+  held.is_waiting = false;
+}
+
+void StackJoiner::release(uint64_t now_ns) {
+  for (; !held_.empty(); spare_.splice(spare_.begin(), held_, held_.begin())) {
+    const Held& held = held_.front();
+    if (held.is_waiting) {
+      if (now_ns < held.event.ts_ns + kLongestWait) return;
+      waiting_at(held.event) = nullptr;
+    }
+    if (held.loss) {
+      next_.on_loss(*held.loss);
+    } else {
+      next_.on_hit(held.hit);
+    }
+  }
+}
+
+void StackJoiner::on_time(uint64_t ts_ns) {
+  release(ts_ns);
+  next_.on_time(ts_ns);
+}
+
+void StackJoiner::on_end() {
+  release(UINT64_MAX);
+  next_.on_end();
+}
+
+}  // namespace zond

@@ -1,0 +1,44 @@
+#include "analysis/task_filter.h"
+
+#include "base/strings.h"
+
+namespace zond {
+
+TaskFilter::TaskFilter(const TraceInfo& info, std::vector<Tid> processes, std::vector<Tid> threads,
+                       const std::vector<std::string>& names, EventSink& next)
+    : tasks_(info.tasks), processes_(std::move(processes)), threads_(std::move(threads)), next_(next) {
+  constexpr size_t kLongestTaskName = 15;
+  for (const std::string& name : names) {
+    names_.emplace_back(is_glob(name) ? name : name.substr(0, kLongestTaskName));
+  }
+  for (const auto& [event, name] : {std::pair{"sched_switch", "next_pid"},
+                                    {"sched_waking", "pid"},
+                                    {"sched_wakeup", "pid"},
+                                    {"sched_wakeup_new", "pid"}}) {
+    const EventFormat* format = info.formats.find("sched", event);
+    if (format != nullptr && format->find(name) != nullptr) other_task_fields_.emplace_back(format, format->find(name));
+  }
+}
+
+bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
+  if (!processes_.empty() || !threads_.empty()) {
+    const TaskState* state = tasks_.find(tid, ts_ns);
+    const Tid process = state != nullptr && state->process != 0 ? state->process : tid;
+    if (!includes(processes_, process) && !includes(threads_, tid)) return false;
+  }
+  if (names_.empty()) return true;
+  const std::string_view name = tasks_.name(tid, ts_ns);
+  // A name such as "[worker]" is not meant as a pattern.
+  return std::any_of(names_.begin(), names_.end(),
+                     [&](const Glob& glob) { return glob.pattern() == name || glob.matches(name); });
+}
+
+bool TaskFilter::passes(const Event& event) const {
+  if (is_chosen(event.tid, event.ts_ns)) return true;
+  for (const auto& [format, field] : other_task_fields_) {
+    if (format == event.format) return is_chosen(static_cast<Tid>(field->integer(event.data)), event.ts_ns);
+  }
+  return false;
+}
+
+}  // namespace zond

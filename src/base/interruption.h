@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.h"
+
+// Ctrl-C, SIGTERM, SIGHUP and a closed stdout all ask a capture to end in good order.
+namespace zond {
+
+// Until this is called, those signals end the program as usual. The second one always does.
+void catch_interruptions();
+
+void interrupt();
+bool is_interrupted();
+
+// Readable once interrupted; -1 before catch_interruptions().
+int interruption_fd();
+
+// Thrown when that happens before the capture has started.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted before the capture began") {}
+};
+
+// Returns errno. Once interrupted, it gives up with EPIPE on a reader that takes nothing for two seconds.
+int write_unless_stalled(int fd, std::string_view data);
+
+}  // namespace zond

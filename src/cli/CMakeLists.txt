@@ -1,0 +1,7 @@
+zond_library(cli zond_target zond_output)
+target_link_libraries(zond_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(zond_cli PRIVATE ZOND_VERSION="${PROJECT_VERSION}")
+
+add_executable(zond main.cpp)
+target_link_libraries(zond PRIVATE zond_cli)
+add_dependencies(zond zond-agent)

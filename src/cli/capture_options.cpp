@@ -1,0 +1,65 @@
+#include "cli/capture_options.h"
+
+#include "base/error.h"
+#include "probe/condition.h"
+
+namespace zond {
+
+void CaptureOptions::declare(Options& options) {
+  Scope& scope = request.scope;
+  options.group("What to capture");
+  options.value(
+      "-d,--duration", "TIME", [&](auto& text) { duration_ns = duration_value(text); },
+      "Stop after this long: 4, 250ms, 2m. Else at Ctrl-C, or when the command ends");
+  options.value(
+      "-p,--pid", "PID,...", [&](auto& text) { add_id_values(text, scope.processes); },
+      "Only these processes, with all their threads");
+  options.value(
+      "-t,--tid", "TID,...", [&](auto& text) { add_id_values(text, scope.threads); }, "Only these threads");
+  options.value(
+      "--comm", "NAME", [&](auto& text) { scope.names.push_back(text); }, "Only tasks of this name, or glob");
+  options.value(
+      "--cpu", "LIST", [&](auto& text) { add_cpu_values(text, scope.cpus); }, "Only these CPUs: 0,2-3");
+  options.value(
+      "--filter", "CONDITION",
+      [&](auto& text) {
+        Condition::parse(text);
+        request.filter = both_conditions(request.filter, text);
+      },
+      "An `if` for every probe that has those fields");
+  options.flag("--stack", request.stack, "Show the kernel stack of each hit (trace)");
+  options.flag("-a,--all", all, "Capture everything while COMMAND runs, not just it and its children");
+  options.value(
+      "--user", "NAME", [&](auto& text) { user = text; }, "Run COMMAND as this user");
+
+  options.group("How");
+  format.declare(options);
+  options.value(
+      "-b,--buffer", "SIZE", [&](auto& text) { request.buffer_bytes = size_value(text); },
+      "The kernel's buffer for each CPU: 64K, 32M");
+  options.flag("--dry-run", dry_run, "Print the steps, and change nothing");
+  options.flag("--take-over", request.take_over, "Use a busy top-level buffer, erasing what it holds");
+}
+
+CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
+  if (probes.empty())
+    throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
+  if (!user.empty() && invocation.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
+  if (all && request.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
+  if (request.stack && request.question != Request::Question::trace) {
+    throw UsageError("--stack needs a line for each hit to show the stack under",
+                     "`zond trace PROBE --stack` does that");
+  }
+
+  CaptureSettings settings{.request = request,
+                           .command = {invocation.command, format.format() != Format::text, user},
+                           .duration_ns = duration_ns,
+                           .command_line = invocation.command_line,
+                           .note = [](const std::string& note) { tell_user(note); }};
+  for (const std::string& probe : probes) settings.request.probes.push_back(Probe::parse(probe));
+  // Beside -p or -t, the command only sets the time.
+  settings.request.scope.command_only = !invocation.command.empty() && !all && !request.scope.narrows_by_id();
+  return settings;
+}
+
+}  // namespace zond

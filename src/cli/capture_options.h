@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/option_values.h"
+#include "cli/target_options.h"
+#include "cli/verb.h"
+#include "target/capture.h"
+
+namespace zond {
+
+// The probes and the options that every capturing verb takes.
+struct CaptureOptions {
+  Request request;  // a verb sets its own parts of it
+  std::vector<std::string> probes;
+  uint64_t duration_ns = 0;
+  std::string user;
+  bool all = false;
+  bool dry_run = false;
+  FormatOptions format;
+  TargetOptions target;
+
+  void declare(Options& options);
+
+  // Parses the probes, and checks the options against each other. Throws UsageError.
+  CaptureSettings settings(const Invocation& invocation) const;
+};
+
+}  // namespace zond

@@ -1,0 +1,70 @@
+#include "cli/closing_notes.h"
+
+#include "base/strings.h"
+#include "output/record_writer.h"
+#include "probe/function_pattern.h"
+
+namespace zond {
+namespace {
+
+// Two probes may share a function, whose hits go to the first of them.
+bool had_hits(const Probe& probe, const TraceInfo& info, const std::set<std::string>& hit) {
+  if (hit.contains(probe.typed)) return true;
+  if (!probe.condition.empty() || probe.raw) return false;
+  const FunctionPattern pattern(probe.where);
+  const std::string module = pattern.module();
+  return std::any_of(hit.begin(), hit.end(), [&](const std::string& name) {
+    const KernelSymbol* symbol = module.empty() ? nullptr : info.symbols.find_by_name(name);
+    return pattern.matches(name, symbol != nullptr ? symbol->module : "");
+  });
+}
+
+bool is_in_a_function(const Probe& probe, const TraceInfo& info) {
+  return std::any_of(info.probes.begin(), info.probes.end(), [&](const ProbeEvent& event) {
+    const EventFormat* format = event.typed == probe.typed ? info.formats.find(event.system, event.event) : nullptr;
+    return event.typed == probe.typed && (format == nullptr || format->kind != EventKind::tracepoint);
+  });
+}
+
+std::string likely_reason(const Request& request, const Probe& probe, const TraceInfo& info) {
+  const Scope& scope = request.scope;
+  std::string reason = "it did not run";
+  if (scope.command_only) {
+    reason += " in the command (-a captures all tasks)";
+  } else if (scope.narrows_by_id() || !scope.names.empty()) {
+    reason += " in the chosen tasks";
+  }
+  if (!scope.cpus.empty()) reason += " on the chosen CPUs";
+  if (!probe.condition.empty() || !request.filter.empty()) reason += ", or the condition never held";
+  if (is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
+  return reason;
+}
+
+}  // namespace
+
+void name_probes_without_hits(const Request& request, const TraceInfo& info, const std::set<std::string>& hit) {
+  for (const Probe& probe : request.probes) {
+    if (!had_hits(probe, info, hit))
+      tell_user("no hits for '" + probe.typed + "': " + likely_reason(request, probe, info));
+  }
+}
+
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals) {
+  if (output.format() == Format::json) {
+    RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed"});
+    summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed).end();
+  }
+  output.flush();
+  if (totals.lost > 0) {
+    tell_user("lost " + count_of(totals.lost, "event") + ": the kernel's buffer overran, so the results are incomplete",
+              "capture with a larger -b, or with narrower probes or tasks");
+  }
+  if (totals.missed > 0) {
+    tell_user("missed " + count_of(totals.missed, "hit") + ", so the results are incomplete",
+              "more calls were in progress than a return probe has room for, or a probe was hit inside another");
+  }
+  if (totals.unparsed > 0)
+    tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");
+}
+
+}  // namespace zond

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "decode/trace_info.h"
+#include "output/output.h"
+#include "plan/request.h"
+
+namespace zond {
+
+// On stderr, each with its likely reason. `hit` has the names and the typed probes that had one.
+void name_probes_without_hits(const Request& request, const TraceInfo& info, const std::set<std::string>& hit);
+
+// JSON's last line, and a warning on stderr for whatever the results lack.
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals);
+
+}  // namespace zond

@@ -1,0 +1,190 @@
+#include "cli/count_views.h"
+
+#include "analysis/hit_assembler.h"
+#include "analysis/profile.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "output/count_writer.h"
+#include "target/capture.h"
+
+namespace zond {
+namespace {
+
+// When and how the tables are shown. Each interval has its own counts; people get the whole run's at the end too.
+class CountDisplay {
+ public:
+  CountDisplay(Output& output, const CountOptions& options)
+      : output_(output), options_(options), writer_(output, options.interval_ns != 0) {}
+
+  bool has_intervals() const { return options_.interval_ns != 0; }
+
+  // Moves the clock on, and says whether the present interval is over.
+  bool interval_ends_by(uint64_t ts_ns) {
+    if (!start_ns_) start_ns_ = interval_start_ns_ = ts_ns;
+    now_ns_ = std::max(now_ns_, ts_ns);
+    return has_intervals() && now_ns_ - interval_start_ns_ >= options_.interval_ns;
+  }
+
+  // Intervals in which nothing could have been counted are skipped.
+  void show_interval(std::vector<CountRow> rows) {
+    const uint64_t from_ns = interval_start_ns_;
+    interval_start_ns_ += (now_ns_ - from_ns) / options_.interval_ns * options_.interval_ns;
+    show_part(std::move(rows), from_ns, from_ns + options_.interval_ns);
+  }
+
+  void show_end(std::vector<CountRow> last_interval, std::vector<CountRow> whole_run) {
+    if (has_intervals()) {
+      if (!last_interval.empty() && !redraws()) show_part(std::move(last_interval), interval_start_ns_, now_ns_);
+      if (output_.format() != Format::text) return;
+      put_title("In all, over " + describe_duration(now_ns_ - start_ns_.value_or(now_ns_)));
+    }
+    arrange(whole_run, options_.order, options_.top);
+    writer_.write(whole_run);
+  }
+
+ private:
+  bool redraws() const { return output_.format() == Format::text && output_.is_terminal(); }
+
+  void put_title(const std::string& title) {
+    output_.text().put(redraws() ? "\033[H\033[J" : std::exchange(has_shown_, true) ? "\n" : "");
+    output_.put_heading(title);
+  }
+
+  // How many rows each table can have without the screen scrolling.
+  size_t rows_that_fit(const std::vector<CountRow>& rows) const {
+    std::set<std::optional<uint32_t>> tables;
+    for (const CountRow& row : rows) tables.insert(row.cpu);
+    const size_t lines = (std::max<size_t>(output_.terminal_rows(), 2) - 2) / std::max<size_t>(tables.size(), 1);
+    const size_t frame = options_.per_cpu ? 3 : 1;
+    return std::max(lines, frame + 1) - frame;
+  }
+
+  void show_part(std::vector<CountRow> rows, uint64_t from_ns, uint64_t until_ns) {
+    std::optional<size_t> top = options_.top;
+    if (redraws()) top = std::min(top.value_or(SIZE_MAX), rows_that_fit(rows));
+    if (output_.format() == Format::text) {
+      put_title("From " + describe_duration(from_ns - *start_ns_) + " to " + describe_duration(until_ns - *start_ns_));
+    }
+    arrange(rows, options_.order, top);
+    writer_.write(rows, until_ns);
+  }
+
+  Output& output_;
+  CountOptions options_;
+  CountWriter writer_;
+  std::optional<uint64_t> start_ns_;
+  uint64_t interval_start_ns_ = 0;
+  uint64_t now_ns_ = 0;
+  bool has_shown_ = false;
+};
+
+class EventCountView : public View, private HitSink {
+ public:
+  EventCountView(const ViewContext& context, const CountOptions& options)
+      : display_(context.output, options),
+        assembler_(context.info, context.request.scope.cpus, *this),
+        whole_run_(options.per_cpu),
+        interval_(options.per_cpu) {}
+
+  EventSink& sink() override { return assembler_; }
+  uint64_t event_count() const override { return assembler_.record_count(); }
+  std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
+
+ private:
+  void on_hit(const Hit& hit) override {
+    whole_run_.add(hit);
+    if (!display_.has_intervals()) return;
+    on_time(hit.event->ts_ns);
+    interval_.add(hit);
+  }
+
+  void on_time(uint64_t ts_ns) override {
+    if (!display_.interval_ends_by(ts_ns)) return;
+    display_.show_interval(interval_.rows());
+    interval_.clear();
+  }
+
+  void on_end() override { display_.show_end(interval_.rows(), whole_run_.rows()); }
+
+  CountDisplay display_;
+  HitAssembler assembler_;
+  Counts whole_run_;
+  Counts interval_;
+};
+
+class ProfilerView : public View, private EventSink {
+ public:
+  ProfilerView(const ViewContext& context, const CountOptions& options)
+      : display_(context.output, options), capture_(*context.capture), per_cpu_(options.per_cpu) {
+    for (const TraceableFunction* function : capture_.plan().selection.functions) names_.push_back(function->name);
+  }
+
+  EventSink& sink() override { return *this; }
+  void before_tear_down() override { read_profile(); }
+
+  uint64_t event_count() const override {
+    uint64_t hits = 0;
+    for (const CountRow& row : profile_.rows(false)) hits += row.hits;
+    return hits;
+  }
+
+  std::set<std::string> what_was_hit() const override {
+    std::set<std::string> hit;
+    for (const CountRow& row : rows_of(profile_)) hit.insert(row.name);
+    return hit;
+  }
+
+ private:
+  void on_event(const Event& /*event*/) override {}
+
+  void on_time(uint64_t ts_ns) override {
+    if (!display_.interval_ends_by(ts_ns)) return;
+    read_profile();
+    display_.show_interval(rows_of_interval());
+    before_interval_ = profile_;
+  }
+
+  void on_end() override { display_.show_end(rows_of_interval(), rows_of(profile_)); }
+
+  std::vector<CountRow> rows_of(const Profile& profile) const {
+    std::vector<CountRow> rows = profile.rows(per_cpu_, names_);
+    const auto& aliases = capture_.plan().selection.aliases;
+    for (CountRow& row : rows) {
+      if (const auto alias = aliases.find(row.name); alias != aliases.end()) row.name = alias->second;
+    }
+    return rows;
+  }
+
+  std::vector<CountRow> rows_of_interval() const {
+    Profile interval = profile_;
+    interval.subtract(before_interval_);
+    return rows_of(interval);
+  }
+
+  void read_profile() {
+    const std::vector<uint32_t>& chosen = capture_.request().scope.cpus;
+    const Files files = capture_.agent().read({{"trace_stat/function*"}});
+    profile_ = {};
+    for (const uint32_t cpu : chosen.empty() ? capture_.kernel().possible_cpus() : chosen) {
+      for (const auto line : files.entries("trace_stat/function" + std::to_string(cpu))) profile_.add_line(cpu, line);
+    }
+  }
+
+  CountDisplay display_;
+  Capture& capture_;
+  bool per_cpu_;
+  std::vector<std::string_view> names_;
+  Profile profile_;
+  Profile before_interval_;
+};
+
+}  // namespace
+
+std::unique_ptr<View> make_count_view(const ViewContext& context, const CountOptions& options) {
+  if (context.capture != nullptr && context.capture->plan().engine.tracer == Tracer::profiler) {
+    return std::make_unique<ProfilerView>(context, options);
+  }
+  return std::make_unique<EventCountView>(context, options);
+}
+
+}  // namespace zond

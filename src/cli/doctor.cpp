@@ -1,0 +1,82 @@
+#include <unistd.h>
+
+#include "cli/option_values.h"
+#include "cli/target_options.h"
+#include "cli/verbs.h"
+#include "output/record_writer.h"
+#include "output/table.h"
+#include "plan/diagnosis.h"
+#include "target/survey.h"
+
+namespace zond {
+namespace {
+
+// False if nothing can be traced at all; the last check then says why.
+bool examine(Transport& transport, const Invocation& invocation, std::vector<Check>& checks) {
+  std::string stage = "agent";
+  try {
+    Agent agent(transport, invocation.command_line);
+    const wire::Welcome& welcome = agent.welcome();
+    checks.push_back({"kernel", true, "Linux " + welcome.release + " on " + welcome.machine});
+    stage = welcome.uid != 0 ? "root" : "tracefs";
+    require_tracing(agent, invocation.command_line);
+    Kernel kernel;
+    survey_symbols(agent, kernel);
+    survey_state(agent, kernel, false);
+    kernel.files.add(agent.call<wire::Answers>(wire::Query{diagnosis_queries()}));
+    checks.push_back({"tracefs", true,
+                      welcome.tracefs.empty() ? "not mounted, so zond mounts it for itself" : "at " + welcome.tracefs});
+    for (Check& check : diagnose(kernel)) checks.push_back(std::move(check));
+    return true;
+  } catch (const Error& error) {
+    checks.push_back({stage, false, error.what(), error.hint()});
+    return false;
+  }
+}
+
+void print_checks(Output& output, const std::vector<Check>& checks) {
+  if (output.format() == Format::text) {
+    Table table({{"Check", Table::Align::left}, {"OK", Table::Align::left}, {"Detail", Table::Align::left}});
+    for (const Check& check : checks) {
+      table.add({check.name, check.ok ? "yes" : "NO", check.detail});
+      if (!check.hint.empty()) table.add({"", "", "-> " + check.hint});
+    }
+    return table.print(output);
+  }
+  RecordWriter records(output, "check", {"name", "ok", "detail", "hint"});
+  for (const Check& check : checks) {
+    records.begin().text(check.name).boolean(check.ok).text(check.detail);
+    (check.hint.empty() ? records.null() : records.text(check.hint)).end();
+  }
+}
+
+class DoctorVerb : public Verb {
+ public:
+  Description describe() const override {
+    return {"doctor", "What can this kernel do, and what is in the way?", R"(
+sudo zond doctor
+sudo zond doctor --json)"};
+  }
+
+  void declare(Options& options) override { format_.declare(options); }
+
+  int run(const Invocation& invocation) override {
+    Output output(STDOUT_FILENO, format_.format());
+    std::vector<Check> checks;
+    const bool can_trace = examine(*target_.transport(), invocation, checks);
+    print_checks(output, checks);
+    output.flush();
+    if (!can_trace) throw Error(checks.back().detail, checks.back().hint);
+    return 0;
+  }
+
+ private:
+  FormatOptions format_;
+  TargetOptions target_;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_doctor_verb() { return std::make_unique<DoctorVerb>(); }
+
+}  // namespace zond

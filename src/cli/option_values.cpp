@@ -1,0 +1,69 @@
+#include "cli/option_values.h"
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace zond {
+namespace {
+
+[[noreturn]] void reject_value(const std::string& text, const std::string& expected) {
+  throw UsageError("expected " + expected + ", not '" + text + "'");
+}
+
+}  // namespace
+
+uint64_t duration_value(const std::string& text) {
+  const uint64_t ns = parse_duration(text).value_or(0);
+  if (ns == 0) reject_value(text, "a time above zero, such as 4, 250ms or 2m");
+  return ns;
+}
+
+uint64_t threshold_value(const std::string& text) {
+  const auto ns = text == "0" ? 0 : parse_duration(text, 0);
+  if (!ns) reject_value(text, "a time with its unit, such as 500us or 1ms");
+  return *ns;
+}
+
+uint64_t size_value(const std::string& text) {
+  const uint64_t bytes = parse_size(text, kKibibyte).value_or(0);
+  if (bytes == 0) reject_value(text, "a size, such as 64K or 8M");
+  return bytes;
+}
+
+uint32_t positive_value(const std::string& text) {
+  const uint32_t number = parse_number<uint32_t>(text).value_or(0);
+  if (number == 0) reject_value(text, "a whole number above zero");
+  return number;
+}
+
+// Spaces separate too, as in the output of pidof and pgrep.
+void add_id_values(const std::string& text, std::vector<int32_t>& ids) {
+  std::string spaced = text;
+  std::replace(spaced.begin(), spaced.end(), ',', ' ');
+  if (trim(spaced).empty()) reject_value(text, "ids, such as 917 or 917,1204");
+  for (const std::string_view word : split_words(spaced)) {
+    const int32_t id = parse_number<int32_t>(word).value_or(0);
+    if (id <= 0) reject_value(text, "ids, such as 917 or 917,1204");
+    ids.push_back(id);
+  }
+}
+
+void add_cpu_values(const std::string& text, std::vector<uint32_t>& cpus) {
+  const auto listed = parse_cpu_list(text);
+  if (!listed) reject_value(text, "a list of CPUs, such as 0,2-3");
+  cpus.insert(cpus.end(), listed->begin(), listed->end());
+  std::sort(cpus.begin(), cpus.end());
+}
+
+void FormatOptions::declare(Options& options) {
+  options.flag("--json", json_, "Print JSON Lines");
+  options.flag("--csv", csv_, "Print CSV");
+}
+
+Format FormatOptions::format() const {
+  if (json_ && csv_) throw UsageError("give --json or --csv, not both");
+  return json_ ? Format::json : csv_ ? Format::csv : Format::text;
+}
+
+}  // namespace zond

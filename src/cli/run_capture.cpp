@@ -1,0 +1,95 @@
+#include "cli/run_capture.h"
+
+#include <unistd.h>
+
+#include "analysis/task_filter.h"
+#include "base/interruption.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "cli/closing_notes.h"
+#include "cli/plan_printer.h"
+
+namespace zond {
+namespace {
+
+// Says when the capture has started, and gets results out at each round, so that they appear as they happen.
+class LiveSink : public EventSink {
+ public:
+  LiveSink(EventSink& next, Output& output, std::string announcement)
+      : next_(next), output_(output), announcement_(std::move(announcement)) {}
+
+  void on_event(const Event& event) override { next_.on_event(event); }
+  void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+  void on_task_end(Tid tid) override { next_.on_task_end(tid); }
+  void on_time(uint64_t ts_ns) override {
+    if (!announcement_.empty()) tell_user(std::exchange(announcement_, ""));
+    next_.on_time(ts_ns);
+    output_.flush();
+    output_.check_reader();
+  }
+
+ private:
+  EventSink& next_;
+  Output& output_;
+  std::string announcement_;
+};
+
+std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
+  if (!settings.command.arguments.empty()) return {};
+  std::set<uint32_t> calls;
+  for (const DynamicProbe& probe : plan.selection.dynamic_probes) calls.insert(probe.event.call);
+  size_t probes = calls.size();
+  for (const StaticEvent& event : plan.selection.static_events)
+    probes += event.event.role != ProbeEvent::Role::context ? 1 : 0;
+  const size_t functions = plan.selection.functions.size();
+  const std::string what = probes == 0 ? count_of(functions, "function") : count_of(functions + probes, "probe");
+  return "capturing " + what +
+         (settings.duration_ns == 0 ? " until Ctrl-C" : " for " + describe_duration(settings.duration_ns));
+}
+
+}  // namespace
+
+int run_capture(const CaptureOptions& options, const Invocation& invocation, const MakeView& make_view) {
+  const CaptureSettings settings = options.settings(invocation);
+  Output output(STDOUT_FILENO, options.format.format());
+  catch_interruptions();
+  const auto transport = options.target.transport();
+  Capture capture(*transport, settings);
+  if (options.dry_run) {
+    print_plan(output, capture.dry_run());
+    output.flush();
+    return 0;
+  }
+
+  capture.set_up();
+  const Request& request = capture.request();
+  const std::unique_ptr<View> view = make_view({output, capture.info(), request, &capture});
+  const Scope& scope = request.scope;
+  TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, view->sink());
+  const bool filters_tasks = !scope.processes.empty() || !scope.threads.empty() || !scope.names.empty();
+  LiveSink sink(filters_tasks ? task_filter : view->sink(), output, announcement_of(settings, capture.plan()));
+
+  const auto finish_results = [&] {
+    view->sink().on_end();
+    output.flush();
+  };
+  CaptureOutcome outcome;
+  int status = 0;
+  try {
+    outcome = capture.run(sink);
+    view->before_tear_down();
+    status = capture.tear_down();
+  } catch (const AgentLost&) {
+    finish_results();
+    throw;
+  }
+  finish_results();
+  if (output.has_lost_reader()) return 0;
+
+  if (outcome.reason == wire::Stopped::Reason::tasks_ended) tell_user("the capture ended because its tasks did");
+  name_probes_without_hits(request, capture.info(), view->what_was_hit());
+  write_summary(output, view->event_count(), outcome.totals);
+  return status;
+}
+
+}  // namespace zond

@@ -1,0 +1,63 @@
+#include "analysis/hit_assembler.h"
+#include "analysis/stack_joiner.h"
+#include "cli/run_capture.h"
+#include "cli/verbs.h"
+#include "output/event_line.h"
+#include "output/hit_writer.h"
+
+namespace zond {
+namespace {
+
+class TraceView : public View {
+ public:
+  TraceView(const ViewContext& context, bool with_legend)
+      : writer_(context.output, context.info),
+        joiner_(context.info, writer_),
+        assembler_(context.info, context.request.scope.cpus,
+                   context.request.stack ? static_cast<HitSink&>(joiner_) : writer_) {
+    if (with_legend && context.output.format() == Format::text) context.output.text().put(line_legend());
+  }
+
+  EventSink& sink() override { return assembler_; }
+  uint64_t event_count() const override { return writer_.written(); }
+  std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
+
+ private:
+  HitWriter writer_;
+  StackJoiner joiner_;
+  HitAssembler assembler_;
+};
+
+class TraceVerb : public Verb {
+ public:
+  Description describe() const override {
+    return {"trace", "What happened? A line for each hit", R"(
+sudo zond trace 'icmp*' -d 4
+sudo zond trace icmp_out_count --returns --stack -p 917
+sudo zond trace 'do_sys_openat2 path=+0($arg2):ustring $retval if ret < 0' -- make
+sudo zond trace 'p:icmp_out_p icmp_out_count' 'r:icmp_out_r icmp_out_count' --header)",
+            true};
+  }
+
+  void declare(Options& options) override {
+    options.positionals("PROBE", capture_.probes, "WHERE [VALUE...] [if CONDITION], each as one word");
+    options.flag("--returns", capture_.request.returns, "Add each return, with its value and the call's duration");
+    options.flag("--header", header_, "Begin with a legend of the columns and flags");
+    capture_.declare(options);
+  }
+
+  int run(const Invocation& invocation) override {
+    return run_capture(capture_, invocation,
+                       [&](const ViewContext& context) { return std::make_unique<TraceView>(context, header_); });
+  }
+
+ private:
+  CaptureOptions capture_;
+  bool header_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_trace_verb() { return std::make_unique<TraceVerb>(); }
+
+}  // namespace zond

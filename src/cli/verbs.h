@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/verb.h"
+
+namespace zond {
+
+std::unique_ptr<Verb> make_count_verb();
+std::unique_ptr<Verb> make_trace_verb();
+std::unique_ptr<Verb> make_graph_verb();
+std::unique_ptr<Verb> make_list_verb();
+std::unique_ptr<Verb> make_doctor_verb();
+std::unique_ptr<Verb> make_clean_verb();
+
+}  // namespace zond

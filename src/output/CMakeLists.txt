@@ -1,0 +1,1 @@
+zond_library(output zond_analysis)

@@ -1,0 +1,1 @@
+zond_library(plan zond_probe zond_decode zond_wire)

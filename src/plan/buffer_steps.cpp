@@ -1,0 +1,144 @@
+#include "plan/buffer_steps.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "plan/sharing.h"
+
+namespace zond {
+namespace {
+
+// The one clock that is the same on all CPUs, and that the agent can read too.
+constexpr const char* kClock = "mono";
+
+uint64_t buffer_kibibytes(const Planning& planning) {
+  const uint64_t share = planning.kernel.available_memory() / std::max<size_t>(planning.kernel.online_cpus().size(), 1);
+  const uint64_t usual = planning.request.question == Request::Question::graph ? 16 * kMebibyte : 8 * kMebibyte;
+  const uint64_t bytes = planning.request.buffer_bytes.value_or(std::clamp(share / 32, 256 * kKibibyte, usual));
+  if (planning.request.buffer_bytes && bytes > share / 2) {
+    throw Error(
+        fmt::format("a buffer of {} KiB for each CPU would take over half of the free memory", bytes / kKibibyte),
+        fmt::format("the most for this machine now is -b {}K", share / 2 / kKibibyte));
+  }
+  return (bytes + kKibibyte - 1) / kKibibyte;
+}
+
+// Groups of 32 bits in hex, the highest first.
+std::string cpu_mask(const std::vector<uint32_t>& cpus) {
+  std::vector<uint32_t> words(cpus.back() / 32 + 1);
+  for (const uint32_t cpu : cpus) words[cpu / 32] |= 1U << cpu % 32;
+  std::string mask = fmt::format("{:x}", words.back());
+  for (size_t i = words.size() - 1; i-- > 0;) mask += fmt::format(",{:08x}", words[i]);
+  return mask;
+}
+
+std::string add_instance(const Planning& planning, const std::string& name) {
+  Plan& plan = planning.plan;
+  std::string directory = "instances/" + name + "/";
+  plan.add({Action::Op::make_directory, "instances/" + name}, {{Action::Op::remove_directory, "instances/" + name}});
+  plan.add(write(directory + "tracing_on", "0"));
+  plan.add(write(directory + "trace_clock", kClock));
+  // Overwriting is what makes the kernel mark where events were lost.
+  set_option(planning, directory, "overwrite", true);
+  set_option(planning, directory, "userstacktrace", false);
+  return directory;
+}
+
+void add_switch(Plan& plan, const std::string& directory) {
+  plan.buffers.push_back({directory});
+  plan.switch_on.push_back(write(directory + "tracing_on", "1"));
+  plan.switch_off.push_back(write(directory + "tracing_on", "0"));
+}
+
+// "[local] global counter"
+std::string_view chosen_clock(std::string_view clocks) {
+  take_until(clocks, '[');
+  return take_until(clocks, ']');
+}
+
+// A buffer that was never used reads "7 (expanded: 1408)". Writing 7 back would leave it tiny for good.
+std::string_view usable_size(std::string_view size) {
+  if (!contains(size, "expanded")) return size;
+  take_until(size, ':');
+  return trim(take_until(size, ')'));
+}
+
+}  // namespace
+
+void set_option(const Planning& planning, const std::string& directory, const std::string& name, bool value) {
+  // A new instance starts with the top level's options, but for those that follow forks.
+  const bool is_on = planning.kernel.option_is_on(name) && (directory.empty() || !name.ends_with("-fork"));
+  if (is_on == value) return;
+  if (directory.empty()) return borrow(planning.plan, "options/" + name, value ? "1" : "0", is_on ? "1" : "0");
+  planning.plan.add(write(directory + "options/" + name, value ? "1" : "0"));
+}
+
+void add_task_instance(const Planning& planning) {
+  if (!planning.kernel.files.has("events/task/task_rename")) return;
+  Plan& plan = planning.plan;
+  const std::string directory = add_instance(planning, planning.session.name + "_tasks");
+  set_option(planning, directory, "stacktrace", false);
+  // Enabling an event also gives the top-level buffer its proper size. If an instance were resized before that had
+  // happened, Linux 6.1 would leave the top level tiny for its next user.
+  for (const char* event : kTaskEvents) plan.add(write(directory + "events/" + event + "/enable", "1"));
+  plan.add(write(directory + "tracing_on", "1"));
+  plan.buffers.push_back({.directory = directory, .is_for_tasks = true});
+  plan.switch_off.push_back(write(directory + "tracing_on", "0"));
+}
+
+std::string add_capture_instance(const Planning& planning) {
+  Plan& plan = planning.plan;
+  std::string directory = add_instance(planning, planning.session.name);
+  plan.add(write(directory + "buffer_size_kb", std::to_string(buffer_kibibytes(planning))));
+  plan.last().purpose = PlannedStep::Purpose::buffer_size;
+  set_option(planning, directory, "stacktrace", planning.request.stack);
+  if (plan.kernel_narrows_cpus) plan.add(write(directory + "tracing_cpumask", cpu_mask(planning.request.scope.cpus)));
+  // Should both programs be killed, the kernel itself then stops the recording and frees its memory.
+  set_option(planning, directory, "disable_on_free", true);
+  plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
+  add_switch(plan, directory);
+  return directory;
+}
+
+void borrow_top_level(const Planning& planning) {
+  Plan& plan = planning.plan;
+  const Files& files = planning.kernel.files;
+  if (files.text("buffer_size_kb") == "X" || files.text("function_profile_enabled") == "1") {
+    throw Error("cannot take over the top-level buffer: " + why_top_level_is_busy(planning.kernel),
+                "zond could not restore that afterwards");
+  }
+  claim(plan, kTopLevelClaim);
+  plan.add(write("tracing_on", "0"), {write("tracing_on", std::string(files.text("tracing_on")))});
+  if (files.text("current_tracer") != "nop") borrow(plan, "current_tracer", "nop", files.text("current_tracer"));
+  for (const char* list : {"set_event", "set_ftrace_pid", "set_ftrace_notrace_pid"}) {
+    if (!files.entries(list).empty()) borrow(plan, list, "", join(files.entries(list), "\n"));
+  }
+  borrow(plan, "trace_clock", kClock, chosen_clock(files.text("trace_clock")));
+  borrow(plan, "buffer_size_kb", std::to_string(buffer_kibibytes(planning)), usable_size(files.text("buffer_size_kb")));
+  plan.last().purpose = PlannedStep::Purpose::buffer_size;
+  borrow(plan, "tracing_cpumask", cpu_mask(planning.kernel.possible_cpus()), files.text("tracing_cpumask"));
+  set_option(planning, "", "overwrite", true);
+  add_switch(plan, "");
+}
+
+void follow_tasks(const Planning& planning, const std::string& directory, const std::string& list,
+                  const std::string& fork_option) {
+  const Scope& scope = planning.request.scope;
+  Plan& plan = planning.plan;
+  const std::string path = directory + list;
+  const std::vector<Action> undo = directory.empty() ? std::vector{write(path)} : std::vector<Action>();
+  set_option(planning, directory, fork_option, scope.command_only || !scope.processes.empty());
+  if (scope.command_only) {
+    const Tid command = planning.session.command;
+    plan.add(append(path, command != 0 ? std::to_string(command) : "COMMAND_PID"), undo);
+  }
+  for (const Tid thread : scope.threads) plan.add(append(path, std::to_string(thread)), undo);
+  for (const Tid process : scope.processes) {
+    plan.add({Action::Op::append_threads, path, std::to_string(process)}, undo);
+    plan.last().purpose = PlannedStep::Purpose::process;
+  }
+}
+
+}  // namespace zond

@@ -1,0 +1,143 @@
+#include "plan/function_lookup.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/near_matches.h"
+#include "base/strings.h"
+#include "probe/function_pattern.h"
+
+namespace zond {
+namespace {
+
+class TextSection {
+ public:
+  TextSection(const Kernel& kernel, std::string_view start, std::string_view end)
+      : start_(kernel.symbols.find_by_name(start)), end_(kernel.symbols.find_by_name(end)) {}
+
+  // By place in the table, which is in order even when its addresses are hidden.
+  bool holds(const KernelSymbol& symbol) const {
+    if (start_ == nullptr || end_ == nullptr || !symbol.module.empty()) return false;
+    return symbol.address != 0 ? symbol.address >= start_->address && symbol.address < end_->address
+                               : &symbol >= start_ && &symbol < end_;
+  }
+
+ private:
+  const KernelSymbol* start_;
+  const KernelSymbol* end_;
+};
+
+TextSection init_section(const Kernel& kernel) { return {kernel, "_sinittext", "_einittext"}; }
+
+[[noreturn]] void fail_for_no_match(const Kernel& kernel, const Probe& probe, const FunctionPattern& pattern) {
+  const std::string message = "no kernel function matches '" + probe.where + "'";
+  const auto& symbols = kernel.symbols.all();
+  if (symbols.empty() && kernel.functions.empty()) {
+    throw Error(message + ": this kernel lists no symbols", "it needs CONFIG_KALLSYMS");
+  }
+  const std::string module = pattern.module();
+  const auto is_in_module = [&](const KernelSymbol& symbol) { return symbol.module == module; };
+  if (!module.empty() && !is_glob(module) && std::none_of(symbols.begin(), symbols.end(), is_in_module)) {
+    throw Error(message + ": no module '" + module + "' is loaded",
+                "`lsmod` shows those that are; a driver that is built in has no module name");
+  }
+  if (kernel.symbols.find_by_name(pattern.name()) != nullptr && module.empty()) {
+    throw Error("'" + probe.where + "' is a kernel symbol, but not the start of a function");
+  }
+
+  std::string stem = pattern.name();
+  std::erase_if(stem, [](char c) { return c == '*' || c == '?'; });
+  NearMatches near(stem);
+  for (const TraceableFunction& function : kernel.functions) near.consider(function.name);
+  for (const KernelSymbol& symbol : symbols) {
+    if (symbol.is_code() && &kernel.symbols.aliases_of(symbol).front() != &symbol) near.consider(symbol.name);
+  }
+  const std::string question = near.question();
+  const size_t first_word_end = stem.find('_', stem.find_first_not_of('_'));
+  const std::string wider = first_word_end == stem.npos ? stem.substr(0, 4) : stem.substr(0, first_word_end);
+  throw Error(message,
+              (question.empty() ? "it may have been inlined, or be in a module that is not loaded." : question) +
+                  "  `zond list " + shell_quote(wider + "*") + "` shows them all");
+}
+
+}  // namespace
+
+FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) {
+  const FunctionPattern pattern(probe.where);
+  FunctionMatches matches{.is_exact = pattern.is_exact()};
+
+  // ftrace lists a function by the first of its names: __x64_sys_getppid is there as __do_sys_getppid.
+  std::vector<const KernelSymbol*> candidates;
+  std::unordered_set<std::string_view> names_of_aliases;
+  const auto listed_name = [&](const KernelSymbol* symbol) { return kernel.symbols.aliases_of(*symbol).front().name; };
+  for (const KernelSymbol& symbol : kernel.symbols.all()) {
+    if (!symbol.is_code() || !pattern.matches(symbol.name, symbol.module)) continue;
+    if (!candidates.empty() && symbol.address != 0 && candidates.back()->address == symbol.address) continue;
+    candidates.push_back(&symbol);
+    if (listed_name(&symbol) != symbol.name) names_of_aliases.insert(listed_name(&symbol));
+  }
+  std::unordered_set<std::string_view> traceable_names;
+  for (const TraceableFunction& function : kernel.functions) {
+    const bool has_matching_alias = !names_of_aliases.empty() && names_of_aliases.contains(function.name);
+    if (!has_matching_alias && !pattern.matches(function.name, function.module)) continue;
+    matches.traceable.push_back(&function);
+    traceable_names.insert(function.name);
+  }
+
+  const TextSection init = init_section(kernel);
+  const bool takes_unlisted = kernel.functions.empty() || (matches.is_exact && matches.traceable.empty());
+  const KernelSymbol* first_skipped = nullptr;
+  for (const KernelSymbol* symbol : candidates) {
+    if (!init.holds(*symbol) && (takes_unlisted || traceable_names.contains(listed_name(symbol)))) {
+      matches.symbols.push_back(symbol);
+    } else if (matches.skipped++ == 0) {
+      first_skipped = symbol;
+    }
+  }
+
+  if (!matches.traceable.empty() || !matches.symbols.empty()) return matches;
+  if (first_skipped == nullptr) fail_for_no_match(kernel, probe, pattern);
+  const std::string reason = why_untraceable(kernel, *first_skipped);
+  if (matches.is_exact) throw Error("cannot probe '" + probe.where + "': " + reason);
+  throw Error(
+      fmt::format("'{}' matches {}, and none can be traced", probe.where, count_of(matches.skipped, "function")),
+      fmt::format("as for {}: {}", first_skipped->name, reason));
+}
+
+std::string why_untraceable(const Kernel& kernel, const KernelSymbol& symbol) {
+  if (init_section(kernel).holds(symbol)) return "it is init code, which was freed after boot";
+  for (const std::string section : {"__noinstr_text", "__kprobes_text", "__entry_text", "__irqentry_text"}) {
+    if (TextSection(kernel, section + "_start", section + "_end").holds(symbol)) {
+      return "it is blacklisted: it lies in the kernel's entry code, where a probe could crash the machine";
+    }
+  }
+  return "it is notrace: it was built without the hook that tracing needs";
+}
+
+std::vector<std::string> places_of(const Kernel& kernel, const std::vector<const KernelSymbol*>& symbols,
+                                   uint64_t offset) {
+  std::unordered_map<std::string_view, int> uses;
+  for (const KernelSymbol* symbol : symbols) uses[symbol->name] = 0;
+  for (const KernelSymbol& symbol : kernel.symbols.all()) {
+    if (const auto found = uses.find(symbol.name); found != uses.end()) ++found->second;
+  }
+
+  // A bare address would do too, but the kernel then refuses $argN.
+  const KernelSymbol* anchor = kernel.symbols.find_by_name("_stext");
+  std::vector<std::string> places;
+  for (const KernelSymbol* symbol : symbols) {
+    if (uses[symbol->name] == 1 || symbol->address == 0) {
+      places.push_back(offset == 0 ? std::string(symbol->name) : fmt::format("{}+{:#x}", symbol->name, offset));
+    } else if (symbol->module.empty() && anchor != nullptr && symbol->address > anchor->address) {
+      places.push_back(fmt::format("_stext+{:#x}", symbol->address + offset - anchor->address));
+    } else {
+      places.push_back(fmt::format("{:#x}", symbol->address + offset));
+    }
+  }
+  return places;
+}
+
+}  // namespace zond

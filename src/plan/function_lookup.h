@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/kernel.h"
+#include "probe/probe.h"
+
+namespace zond {
+
+struct FunctionMatches {
+  std::vector<const TraceableFunction*> traceable;
+  std::vector<const KernelSymbol*> symbols;  // one name of each of those, or of an exact name that ftrace does not list
+  size_t skipped = 0;                        // a glob's matches that cannot be traced
+  bool is_exact = false;
+};
+
+// The kernel functions that a probe names. Throws Error, with near matches or the reason, if there is none.
+FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe);
+
+// For a function that available_filter_functions does not list.
+std::string why_untraceable(const Kernel& kernel, const KernelSymbol& symbol);
+
+// How a probe definition names each symbol: by its name, unless static functions share that.
+std::vector<std::string> places_of(const Kernel& kernel, const std::vector<const KernelSymbol*>& symbols,
+                                   uint64_t offset);
+
+}  // namespace zond

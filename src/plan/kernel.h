@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/files.h"
+#include "symbols/kernel_symbols.h"
+#include "wire/messages.h"
+
+namespace zond {
+
+// A line of available_filter_functions.
+struct TraceableFunction {
+  std::string_view name;
+  std::string_view module;
+  std::string_view line;
+  uint32_t number = 0;  // from 1
+};
+
+// What the target's kernel offers, and the state it is in: all that planning looks at.
+struct Kernel {
+  std::string machine;
+  std::string release;
+  Files files;  // those of state_queries()
+  std::vector<wire::OtherCapture> other_captures;
+  KernelSymbols symbols;
+  std::vector<TraceableFunction> functions;
+  std::shared_ptr<const std::string> function_list;  // what `functions` points into
+
+  // The small files that tell what is built in, and who uses it.
+  static std::vector<wire::FileQuery> state_queries();
+
+  // The two large ones, which are needed only for probes of kernel functions.
+  static std::vector<wire::FileQuery> symbol_queries();
+  void load_symbols(Files& answers);
+
+  bool has_tracer(std::string_view name) const;
+  bool has_kprobes() const { return files.has("kprobe_events"); }
+  bool has_profiler() const { return files.has("function_profile_enabled"); }
+  bool has_graph_in_instances() const;
+
+  // The top level's, which a new instance inherits.
+  bool option_is_on(std::string_view name) const;
+
+  // Every CPU that may have a buffer, and those that are running.
+  std::vector<uint32_t> possible_cpus() const;
+  std::vector<uint32_t> online_cpus() const;
+
+  uint64_t available_memory() const;
+};
+
+}  // namespace zond

@@ -1,0 +1,87 @@
+#include "plan/plan.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "plan/buffer_steps.h"
+#include "plan/event_steps.h"
+#include "plan/kernel_probes.h"
+#include "plan/tracer_steps.h"
+#include "probe/condition.h"
+
+namespace zond {
+namespace {
+
+void check_cpus(const Scope& scope, const Kernel& kernel) {
+  const std::vector<uint32_t> online = kernel.online_cpus();
+  for (const uint32_t cpu : scope.cpus) {
+    if (includes(online, cpu)) continue;
+    throw Error("CPU " + std::to_string(cpu) + " is not online",
+                "those that are: " + std::string(kernel.files.text("/sys/devices/system/cpu/online")));
+  }
+}
+
+Selection select(const Request& request, const Kernel& kernel, const Session& session, const EngineChoice& engine) {
+  Selection selection;
+  for (const Probe& probe : request.probes) select_kernel_functions(request, kernel, probe, engine, selection);
+
+  if (!request.filter.empty() && !selection.filter_applies) {
+    throw UsageError(
+        "no probe has the fields that --filter names: " + join(Condition::parse(request.filter).fields(), ", "),
+        "give a probe a value by that name, as in 'vfs_read count=$arg3 $retval'");
+  }
+  if (request.off_cpu) {
+    selection.static_events.push_back(
+        {{.system = "sched", .event = "sched_switch", .role = ProbeEvent::Role::context}});
+  }
+  for (DynamicProbe& probe : selection.dynamic_probes) probe.event.system = session.name;
+  auto& functions = selection.functions;
+  std::sort(functions.begin(), functions.end());
+  functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
+  return selection;
+}
+
+// A call may end on another CPU than it began on, so then all CPUs are recorded and the host chooses.
+bool follows_calls(const Plan& plan) {
+  const auto& probes = plan.selection.dynamic_probes;
+  return plan.engine.tracer == Tracer::graph ||
+         std::any_of(probes.begin(), probes.end(),
+                     [](const DynamicProbe& probe) { return probe.event.role == ProbeEvent::Role::entry; });
+}
+
+}  // namespace
+
+std::vector<ProbeEvent> Plan::events() const {
+  std::vector<ProbeEvent> all = selection.function_events;
+  for (const DynamicProbe& probe : selection.dynamic_probes) all.push_back(probe.event);
+  for (const StaticEvent& event : selection.static_events) all.push_back(event.event);
+  return all;
+}
+
+Plan make_plan(const Request& request, const Kernel& kernel, const Session& session, const Setbacks& setbacks) {
+  check_cpus(request.scope, kernel);
+  Plan plan{.engine = choose_engine(request, kernel, setbacks)};
+  plan.selection = select(request, kernel, session, plan.engine);
+  if (plan.selection.functions.empty()) plan.engine = {};
+  if (!plan.engine.why_pruned.empty()) plan.selection.notes.push_back(plan.engine.why_pruned);
+  plan.kernel_narrows_cpus = !request.scope.cpus.empty() && !follows_calls(plan);
+
+  const Planning planning{request, kernel, session, setbacks, plan};
+  if (plan.engine.tracer == Tracer::profiler) {
+    add_profiler_steps(planning);
+    return plan;
+  }
+
+  // Undoing goes backwards, and a probe can be removed only after the instance that uses it.
+  add_probe_definitions(planning);
+  add_task_instance(planning);
+  const bool has_events = !plan.selection.dynamic_probes.empty() || !plan.selection.static_events.empty();
+  const std::string instance = has_events || !plan.engine.on_top_level ? add_capture_instance(planning) : "";
+  if (has_events) add_event_steps(planning, instance);
+  if (plan.engine.on_top_level) borrow_top_level(planning);
+  if (plan.engine.tracer != Tracer::none) add_tracer_steps(planning, plan.engine.on_top_level ? "" : instance);
+  return plan;
+}
+
+}  // namespace zond

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/engine.h"
+#include "plan/kernel.h"
+#include "plan/request.h"
+#include "plan/selection.h"
+#include "wire/step.h"
+
+namespace zond {
+
+// A step, and what it is for: its failure is explained, or got around, in those terms.
+struct PlannedStep {
+  enum class Purpose : uint8_t { other, probe, buffer_size, numbered_filter, graph_tracer, process };
+
+  Step step;
+  Purpose purpose = Purpose::other;
+  size_t probe = 0;  // for Purpose::probe, an index into Selection::dynamic_probes
+};
+
+// A ring buffer to read.
+struct PlannedBuffer {
+  std::string directory;  // "instances/NAME/", or empty for the top level
+  bool is_for_tasks = false;
+};
+
+// All that a capture does to the kernel, and how to read what comes back.
+struct Plan {
+  EngineChoice engine;
+  Selection selection;
+  std::vector<PlannedStep> steps;
+  std::vector<Action> switch_on;
+  std::vector<Action> switch_off;
+  std::vector<PlannedBuffer> buffers;
+  bool kernel_narrows_cpus = false;
+
+  void add(Action apply, std::vector<Action> undo = {}) { steps.push_back({{std::move(apply), std::move(undo)}}); }
+  PlannedStep& last() { return steps.back(); }
+
+  // Every kernel event of the capture, but for those that follow tasks.
+  std::vector<ProbeEvent> events() const;
+};
+
+// Pure: it looks at nothing but its arguments. The plan points into `kernel`. Throws Error.
+Plan make_plan(const Request& request, const Kernel& kernel, const Session& session, const Setbacks& setbacks = {});
+
+// The events that tell who a task is, in a buffer of their own so that no flood can push them out.
+constexpr const char* kTaskEvents[] = {"task/task_newtask", "task/task_rename", "sched/sched_process_free"};
+
+}  // namespace zond

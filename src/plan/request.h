@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/event.h"
+#include "probe/probe.h"
+
+namespace zond {
+
+// Whose events are wanted. Empty lists narrow nothing.
+struct Scope {
+  std::vector<Tid> processes;
+  std::vector<Tid> threads;
+  std::vector<std::string> names;  // globs
+  std::vector<uint32_t> cpus;
+  bool command_only = false;
+
+  bool narrows_by_id() const { return command_only || !processes.empty() || !threads.empty(); }
+};
+
+// What the user wants captured, whatever the kernel.
+struct Request {
+  enum class Question : uint8_t { count, trace, graph };
+  enum class Engine : uint8_t { automatic, graph, probes, profiler };
+
+  Question question = Question::trace;
+  std::vector<Probe> probes;
+  std::string filter;
+  Scope scope;
+  Engine engine = Engine::automatic;
+  bool returns = false;
+  bool stack = false;
+  bool off_cpu = false;
+  bool take_over = false;
+  std::optional<uint64_t> buffer_bytes;
+};
+
+// Who is running this capture on the target.
+struct Session {
+  std::string name;
+  std::vector<Tid> own_tasks;  // the agent, and zond itself when it runs there
+  Tid command = 0;
+};
+
+// What an attempt at set-up has shown that no look at the kernel could. The next plan takes another way.
+struct Setbacks {
+  std::string graph_refused;        // why function_graph could not be switched on
+  bool filter_needs_names = false;  // the function filter takes no line numbers, as before Linux 5.1
+};
+
+}  // namespace zond

@@ -1,0 +1,98 @@
+#include "plan/step_failure.h"
+
+#include <cerrno>
+
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+using Purpose = PlannedStep::Purpose;
+
+// An entry of error_log:
+//   [ 12.3] trace_kprobe: error: Invalid register name
+//     Command: p:group/event vfs_read x=%foo
+//                                       ^
+struct LoggedError {
+  std::string reason;
+  std::string command;
+  size_t offset = 0;
+};
+
+LoggedError parse_logged_error(std::string_view entry) {
+  constexpr std::string_view kMarker = "error: ";
+  constexpr std::string_view kCommand = "  Command: ";
+  const std::vector<std::string_view> lines = split(entry, '\n');
+  if (lines.size() < 3 || !contains(lines[0], kMarker) || !lines[1].starts_with(kCommand)) return {};
+  const size_t caret = lines[2].find('^');
+  return {std::string(lines[0].substr(lines[0].find(kMarker) + kMarker.size())),
+          std::string(lines[1].substr(kCommand.size())),
+          caret == std::string_view::npos || caret < kCommand.size() ? 0 : caret - kCommand.size()};
+}
+
+// Where in the user's text the kernel's caret belongs: in the value that it stands under, else at the place.
+size_t offset_in_typed(const DynamicProbe& probe, const LoggedError& logged) {
+  const std::string& typed = probe.event.typed;
+  const size_t place = typed.starts_with("p:") || typed.starts_with("r:") ? typed.find(' ') + 1 : 0;
+  for (const FetchArgument& argument : probe.arguments) {
+    const size_t name = logged.command.find(" " + argument.name + "=" + argument.definition);
+    const size_t word = argument.typed.empty() ? typed.npos : typed.find(" " + argument.typed);
+    if (name == logged.command.npos || word == typed.npos) continue;
+    const size_t definition = name + argument.name.size() + 2;
+    if (logged.offset <= name || logged.offset > definition + argument.definition.size()) continue;
+    const size_t in_word = argument.typed.find(argument.definition);
+    if (logged.offset < definition || in_word == typed.npos) return word + 1;
+    return word + 1 + in_word + (logged.offset - definition);
+  }
+  return place;
+}
+
+Error explain_probe(const DynamicProbe& probe, const wire::StepFailure& failure) {
+  const std::string start = "the kernel refused the probe '" + probe.event.typed + "': ";
+  if (failure.error == EPERM) return Error(start + describe_errno(failure.error), kLockdownHint);
+  const LoggedError logged = parse_logged_error(failure.kernel_log);
+  const std::string reason = logged.reason.empty() ? describe_errno(failure.error) : logged.reason;
+  std::string hint = point_at(probe.event.typed, offset_in_typed(probe, logged));
+  const bool says_nothing = logged.reason.empty() || logged.reason == "Failed to register probe event";
+  if (says_nothing && failure.error == EINVAL && !probe.refusal_hint.empty()) hint += "\n" + probe.refusal_hint;
+  return Error(start + reason, hint);
+}
+
+}  // namespace
+
+Error explain_failure(const Plan& plan, const wire::StepFailure& failure) {
+  const PlannedStep& planned = plan.steps.at(failure.index);
+  const Action& action = planned.step.apply;
+  if (planned.purpose == Purpose::probe) return explain_probe(plan.selection.dynamic_probes[planned.probe], failure);
+  if (planned.purpose == Purpose::process && failure.error == ESRCH) {
+    return Error("process " + action.text + " ended before the capture began");
+  }
+  if (planned.purpose == Purpose::buffer_size && failure.error == ENOMEM) {
+    return Error("the kernel has no memory for a buffer of " + action.text + " KiB for each CPU", "give a smaller -b");
+  }
+  if (action.op == Action::Op::expect_lines && failure.error == ESTALE) {
+    return Error("the kernel's list of functions changed during set-up", "a module was loaded or unloaded: try again");
+  }
+  std::string what = describe(action);
+  if (what.size() > 200) what = "write to " + action.path;
+  return Error(
+      "set-up failed at `" + what + "`: " + describe_errno(failure.error),
+      failure.error == EPERM ? kLockdownHint : "`zond doctor` shows what this kernel can do, and who else is tracing");
+}
+
+bool learn_from_failure(const Plan& plan, const wire::StepFailure& failure, Setbacks& setbacks) {
+  const Purpose purpose = plan.steps.at(failure.index).purpose;
+  if (purpose == Purpose::numbered_filter && failure.error == EINVAL) {
+    setbacks.filter_needs_names = true;
+    return true;
+  }
+  if (purpose == Purpose::graph_tracer && setbacks.graph_refused.empty()) {
+    setbacks.graph_refused = failure.error == EBUSY && plan.engine.on_top_level
+                                 ? "someone is reading the top-level buffer, which function_graph needs on this kernel"
+                                 : "the kernel refused function_graph: " + describe_errno(failure.error);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace zond

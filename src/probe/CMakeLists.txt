@@ -1,0 +1,1 @@
+zond_library(probe zond_base)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zond {
+
+// `[name=]expression[:type]`.
+struct Value {
+  std::string name;  // as given, else made from the expression; unique within its probe
+  std::string expression;
+  std::string type;
+  std::string typed;  // the whole word
+
+  // Whether it is in the kernel's fetch syntax, and not a name from the source.
+  bool is_fetch() const;
+  bool uses_return_value() const;
+};
+
+// What the kernel's own `p:NAME SYMBOL` and `r:NAME SYMBOL` add to a probe.
+struct RawProbe {
+  std::string name;
+  std::optional<uint32_t> max_active;
+};
+
+// `WHERE [VALUE...] [if CONDITION]`, taken apart without asking any kernel what WHERE is.
+struct Probe {
+  std::string typed;
+  std::string where;  // without quotes, offset and %return
+  std::optional<uint64_t> offset;
+  bool at_return = false;
+  std::optional<RawProbe> raw;
+  std::vector<Value> values;
+  std::string condition;  // it has been checked to parse
+
+  // Throws UsageError, with a caret under the fault.
+  static Probe parse(std::string_view text);
+};
+
+constexpr size_t kMostValues = 128;
+constexpr size_t kLongestKernelName = 63;
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(target zond_plan)

@@ -1,0 +1,249 @@
+#include "target/capture.h"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "base/interruption.h"
+#include "base/strings.h"
+#include "plan/sharing.h"
+#include "plan/step_failure.h"
+#include "target/final_statistics.h"
+#include "target/page_merger.h"
+#include "target/survey.h"
+#include "target/task_tracker.h"
+
+namespace zond {
+namespace {
+
+// A hit is delivered at the end of the round after its own, so within about 80 ms.
+constexpr uint64_t kRoundInterval = 40 * kMillisecond;
+
+// The profiler counts the agent too, which therefore stays as still as it can.
+constexpr uint64_t kProfilerRoundInterval = 250 * kMillisecond;
+
+std::string format_path(std::string_view event) { return "events/" + std::string(event) + "/format"; }
+
+std::string status_path(Tid task) { return "/proc/" + std::to_string(task) + "/status"; }
+
+}  // namespace
+
+Capture::Capture(Transport& transport, CaptureSettings settings)
+    : transport_(transport),
+      settings_(std::move(settings)),
+      agent_(std::make_unique<Agent>(transport, settings_.command_line)) {
+  require_tracing(*agent_, settings_.command_line);
+  session_ = {.name = agent_->welcome().session, .own_tasks = {agent_->welcome().pid}};
+  if (transport.is_local()) session_.own_tasks.push_back(::getpid());
+  check_scope();
+}
+
+Capture::~Capture() {
+  const bool was_killed = !agent_->hang_up();
+  if (was_killed && needs_undo_) sweep_after_lost_agent();
+}
+
+void Capture::sweep_after_lost_agent() noexcept {
+  try {
+    Agent sweeper(transport_, settings_.command_line, Agent::Patience::to_the_end);
+    for (const std::string& left : sweeper.call<wire::Locked>(wire::Lock{}).left) settings_.note(left);
+  } catch (const std::exception& error) {
+    settings_.note("could not undo the set-up (" + std::string(error.what()) + "): run `zond clean`");
+  }
+}
+
+void Capture::check_scope() {
+  Scope& scope = settings_.request.scope;
+  std::vector<wire::FileQuery> queries;
+  for (const Tid task : scope.processes) queries.push_back({status_path(task)});
+  for (const Tid task : scope.threads) queries.push_back({status_path(task)});
+  if (queries.empty()) return;
+
+  const Files files = agent_->read(queries);
+  for (const Tid thread : scope.threads) {
+    if (!files.has(status_path(thread))) throw Error("no thread has the id " + std::to_string(thread));
+  }
+  for (Tid& process : scope.processes) {
+    const auto group = parse_number<Tid>(value_after(files.text(status_path(process)), "Tgid:"));
+    if (!group) throw Error("no process has the id " + std::to_string(process));
+    if (*group != process) {
+      settings_.note(std::to_string(process) + " is a thread: following its whole process, " + std::to_string(*group) +
+                     ". -t follows one thread");
+    }
+    process = *group;
+  }
+}
+
+void Capture::survey(bool sweep) {
+  survey_symbols(*agent_, kernel_);
+  const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
+  for (const wire::OtherCapture& swept : locked.swept) {
+    settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
+  }
+}
+
+const Plan& Capture::dry_run() {
+  survey(false);
+  plan_ = make_plan(settings_.request, kernel_, session_);
+  for (const std::string& note : plan_.selection.notes) settings_.note(note);
+  return plan_;
+}
+
+void Capture::set_up() {
+  if (!settings_.command.arguments.empty()) session_.command = agent_->call<wire::Spawned>(settings_.command).pid;
+  survey(true);
+  while (!try_apply()) {
+    const auto undone = agent_->call<wire::Undone>(wire::Undo{});
+    if (!undone.left.empty()) throw Error(undone.left.front(), "run `zond clean`");
+  }
+  describe_trace();
+}
+
+// False if another plan is worth a try.
+bool Capture::try_apply() {
+  const std::vector<std::string> noted = plan_.selection.notes;
+  plan_ = make_plan(settings_.request, kernel_, session_, setbacks_);
+  for (const std::string& note : plan_.selection.notes) {
+    if (!includes(noted, note)) settings_.note(note);
+  }
+
+  wire::Apply apply;
+  for (const PlannedStep& planned : plan_.steps) apply.steps.push_back(planned.step);
+  needs_undo_ = true;
+  const std::vector<wire::StepFailure> failures = agent_->call<wire::Applied>(apply).failures;
+  for (const wire::StepFailure& failure : failures) {
+    if (failure.index >= plan_.steps.size()) throw Error("zond-agent reported a step that does not exist");
+    if (plan_.steps[failure.index].step.is_optional) continue;
+    if (learn_from_failure(plan_, failure, setbacks_)) return false;
+    throw explain_failure(plan_, failure);
+  }
+  drop_refused_probes(failures);
+  return true;
+}
+
+void Capture::drop_refused_probes(const std::vector<wire::StepFailure>& failures) {
+  auto& probes = plan_.selection.dynamic_probes;
+  std::set<uint32_t> refused_calls;
+  std::vector<const wire::StepFailure*> refusals;
+  for (const wire::StepFailure& failure : failures) {
+    const PlannedStep& planned = plan_.steps[failure.index];
+    if (planned.purpose != PlannedStep::Purpose::probe) continue;
+    if (refused_calls.insert(probes[planned.probe].event.call).second) refusals.push_back(&failure);
+  }
+  const auto is_refused = [&](const DynamicProbe& probe) { return refused_calls.contains(probe.event.call); };
+  const auto probe_of = [&](const wire::StepFailure* failure) { return probes[plan_.steps[failure->index].probe]; };
+  for (const wire::StepFailure* refusal : refusals) {
+    const std::string typed = probe_of(refusal).event.typed;
+    const auto survives = [&](const DynamicProbe& probe) { return probe.event.typed == typed && !is_refused(probe); };
+    if (std::none_of(probes.begin(), probes.end(), survives)) throw explain_failure(plan_, *refusal);
+  }
+  if (refusals.empty()) return;
+  settings_.note("skipped " + count_of(refusals.size(), "function") + " that the kernel refused to probe, such as " +
+                 probe_of(refusals.front()).event.name);
+  std::erase_if(probes, is_refused);
+}
+
+void Capture::describe_trace() {
+  info_.probes = plan_.events();
+  info_.symbols = kernel_.symbols;
+  info_.machine = kernel_.machine;
+  info_.release = kernel_.release;
+  info_.cpu_count = kernel_.possible_cpus().empty() ? 0 : kernel_.possible_cpus().back() + 1;
+  info_.graph_hides_sleep = kernel_.files.text("options/sleep-time") == "0";
+  if (settings_.request.question == Request::Question::graph) {
+    for (const ProbeEvent& event : plan_.selection.function_events) info_.graph_roots.push_back(event.name);
+  }
+  if (plan_.buffers.empty()) return;
+  if (!kernel_.symbols.has_addresses() && !kernel_.symbols.all().empty()) {
+    settings_.note("kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names");
+  }
+
+  std::set<std::string> formats = {format_path("ftrace/*")};
+  for (const char* event : kTaskEvents) formats.insert(format_path(event));
+  for (const ProbeEvent& event : info_.probes) formats.insert(format_path(event.system + "/" + event.event));
+  std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
+  for (const std::string& path : formats) queries.push_back({path});
+  for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
+  const Files files = agent_->read(queries);
+
+  for (const PlannedBuffer& buffer : plan_.buffers) {
+    layouts_.push_back(
+        PageLayout::parse(files.text(buffer.directory + "events/header_page"), agent_->welcome().big_endian));
+  }
+  info_.layout = layouts_.back();
+  for (const std::string& path : files.matching(format_path("*"))) {
+    info_.formats.add(EventFormat::parse(split(path, '/')[1], files.content(path), info_.layout));
+  }
+  TaskTracker::add_snapshot(files, info_.tasks);
+}
+
+CaptureOutcome Capture::run(EventSink& sink) {
+  const Scope& scope = settings_.request.scope;
+  TaskTracker tracker(*agent_, info_, session_, sink);
+  OwnActivityFilter filter(info_, session_, scope.command_only, tracker, sink);
+  PageMerger merger(info_.formats);
+  wire::Start start{.switch_on = plan_.switch_on,
+                    .switch_off = {plan_.switch_off.rbegin(), plan_.switch_off.rend()},
+                    .duration_ns = settings_.duration_ns,
+                    .round_ns = plan_.buffers.empty() ? kProfilerRoundInterval : kRoundInterval};
+  if (session_.command == 0) {
+    start.watched = scope.processes;
+    start.watched.insert(start.watched.end(), scope.threads.begin(), scope.threads.end());
+  }
+  for (size_t i = 0; i < plan_.buffers.size(); ++i) {
+    const PageLayout& layout = layouts_[i];
+    for (const uint32_t cpu : kernel_.possible_cpus()) {
+      start.sources.push_back({plan_.buffers[i].directory + "per_cpu/cpu" + std::to_string(cpu) + "/trace_pipe_raw",
+                               layout.page_size, layout.long_size, layout.data_offset});
+      merger.add_source(cpu, layout, plan_.buffers[i].is_for_tasks ? static_cast<EventSink&>(tracker) : filter);
+    }
+  }
+
+  if (is_interrupted()) throw Interrupted();
+  agent_->set_patience(Agent::Patience::to_the_end);
+  const uint64_t start_ns = agent_->call<wire::Started>(start).ts_ns;
+  sink.on_time(start_ns);
+
+  // An event takes its time stamp before it is written, so one round may still miss some that the next one brings.
+  uint64_t previous_round_ns = start_ns;
+  uint64_t delivered_ns = start_ns;
+  for (;;) {
+    const auto frame = agent_->next_message();
+    if (!frame) {
+      agent_->send(wire::Stop{});
+    } else if (frame->is<wire::Pages>()) {
+      const auto pages = frame->as<wire::Pages>();
+      for (const ByteView page : pages.pages) merger.add_page(pages.source, page);
+    } else if (frame->is<wire::Round>()) {
+      const auto round = frame->as<wire::Round>();
+      uint64_t safe_ns = std::exchange(previous_round_ns, round.ts_ns);
+      for (const uint32_t source : round.behind) safe_ns = std::min(safe_ns, merger.complete_until(source));
+      delivered_ns = std::max(delivered_ns, safe_ns);
+      merger.deliver_until(delivered_ns);
+      tracker.on_time(delivered_ns);
+      sink.on_time(delivered_ns);
+    } else {
+      const auto stopped = frame->as<wire::Stopped>();
+      merger.deliver_until(UINT64_MAX);
+      sink.on_time(std::max(delivered_ns, stopped.ts_ns));
+      TraceTotals totals = read_final_statistics(*agent_, plan_, kernel_, settings_.note);
+      totals.unparsed = merger.undecodable();
+      return {totals, stopped.ts_ns - start_ns, stopped.reason};
+    }
+  }
+}
+
+int Capture::tear_down() {
+  using How = wire::CommandEnded::How;
+  const auto ended = agent_->call<wire::CommandEnded>(wire::EndCommand{});
+  for (const std::string& left : agent_->call<wire::Undone>(wire::Undo{}).left) {
+    settings_.note(left + ". `zond clean` tries again");
+  }
+  needs_undo_ = false;
+  if (ended.how == How::still_running) {
+    settings_.note("the command (pid " + std::to_string(session_.command) + ") got SIGTERM, and is still running");
+  }
+  return ended.how == How::by_itself ? ended.status : 0;
+}
+
+}  // namespace zond

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/trace_info.h"
+#include "plan/plan.h"
+#include "target/agent.h"
+
+namespace zond {
+
+struct CaptureSettings {
+  Request request;
+  wire::Spawn command;       // no arguments for none
+  uint64_t duration_ns = 0;  // 0 for no limit
+  std::string command_line;  // zond's own
+  std::function<void(const std::string&)> note = [](const std::string&) {};
+};
+
+struct CaptureOutcome {
+  TraceTotals totals;
+  uint64_t elapsed_ns = 0;
+  wire::Stopped::Reason reason = wire::Stopped::Reason::asked;
+};
+
+// One capture on one target: plan() or set_up(), then run(), then tear_down().
+// Whenever it is destroyed, the target is left as it was found.
+class Capture {
+ public:
+  Capture(Transport& transport, CaptureSettings settings);
+  Capture(const Capture&) = delete;
+  ~Capture();
+
+  // Changes nothing on the target.
+  const Plan& dry_run();
+
+  void set_up();
+
+  // Delivers events until the capture ends. It does not call the sink's on_end().
+  CaptureOutcome run(EventSink& sink);
+
+  // Returns the command's exit status, or 0 if there was none or zond had to end it.
+  int tear_down();
+
+  const Request& request() const { return settings_.request; }
+  const Plan& plan() const { return plan_; }
+  const Kernel& kernel() const { return kernel_; }
+  const TraceInfo& info() const { return info_; }
+  Agent& agent() { return *agent_; }
+
+ private:
+  void survey(bool sweep);
+  void check_scope();
+  bool try_apply();
+  void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
+  void describe_trace();
+  void sweep_after_lost_agent() noexcept;
+
+  Transport& transport_;
+  CaptureSettings settings_;
+  std::unique_ptr<Agent> agent_;
+  Session session_;
+  Kernel kernel_;
+  Setbacks setbacks_;
+  Plan plan_;
+  TraceInfo info_;
+  std::vector<PageLayout> layouts_;  // of each of the plan's buffers
+  bool needs_undo_ = false;
+};
+
+}  // namespace zond

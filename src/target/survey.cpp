@@ -1,0 +1,40 @@
+#include "target/survey.h"
+
+#include <cerrno>
+
+#include "plan/step_failure.h"
+
+namespace zond {
+
+void require_tracing(const Agent& agent, const std::string& command_line) {
+  const wire::Welcome& welcome = agent.welcome();
+  if (welcome.uid != 0) throw Error("the kernel's tracing is for root only", "run it as:  sudo " + command_line);
+  if (welcome.tracefs_error == ENODEV) {
+    throw Error("this kernel has no tracing support: it has no tracefs", "it needs CONFIG_FTRACE and CONFIG_TRACING");
+  }
+  if (welcome.tracefs_error != 0) {
+    throw SystemError("tracefs is not mounted, and cannot be", welcome.tracefs_error,
+                      "a container needs --privileged, or the host's /sys/kernel/tracing mounted into it");
+  }
+}
+
+void survey_symbols(Agent& agent, Kernel& kernel) {
+  Files answers = agent.read(Kernel::symbol_queries());
+  kernel.load_symbols(answers);
+}
+
+wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep) {
+  auto locked = agent.call<wire::Locked>(wire::Lock{sweep});
+  kernel.machine = agent.welcome().machine;
+  kernel.release = agent.welcome().release;
+  kernel.other_captures = locked.others;
+  kernel.files = agent.read(Kernel::state_queries());
+  if (const int error = kernel.files.error("available_tracers")) {
+    throw SystemError(
+        "cannot read tracefs, even as root", error,
+        error == EPERM ? kLockdownHint : "a security module, or a kernel without CONFIG_TRACING, can cause this");
+  }
+  return locked;
+}
+
+}  // namespace zond

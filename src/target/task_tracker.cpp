@@ -1,0 +1,123 @@
+#include "target/task_tracker.h"
+
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+constexpr uint64_t kCloneThread = 0x10000;
+
+uint64_t integer_field(const Event& event, std::string_view name) {
+  const Field* field = event.format->find(name);
+  return field != nullptr ? field->integer(event.data) : 0;
+}
+
+std::string string_field(const Event& event, std::string_view name) {
+  const Field* field = event.format->find(name);
+  return std::string(field != nullptr ? field->string(event.data) : "");
+}
+
+// /proc adds a worker's current job to its name, and gives kernel threads longer names than events do.
+std::string name_from_proc(std::string content) {
+  if (content.ends_with('\n')) content.pop_back();
+  if (content.starts_with("kworker/") && !content.starts_with("kworker/R-")) {
+    content.resize(std::min(content.find_first_of("+-"), content.size()));
+  }
+  return content.substr(0, 15);
+}
+
+}  // namespace
+
+TaskTracker::TaskTracker(Agent& agent, TraceInfo& info, const Session& session, EventSink& next)
+    : agent_(agent),
+      tasks_(info.tasks),
+      next_(next),
+      command_(session.command),
+      new_task_(info.formats.find("task", "task_newtask")),
+      rename_(info.formats.find("task", "task_rename")) {
+  has_command_begun_ = command_ == 0 || rename_ == nullptr;
+}
+
+void TaskTracker::add_snapshot(const Files& files, TaskTable& tasks) {
+  for (const std::string& path : files.matching(snapshot_query().path)) {
+    const std::vector<std::string_view> parts = split(path, '/');  // "", proc, PID, task, TID, comm
+    if (parts.size() != 6) continue;
+    const auto process = parse_number<Tid>(parts[2]);
+    const auto thread = parse_number<Tid>(parts[4]);
+    if (process && thread) tasks.set(*thread, {.name = name_from_proc(files.content(path)), .process = *process});
+  }
+}
+
+void TaskTracker::make_known(Tid tid) {
+  if (tid == 0 || tasks_.find(tid, 0) != nullptr) return;
+  const std::string directory = "/proc/" + std::to_string(tid);
+  const Files files = agent_.read({{directory + "/comm"}, {directory + "/status"}});
+  tasks_.set(tid, {.name = name_from_proc(files.content(directory + "/comm")),
+                   .process = parse_number<Tid>(value_after(files.text(directory + "/status"), "Tgid:")).value_or(0)});
+}
+
+void TaskTracker::on_new_task(const Event& event, Tid tid) {
+  const TaskState* parent = tasks_.find(event.tid, event.ts_ns);
+  const bool is_thread = (integer_field(event, "clone_flags") & kCloneThread) != 0;
+  const Tid process = !is_thread ? tid : parent != nullptr ? parent->process : 0;
+  tasks_.set(tid, {event.ts_ns, string_field(event, "comm"), process});
+  std::erase_if(ended_, [&](const auto& ended) { return ended.second == tid; });
+}
+
+// An exec renames the task, at the moment when the old program is gone.
+void TaskTracker::on_rename(const Event& event, Tid tid) {
+  const TaskState* before = tasks_.find(tid, event.ts_ns);
+  tasks_.set(tid, {event.ts_ns, string_field(event, "newcomm"), before != nullptr ? before->process : 0});
+  if (tid == command_) has_command_begun_ = true;
+}
+
+void TaskTracker::on_event(const Event& event) {
+  // Some kernels have no `pid` in task_rename.
+  const Tid tid = event.format->find("pid") != nullptr ? static_cast<Tid>(integer_field(event, "pid")) : event.tid;
+  if (event.format == new_task_) {
+    on_new_task(event, tid);
+  } else if (event.format == rename_) {
+    on_rename(event, tid);
+  } else {
+    next_.on_task_end(tid);
+    ended_.emplace_back(event.ts_ns, tid);
+  }
+  tasks_.forget_distant_past(tid);
+}
+
+// The command's exec may be among what was lost, and waiting for it would then drop everything.
+void TaskTracker::on_loss(const Loss& /*loss*/) { has_command_begun_ = true; }
+
+void TaskTracker::on_time(uint64_t ts_ns) {
+  for (; !ended_.empty() && ended_.front().first + kSecond < ts_ns; ended_.pop_front()) {
+    tasks_.forget(ended_.front().second);
+  }
+}
+
+OwnActivityFilter::OwnActivityFilter(const TraceInfo& info, const Session& session, bool command_only,
+                                     TaskTracker& tracker, EventSink& next)
+    : session_(session),
+      command_only_(command_only),
+      tracker_(tracker),
+      next_(next),
+      task_switch_(info.formats.find("sched", "sched_switch")) {}
+
+bool OwnActivityFilter::is_own(const Event& event) const {
+  if (!tracker_.has_command_begun() && command_only_) return true;
+  const bool is_zond =
+      includes(session_.own_tasks, event.tid) || (event.tid == session_.command && !tracker_.has_command_begun());
+  // A switch away from zond is also the start of another task's turn.
+  if (!is_zond || event.format == task_switch_) return false;
+  // On x86 a kprobe in the middle of a function looks like an NMI, so that is not taken for an interrupt.
+  const bool is_hardirq = (event.flags & (event_flag::kHardirq | event_flag::kNmi)) == event_flag::kHardirq;
+  return !is_hardirq && (event.flags & event_flag::kSoftirq) == 0;
+}
+
+void OwnActivityFilter::on_event(const Event& event) {
+  if (is_own(event)) return;
+  if (event.tid != last_tid_) tracker_.make_known(event.tid);
+  last_tid_ = event.tid;
+  next_.on_event(event);
+}
+
+}  // namespace zond

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "decode/trace_info.h"
+#include "plan/request.h"
+#include "target/agent.h"
+
+namespace zond {
+
+// Keeps a live capture's TaskTable true, from /proc and from the task events, which are delivered to it.
+class TaskTracker : public EventSink {
+ public:
+  TaskTracker(Agent& agent, TraceInfo& info, const Session& session, EventSink& next);
+
+  // What add_snapshot() needs: the tasks that exist, to be read once the task events are on.
+  static wire::FileQuery snapshot_query() { return {"/proc/*/task/*/comm"}; }
+  static void add_snapshot(const Files& files, TaskTable& tasks);
+
+  // Asks the target about a task that neither the snapshot nor an event has told of.
+  void make_known(Tid tid);
+
+  bool has_command_begun() const { return has_command_begun_; }
+
+  void on_event(const Event& event) override;
+  void on_loss(const Loss& loss) override;
+  void on_time(uint64_t ts_ns) override;
+
+ private:
+  void on_new_task(const Event& event, Tid tid);
+  void on_rename(const Event& event, Tid tid);
+
+  Agent& agent_;
+  TaskTable& tasks_;
+  EventSink& next_;
+  Tid command_;
+  bool has_command_begun_;
+  const EventFormat* new_task_;
+  const EventFormat* rename_;
+  std::deque<std::pair<uint64_t, Tid>> ended_;  // kept a little longer, for the events that analyses still hold
+};
+
+// Passes on what is not zond's own doing, nor the command's before its exec.
+class OwnActivityFilter : public EventSink {
+ public:
+  OwnActivityFilter(const TraceInfo& info, const Session& session, bool command_only, TaskTracker& tracker,
+                    EventSink& next);
+
+  void on_event(const Event& event) override;
+  void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+
+ private:
+  bool is_own(const Event& event) const;
+
+  const Session& session_;
+  bool command_only_;
+  TaskTracker& tracker_;
+  EventSink& next_;
+  const EventFormat* task_switch_;
+  Tid last_tid_ = 0;
+};
+
+}  // namespace zond

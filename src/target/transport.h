@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "base/file.h"
+
+namespace zond {
+
+// A child process with an agent at its far end.
+struct AgentProcess {
+  pid_t pid = 0;
+  Fd to_agent;
+  Fd from_agent;
+};
+
+// A way to start an agent on some machine.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // Throws Error.
+  virtual AgentProcess start() = 0;
+
+  // Whether zond itself runs on the target.
+  virtual bool is_local() const = 0;
+};
+
+class LocalTransport : public Transport {
+ public:
+  // Without a path, zond-agent is looked for beside the running program.
+  explicit LocalTransport(std::string agent_path = {}) : agent_path_(std::move(agent_path)) {}
+
+  AgentProcess start() override;
+  bool is_local() const override { return true; }
+
+ private:
+  std::string agent_path_;
+};
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(wire zond_base)

@@ -1,0 +1,26 @@
+#include "wire/step.h"
+
+#include "base/strings.h"
+
+namespace zond {
+
+std::string describe(const Action& action) {
+  const std::string words = join(split(action.text, '\n'), " ");
+  const std::string echo = "echo " + (words.empty() ? "" : shell_quote(words) + " ");
+  switch (action.op) {
+    case Action::Op::write: return echo + "> " + action.path;
+    case Action::Op::append:
+    case Action::Op::remove_probe: return echo + ">> " + action.path;
+    case Action::Op::make_directory: return "mkdir " + action.path;
+    case Action::Op::remove_directory: return "rmdir " + action.path;
+    case Action::Op::hold: return "keep " + action.path + " open";
+    case Action::Op::release: return "close " + action.path;
+    case Action::Op::append_threads: return "ls /proc/" + action.text + "/task >> " + action.path;
+    case Action::Op::expect_lines:
+      return "check that " + action.path + " lists just the " + count_of(split(action.text, '\n').size(), "name");
+    case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";
+  }
+  return "an unknown action on " + action.path;
+}
+
+}  // namespace zond

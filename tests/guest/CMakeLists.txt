@@ -1,0 +1,27 @@
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# Programs whose effect on the kernel is known in advance. They are static, so that starting one does little else.
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+foreach(source ${workloads})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(workload_${name} ${source})
+  set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD OFF
+                                                    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/workloads)
+  target_link_libraries(workload_${name} PRIVATE Threads::Threads)
+  if(NOT ZOND_SANITIZE)
+    target_link_options(workload_${name} PRIVATE -static)
+  endif()
+  list(APPEND workload_targets workload_${name})
+endforeach()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(guest_support STATIC ${support})
+target_include_directories(guest_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(guest_support PUBLIC zond_target GTest::gmock nlohmann_json::nlohmann_json)
+
+file(GLOB cases CONFIGURE_DEPENDS *.cpp)
+add_executable(guest_tests ${cases})
+target_compile_options(guest_tests PRIVATE -O0)  # They only wait for zond, and compile in half the time.
+target_link_libraries(guest_tests PRIVATE guest_support GTest::gtest_main)
+add_dependencies(guest_tests zond ${workload_targets})

@@ -1,0 +1,68 @@
+#include "guest/support/guest_test.h"
+
+#include <sys/mount.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+// What one test leaves is what the next one finds, which saves reading it twice.
+TracefsState state_between_tests;
+
+}  // namespace
+
+bool guest_is_one_of(std::string_view kernels) { return includes(split_words(kernels), std::getenv("GUEST_KERNEL")); }
+
+std::string built(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+std::string workload(const std::string& name) { return built("workloads/" + name); }
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+void GuestTest::SetUp() {
+  if (std::getenv("GUEST_KERNEL") == nullptr) {
+    std::fputs("These tests change the kernel's tracing, so they run only in a guest: use scripts/test.\n", stderr);
+    std::exit(2);
+  }
+  if (!file_exists(kTracefs + std::string("tracing_on"))) {
+    ASSERT_EQ(::mount("tracefs", kTracefs, "tracefs", 0, nullptr), 0);
+  }
+  if (state_between_tests.empty()) state_between_tests = tracefs_state();
+  before_ = state_between_tests;
+}
+
+void GuestTest::TearDown() {
+  if (IsSkipped() && cleanups_.empty()) return;
+  for (auto script = cleanups_.rbegin(); script != cleanups_.rend(); ++script) {
+    const Outcome outcome = run_program({"bash", "-ec", "cd " + std::string(kTracefs) + "; " + *script});
+    EXPECT_EQ(outcome.status, 0) << *script << "\n" << outcome.err;
+  }
+  state_between_tests = tracefs_state();
+  EXPECT_EQ(differences(before_, state_between_tests), "");
+}
+
+Outcome GuestTest::zond(const Words& arguments) { return zond_failing(0, arguments); }
+
+Outcome GuestTest::zond_failing(int status, const Words& arguments) {
+  Outcome outcome = run_program(Words{built("zond")} + arguments);
+  EXPECT_EQ(outcome.status, status) << "zond " << join(arguments, " ") << "\n" << outcome;
+  return outcome;
+}
+
+std::unique_ptr<Process> GuestTest::start_zond(const Words& arguments) {
+  auto process = std::make_unique<Process>(Words{built("zond")} + arguments);
+  process->wait_for("zond: capturing");
+  return process;
+}
+
+}  // namespace zond

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <memory>
+
+#include "guest/support/process.h"
+#include "guest/support/tracefs.h"
+
+// Skips the test on the other kernels, and says why.
+#define ONLY_ON(kernels, why) \
+  if (!::zond::guest_is_one_of(kernels)) GTEST_SKIP() << "only on " kernels ": " why
+
+namespace zond {
+
+// `kernels` is such as "6.1 6.12".
+bool guest_is_one_of(std::string_view kernels);
+
+// Paths in the build folder.
+std::string built(const std::string& name);
+std::string workload(const std::string& name);
+
+Words operator+(Words words, const Words& more);
+
+// A test that runs as root in a QEMU guest. All of tracefs must be the same after it as before.
+class GuestTest : public testing::Test {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  // Runs zond to its end. It must succeed.
+  static Outcome zond(const Words& arguments);
+
+  // The same, when it must fail with that status.
+  static Outcome zond_failing(int status, const Words& arguments);
+
+  // Starts zond without a command, and waits until it is capturing.
+  static std::unique_ptr<Process> start_zond(const Words& arguments);
+
+  // Runs the script when the test ends, however it ends. The last one given runs first.
+  void afterwards(const std::string& script) { cleanups_.push_back(script); }
+
+  // How tracefs differs from when the test began.
+  std::string changes() const { return differences(before_, tracefs_state()); }
+
+ private:
+  TracefsState before_;
+  std::vector<std::string> cleanups_;
+};
+
+}  // namespace zond

@@ -1,0 +1,100 @@
+// calls STEP...: does each step in turn. Nothing else in a guest calls getppid, so its counts are exact.
+#include <sched.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace {
+
+void call_getppid(long times) {
+  for (long i = 0; i < times; ++i) ::syscall(SYS_getppid);
+}
+
+void move_to(pid_t thread, long cpu) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  CPU_SET(cpu, &set);
+  if (::sched_setaffinity(thread, sizeof set, &set) != 0) std::abort();
+}
+
+void sleep_ms(long milliseconds) {
+  const timespec time{milliseconds / 1000, milliseconds % 1000 * 1'000'000};
+  ::syscall(SYS_nanosleep, &time, nullptr);
+}
+
+// Each call of sched_setaffinity begins on one CPU and returns on the other.
+void hop(long times) {
+  for (long i = 0; i < times; ++i) move_to(0, 1 - ::sched_getcpu());
+}
+
+// Adding an epoll set to another makes the kernel walk the chain below it by recursion.
+void nest_epoll(long depth) {
+  int inner = ::epoll_create1(0);
+  for (long i = 0; i < depth; ++i) {
+    const int outer = ::epoll_create1(0);
+    epoll_event event{.events = EPOLLIN};
+    if (::epoll_ctl(outer, EPOLL_CTL_ADD, inner, &event) != 0) std::abort();
+    inner = outer;
+  }
+}
+
+void in_child(long times) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    call_getppid(times);
+    ::_exit(0);
+  }
+  ::waitpid(child, nullptr, 0);
+}
+
+void sleep_together(long count) {
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (long i = 0; i < count; ++i) threads.emplace_back(sleep_ms, 1000);
+  for (std::thread& thread : threads) thread.join();
+}
+
+void wait_for_file(const std::string& path) {
+  std::puts("waiting");
+  std::fflush(stdout);
+  while (::access(path.c_str(), F_OK) != 0) ::usleep(20'000);
+}
+
+void take_step(std::string_view name, const std::string& argument) {
+  const long number = std::atol(argument.c_str());
+  if (name == "getppid") return call_getppid(number);
+  if (name == "thread") return std::thread(call_getppid, number).join();
+  if (name == "child") return in_child(number);
+  if (name == "cpu") return move_to(0, number);
+  if (name == "hop") return hop(number);
+  if (name == "sleep") return sleep_ms(number);
+  if (name == "sleepers") return sleep_together(number);
+  if (name == "epoll") return nest_epoll(number);
+  if (name == "close") return void(::close(static_cast<int>(number)));
+  if (name == "name") return void(::prctl(PR_SET_NAME, argument.c_str()));
+  if (name == "wait") return wait_for_file(argument);
+  if (name == "exit") std::exit(static_cast<int>(number));
+  std::fprintf(stderr, "calls: unknown step %s\n", std::string(name).c_str());
+  std::exit(2);
+}
+
+}  // namespace
+
+// A step is NAME=ARGUMENT, such as `cpu=1 getppid=1000`.
+int main(int argc, char** argv) {
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view step = argv[i];
+    const size_t equals = step.find('=');
+    take_step(step.substr(0, equals), std::string(step.substr(equals + 1)));
+  }
+}
