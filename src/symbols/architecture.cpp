@@ -131,6 +131,20 @@ std::optional<uint8_t> Architecture::find_register(std::string_view assembler_na
   return found != registers.end() ? std::optional<uint8_t>(found - registers.begin()) : std::nullopt;
 }
 
+std::vector<SyscallName> Architecture::syscall_names() const {
+  std::vector<SyscallName> names;
+  uint32_t next = 0;
+  for (std::string_view word : split_words(syscalls)) {
+    if (const auto number = parse_number<uint32_t>(word)) {
+      next = *number;
+      continue;
+    }
+    const std::string_view name = take_until(word, '=');
+    names.push_back({next++, name, word.empty() ? name : word});
+  }
+  return names;
+}
+
 std::string Architecture::register_form() const {
   std::vector<std::string> values;
   values.reserve(argument_registers.size());

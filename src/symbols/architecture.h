@@ -5,10 +5,17 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace zond {
 
 enum class InstructionSet : uint8_t { x86_64, arm64, arm };
+
+struct SyscallName {
+  uint32_t number = 0;
+  std::string_view name;
+  std::string_view kernel_name;  // which its tracepoints and its function have
+};
 
 // All that differs between processors, but for the decoding of instructions (machine_code.h).
 // Registers are given by their DWARF numbers.
@@ -50,6 +57,8 @@ struct Architecture {
 
   // "arg1=%di arg2=%si ...", for hints.
   std::string register_form() const;
+
+  std::vector<SyscallName> syscall_names() const;
 
   uint32_t return_address_size() const { return link_register ? 0 : word_size; }
 };

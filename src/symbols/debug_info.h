@@ -29,7 +29,7 @@ struct SourceLine {
   std::string file;
   int line = 0;
 
-  auto operator<=>(const SourceLine&) const = default;
+  bool operator<(const SourceLine& other) const { return file != other.file ? file < other.file : line < other.line; }
 };
 
 struct SourceFrame {

@@ -138,6 +138,7 @@ std::vector<FoundFunction> search(const Binary& binary, std::string_view pattern
   std::vector<FoundFunction> functions;
   for (auto& [signature, function] : by_signature) {
     if (overloads[function.name] == 1) function.signature = function.name;
+    function.is_by_glob = as_glob;
     std::set<uint64_t> taken;
     for (const ElfSymbol& body : function.bodies) taken.insert(body.address);
     std::erase_if(function.inlined, [&](const CodePlace& place) { return !taken.insert(place.address).second; });

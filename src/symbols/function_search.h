@@ -14,6 +14,7 @@ struct FoundFunction {
   std::vector<ElfSymbol> bodies;  // several for clones, static namesakes and an IFUNC's implementations
   std::vector<CodePlace> inlined;
   bool is_ifunc = false;
+  bool is_by_glob = false;
 };
 
 // `pattern` is a name or a glob: mangled or not, with or without parameters, template arguments or `@VERSION`.

@@ -4,6 +4,14 @@
 
 namespace zond {
 
+Location Location::unknown(std::string why) { return {Kind::unknown, std::move(why)}; }
+
+Location Location::constant(int64_t value) { return {Kind::constant, "", value}; }
+
+Location Location::computed(std::string operand, int64_t plus) { return {Kind::computed, std::move(operand), plus}; }
+
+Location Location::memory(std::string address, int64_t plus) { return {Kind::memory, std::move(address), plus}; }
+
 std::string Location::fetch() const {
   switch (kind) {
     case Kind::computed: return operand;

@@ -24,10 +24,10 @@ struct Location {
   int64_t offset = 0;
   std::vector<LocationPiece> pieces;
 
-  static Location unknown(std::string why) { return {Kind::unknown, std::move(why)}; }
-  static Location constant(int64_t value) { return {Kind::constant, "", value}; }
-  static Location computed(std::string operand, int64_t plus = 0) { return {Kind::computed, std::move(operand), plus}; }
-  static Location memory(std::string address, int64_t plus) { return {Kind::memory, std::move(address), plus}; }
+  static Location unknown(std::string why);
+  static Location constant(int64_t value);
+  static Location computed(std::string operand, int64_t plus = 0);
+  static Location memory(std::string address, int64_t plus);
 
   bool is_known() const { return kind != Kind::unknown; }
   bool is_in_memory() const { return kind == Kind::memory || kind == Kind::fixed; }

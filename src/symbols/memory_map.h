@@ -16,6 +16,9 @@ struct Mapping {
   std::string build_id;  // where the kernel has given it
   bool is_deleted = false;
 
+  // From the kernel's text, which marks a file that has been deleted.
+  void set_path(std::string_view text);
+
   // The file under /proc that leads to what is mapped, even if another has taken its path.
   std::string proc_path(int32_t pid) const;
 };

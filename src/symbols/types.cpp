@@ -8,7 +8,7 @@ namespace {
 // Damaged debug information can make a type contain itself.
 constexpr int kDeepestType = 32;
 
-std::string with_declarator(std::string type, const std::string& declarator) {
+std::string with_declarator(const std::string& type, const std::string& declarator) {
   return declarator.empty() ? type : type + " " + declarator;
 }
 

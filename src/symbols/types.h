@@ -16,6 +16,7 @@ struct Enumerator {
   int64_t value = 0;
 
   bool operator==(const Enumerator&) const = default;
+  void members(auto& visit) { visit(name, value); }
 };
 
 // A C type, from BTF or DWARF. It is a handle into its source, which must outlive it. The default is void.

@@ -37,6 +37,7 @@ struct ValueStyle {
   std::string name_of(uint64_t number) const;
 
   bool operator==(const ValueStyle&) const = default;
+  void members(auto& visit) { visit(kind, bits, shift, addend, is_signed, is_hex, may_be_error, enumerators); }
 };
 
 // "ENOENT", with the codes that only the kernel sees; empty if there is none.

@@ -58,8 +58,6 @@ class UserBinary : public testing::Test {
 
 #define EXPECT_HAS(text, part) EXPECT_PRED2(contains, text, part)
 
-}  // namespace
-
 TEST_F(UserBinary, IsFoundByPathInPathAndAsALibrary) {
   EXPECT_EQ(base_name(named("libc").name()), "libc.so.6");
   EXPECT_EQ(base_name(named("env").name()), "env");
@@ -231,4 +229,5 @@ TEST_F(UserBinary, ADamagedFileGetsAnErrorAndNeverACrash) {
   EXPECT_GT(survivors, 20) << "so that the deeper readers have seen damage too";
 }
 
+}  // namespace
 }  // namespace zond

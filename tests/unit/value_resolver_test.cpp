@@ -55,8 +55,6 @@ std::string usdt_fetch(std::string_view machine, std::string_view operand) {
                                : fetch.operand + ":" + fetch.type;
 }
 
-}  // namespace
-
 TEST_F(KernelValue, FollowsChainsThroughUnionsAndDeclarations) {
   EXPECT_EQ(text("file->f_inode->i_ino"), "+0(+8(%di)):u64");
   EXPECT_EQ(join(fetch("file->f_inode->i_ino").guards, " "), "%di +8(%di)");
@@ -122,6 +120,21 @@ TEST_F(KernelValue, FollowsEachCallingConvention) {
   EXPECT_EQ(arm.next_integer(8).fetch(), "+8($stack)");
 }
 
+TEST(Architecture, NumbersItsSystemCalls) {
+  const auto call = [](std::string_view machine, std::string_view name) {
+    for (const SyscallName& entry : Architecture::of_uname(machine)->syscall_names()) {
+      if (entry.name == name) return std::to_string(entry.number) + " " + std::string(entry.kernel_name);
+    }
+    return std::string("none");
+  };
+  EXPECT_EQ(call("x86_64", "openat"), "257 openat");
+  EXPECT_EQ(call("x86_64", "stat"), "4 newstat");
+  EXPECT_EQ(call("aarch64", "openat"), "56 openat");
+  EXPECT_EQ(call("aarch64", "open"), "none");
+  EXPECT_EQ(call("armv7l", "openat"), "322 openat");
+  for (const char* machine : {"x86_64", "aarch64", "armv7l"}) EXPECT_EQ(call(machine, "openat2"), "437 openat2");
+}
+
 TEST(UsdtOperand, OfX86) {
   EXPECT_EQ(usdt_fetch("x86_64", "-4@%ebp"), "%bp:s32");
   EXPECT_EQ(usdt_fetch("x86_64", "1@%sil"), "%si:u8");
@@ -146,4 +159,5 @@ TEST(UsdtOperand, OfArm) {
   EXPECT_EQ(usdt_fetch("armv7l", "-4@#7"), "7");
 }
 
+}  // namespace
 }  // namespace zond
