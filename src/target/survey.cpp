@@ -30,9 +30,10 @@ wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep) {
   kernel.other_captures = locked.others;
   kernel.files = agent.read(Kernel::state_queries());
   if (const int error = kernel.files.error("available_tracers")) {
-    throw SystemError(
-        "cannot read tracefs, even as root", error,
-        error == EPERM ? kLockdownHint : "a security module, or a kernel without CONFIG_TRACING, can cause this");
+    throw SystemError("cannot read tracefs, even as root", error,
+                      error == EPERM || error == ENOENT
+                          ? kLockdownHint
+                          : "a security module, or a kernel without CONFIG_TRACING, can cause this");
   }
   return locked;
 }

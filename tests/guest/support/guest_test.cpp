@@ -16,7 +16,10 @@ TracefsState state_between_tests;
 
 }  // namespace
 
-bool guest_is_one_of(std::string_view kernels) { return includes(split_words(kernels), std::getenv("GUEST_KERNEL")); }
+bool guest_is_one_of(std::string_view kernels) {
+  const char* kernel = std::getenv("GUEST_KERNEL");
+  return kernel != nullptr && includes(split_words(kernels), kernel);
+}
 
 std::string built(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;

@@ -1,0 +1,144 @@
+#include "guest/support/guest_test.h"
+
+namespace zond {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Bystander : public GuestTest {
+ protected:
+  static Words ten_calls() { return {"__x64_sys_getppid", "--json", "--", workload("calls"), "getppid=10"}; }
+
+  static std::string recordings() { return tracefs_read("trace") + tracefs_read("instances/theirs/trace"); }
+
+  // A recording at the top level and in an instance, each with settings of its own, of things that then stay quiet.
+  void start_bystander() {
+    afterwards(
+        "echo nop > current_tracer; echo > set_event; echo > set_ftrace_filter; echo local > trace_clock;"
+        "echo 1 > options/overwrite; echo 0 > options/stacktrace; echo 1408 > buffer_size_kb; echo > trace;"
+        "rmdir instances/theirs; echo -:theirs/probe >> dynamic_events");
+    shell(
+        "cd /sys/kernel/tracing; echo 'p:theirs/probe __x64_sys_sched_get_priority_min' >> dynamic_events;"
+        "echo 900 > buffer_size_kb; echo global > trace_clock; echo 0 > options/overwrite; echo 1 > options/stacktrace;"
+        "grep -n ^__x64_sys_sched_get_priority_max available_filter_functions | cut -d: -f1 > set_ftrace_filter;"
+        "echo function > current_tracer; echo theirs:probe > set_event;"
+        "mkdir instances/theirs; echo theirs:probe > instances/theirs/set_event; chrt -m");
+    ASSERT_THAT(tracefs_read("trace"), HasSubstr("sched_get_priority_max <-"));
+    ASSERT_THAT(tracefs_read("instances/theirs/trace"), HasSubstr("probe: ("));
+  }
+};
+
+TEST_F(Bystander, ComesThroughEveryVerb) {
+  start_bystander();
+  const TracefsState settings = tracefs_state();
+  const std::string recorded = recordings();
+
+  const Outcome counted = zond(Words{"count"} + ten_calls());
+  EXPECT_EQ(counted.only("count")["hits"], 10);
+  EXPECT_EQ(zond(Words{"trace", "__x64_sys_close $retval"} + ten_calls()).rows("event").size(), 10U);
+  if (guest_is_one_of("6.1")) {
+    EXPECT_THAT(counted.err, HasSubstr("counting with probe pairs"));
+    const std::string refusal = zond_failing(1, Words{"graph"} + ten_calls()).err;
+    EXPECT_THAT(refusal, testing::AllOf(HasSubstr("current_tracer is function"), HasSubstr("--take-over")));
+  } else if (guest_is_one_of("6.12 full")) {
+    EXPECT_EQ(zond(Words{"graph"} + ten_calls()).rows("call", "__x64_sys_getppid").size(), 10U);
+  }
+  const Outcome checks = zond({"doctor", "--json"});
+  EXPECT_EQ(checks.only("check", "top-level buffer")["ok"], false);
+  EXPECT_EQ(checks.only("check", "other instances")["detail"], "theirs (tracer nop)");
+  EXPECT_EQ(checks.only("check", "other probes")["detail"], "p:theirs/probe");
+  zond({"clean"});
+
+  EXPECT_EQ(differences(settings, tracefs_state()), "");
+  EXPECT_EQ(recordings(), recorded);
+}
+
+TEST_F(Bystander, GetsItsSettingsBackAfterATakeOver) {
+  ONLY_ON("6.1", "later kernels do not need the top level");
+  start_bystander();
+  TracefsState settings = tracefs_state();
+  settings["per_cpu/cpu0"] = settings["per_cpu/cpu1"] = "0";
+  EXPECT_EQ(zond(Words{"graph", "--take-over"} + ten_calls()).rows("call", "__x64_sys_getppid").size(), 10U);
+  EXPECT_EQ(differences(settings, tracefs_state()), "");
+}
+
+TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
+  ONLY_ON("6.1", "later kernels do not need the top level");
+  Process reader({"bash", "-c", "exec 3</sys/kernel/tracing/trace_pipe; echo open; exec cat <&3"});
+  reader.wait_for("open");
+  const Outcome outcome = zond(Words{"count"} + ten_calls());
+  EXPECT_EQ(outcome.only("count")["hits"], 10);
+  EXPECT_THAT(outcome.err, HasSubstr("someone is reading the top-level buffer"));
+}
+
+TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
+  ONLY_ON("6.12", "on 6.1 the same choice is made for the whole top level");
+  afterwards("echo 0 > max_graph_depth");
+  tracefs_write("max_graph_depth", "1");
+  const Outcome outcome = zond(Words{"count", "__task_pid_nr_ns"} + ten_calls());
+  EXPECT_EQ(outcome.only("count", "__task_pid_nr_ns")["hits"].get<int>() / 10, 1) << "start-up may add a call or two";
+  EXPECT_THAT(zond_failing(1, Words{"graph"} + ten_calls()).err, HasSubstr("max_graph_depth is 1"));
+}
+
+TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {
+  ONLY_ON("6.1 6.12", "one kernel for each way of keeping events' files");
+  const auto capture = start_zond({"trace", "p:ours __x64_sys_getppid"});
+  shell("cd /sys/kernel/tracing; echo 1 > $(echo events/zond_*/enable); echo precious > trace_marker");
+  EXPECT_THAT(capture->interrupt().err, HasSubstr("removing them would erase its recording"));
+  tracefs_write("set_event", "");
+  zond_failing(1, {"clean"});
+  EXPECT_THAT(tracefs_read("trace"), HasSubstr("precious"));
+
+  tracefs_write("trace", "");
+  zond({"clean"});
+}
+
+// Graph roots are global, so each pair of captures must find a way that thins neither.
+class TwoZonds : public GuestTest {
+ protected:
+  static void make_calls() { run_program({workload("calls"), "getppid=100", "sleep=1", "sleep=1"}); }
+  static Words count() { return {"count", "--json", "__x64_sys_getppid"}; }
+  static Words graph() { return {"graph", "--json", "--depth", "1", "__x64_sys_nanosleep", "--comm", "calls"}; }
+};
+
+TEST_F(TwoZonds, CountAtOnce) {
+  const auto first = start_zond(count());
+  const auto second = start_zond(count() + Words{"__x64_sys_nanosleep", "--comm", "calls"});
+  make_calls();
+  EXPECT_EQ(first->interrupt().only("count")["hits"], 100);
+  make_calls();
+  EXPECT_EQ(second->interrupt().only("count", "__x64_sys_getppid")["hits"], 200);
+}
+
+TEST_F(TwoZonds, AGraphFirstSendsCountToProbesAndRefusesAnotherGraph) {
+  ONLY_ON("6.1 full", "one kernel for each kind of buffer");
+  const auto grapher = start_zond(graph());
+  const auto counter = start_zond(count());
+  EXPECT_THAT(zond_failing(1, {"graph", "vfs_read", "--take-over"}).err, HasSubstr("is using the graph roots"));
+  make_calls();
+  const Outcome counted = counter->interrupt();
+  EXPECT_EQ(counted.only("count")["hits"], 100);
+  EXPECT_THAT(counted.err, HasSubstr("counting with probe pairs"));
+  EXPECT_EQ(grapher->interrupt().rows("call").size(), 2U);
+}
+
+TEST_F(TwoZonds, ACountFirstMakesGraphPruneOnTheHostOrRefuse) {
+  ONLY_ON("6.1 full", "one kernel for each kind of buffer");
+  const auto counter = start_zond(count());
+  if (guest_is_one_of("6.1")) {
+    const std::string refusal = zond_failing(1, graph()).err;
+    EXPECT_THAT(refusal, HasSubstr("another zond"));
+    EXPECT_THAT(refusal, Not(HasSubstr("--take-over")));
+    make_calls();
+  } else {
+    const Outcome graphed = zond(graph() + Words{"--", workload("calls"), "getppid=100", "sleep=1", "sleep=1"});
+    EXPECT_THAT(graphed.err, HasSubstr("pruning here"));
+    EXPECT_EQ(graphed.only("summary")["lost"], 0);
+    EXPECT_EQ(graphed.rows("call").size(), 2U);
+  }
+  EXPECT_EQ(counter->interrupt().only("count")["hits"], 100);
+}
+
+}  // namespace
+}  // namespace zond

@@ -1,0 +1,96 @@
+#include "guest/support/guest_test.h"
+
+namespace zond {
+namespace {
+
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+// Every graph patches all of the kernel's functions, which is slow under emulation. What the host alone does is
+// therefore tested on `full`, which has the fewest.
+class Graph : public GuestTest {};
+
+std::vector<std::string> names_of(const std::vector<Json>& rows) {
+  std::vector<std::string> names;
+  names.reserve(rows.size());
+  for (const Json& row : rows) names.push_back(row["name"]);
+  return names;
+}
+
+TEST_F(Graph, GivesEachTasksCallsAsWholeTrees) {
+  const Outcome outcome = zond({"graph", "--json", "--off-cpu", "icmp_echo", "__x64_sys_nanosleep", "--", "sh", "-c",
+                                workload("calls") + " sleepers=3 & ping -qc4 -i0.02 127.0.0.1; wait"});
+  const std::vector<Json> calls = outcome.rows("call");
+  for (size_t i = 0; i < calls.size(); ++i) {
+    int64_t callees = 0;
+    for (size_t j = i + 1; j < calls.size() && calls[j]["depth"] > calls[i]["depth"]; ++j) {
+      ASSERT_EQ(calls[j]["tid"], calls[i]["tid"]);
+      if (calls[j]["depth"] == calls[i]["depth"].get<int>() + 1) callees += calls[j]["duration_ns"].get<int64_t>();
+    }
+    ASSERT_EQ(calls[i]["self_ns"], calls[i]["duration_ns"].get<int64_t>() - callees) << calls[i];
+    if (calls[i]["depth"] == 0) {
+      ASSERT_THAT(calls[i]["name"], testing::AnyOf("icmp_echo", "__x64_sys_nanosleep"));
+    }
+  }
+
+  EXPECT_EQ(outcome.rows("call", "icmp_reply").size(), 4U);
+  EXPECT_EQ(outcome.rows("call", "icmp_echo").size(), 4U);
+  const std::vector<Json> sleeps = outcome.rows("call", "__x64_sys_nanosleep");
+  ASSERT_EQ(sleeps.size(), 3U);
+  for (const Json& sleep : sleeps) {
+    EXPECT_GE(sleep["duration_ns"], 1e9);
+    EXPECT_GT(sleep["off_cpu_ns"], 0.5e9);
+    EXPECT_LT(sleep["off_cpu_ns"], sleep["duration_ns"]);
+    EXPECT_EQ(sleep["ret"], guest_is_one_of("full") ? Json(0) : Json());
+  }
+}
+
+TEST_F(Graph, KeepsOnlySlowCalls) {
+  ONLY_ON("full", "pruning happens on the host");
+  const Outcome outcome =
+      zond({"graph", "__x64_sys_nanosleep", "__x64_sys_close", "--over", "1s", "--off-cpu", "--task", "--time", "--",
+            workload("calls"), "sleep=1", "close=99", "sleep=1500", "sleep=1"});
+  const std::string columns = " +[0-9]+\\.[0-9]{6} \\|   [01]\\) +calls-[0-9]+ +\\| ";
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("^#[^\n]*FUNCTION CALLS\n" + columns + " {14}\\|  __x64_sys_nanosleep\\(\\) \\{\n" +
+                            columns + " {14}\\|    hrtimer_nanosleep\\(\\) \\{\n"));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("\\$ [0-9]{7} us  \\|  \\} /\\* __x64_sys_nanosleep = 0x0 off-cpu [0-9.]+ s \\*/\n$"));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("close")));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("get_timespec64")));
+}
+
+TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
+  ONLY_ON("full", "pruning happens on the host, and only this kernel records return values");
+  const Outcome outcome = zond({"graph", "--json", "__x64_sys_nanosleep", "__x64_sys_close", "--depth", "3",
+                                "--exclude", "get_time*", "--", workload("calls"), "sleep=1", "close=4242"});
+  const std::vector<Json> calls = outcome.rows("call");
+  for (const Json& call : calls) EXPECT_LT(call["depth"], 3);
+  EXPECT_EQ(outcome.only("call", "do_nanosleep")["depth"], 2);
+  EXPECT_THAT(names_of(calls), Not(Contains("get_timespec64")));
+  EXPECT_EQ(outcome.only("call", "__x64_sys_close")["ret"], -EBADF);
+}
+
+TEST_F(Graph, SummarisesWithAndWithoutInterrupts) {
+  ONLY_ON("full", "merging happens on the host");
+  const auto summarise = [](const Words& options) {
+    return zond(Words{"graph", "--json", "--summary", "-b", "64M", "__x64_sys_getppid"} + options +
+                Words{"--", workload("calls"), "getppid=20000"});
+  };
+  EXPECT_THAT(names_of(summarise({}).rows("node")), Contains(HasSubstr("timer_interrupt")));
+
+  const std::vector<Json> nodes = summarise({"--no-irqs"}).rows("node");
+  EXPECT_THAT(names_of(nodes), Not(Contains(testing::AnyOf(HasSubstr("timer_interrupt"), HasSubstr("irq_e")))));
+  ASSERT_GE(nodes.size(), 2U);
+  EXPECT_EQ(nodes[0]["hits"], 20000);
+  EXPECT_EQ(nodes[1]["name"], "__task_pid_nr_ns");
+  EXPECT_EQ(nodes[1]["hits"], 20000);
+  int64_t self = 0;
+  for (const Json& node : nodes) self += node["self_ns"].get<int64_t>();
+  EXPECT_EQ(nodes[0]["total_ns"], self);
+}
+
+}  // namespace
+}  // namespace zond

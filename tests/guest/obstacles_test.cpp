@@ -1,0 +1,129 @@
+#include "base/strings.h"
+#include "guest/support/guest_test.h"
+
+// What trips the users of other tracers: odd symbols, and kernels that are set up to refuse.
+namespace zond {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+class Functions : public GuestTest {};
+
+TEST_F(Functions, MatchTheirClonesButNotTheirColdParts) {
+  ONLY_ON("6.1 6.12", "their compiler is known to have cloned this function");
+  const Outcome outcome =
+      zond({"trace", "--json", "finish_task_switch previous=$arg1", "--", workload("calls"), "sleep=1"});
+  EXPECT_FALSE(outcome.rows("event", "finish_task_switch.isra.0").empty()) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("its arguments may differ"));
+}
+
+TEST_F(Functions, AreListedAsOneWouldTypeThem) {
+  ONLY_ON("6.1 6.12", "they load the overlay module");
+  const std::string listed = zond({"list", "icmp_*", "ovl_open*:mod:overlay", "__x64_sys_getpp*"}).out;
+  EXPECT_THAT(split(listed, '\n'), testing::IsSupersetOf({"icmp_rcv", "ovl_open", "__x64_sys_getppid"}));
+  EXPECT_THAT(listed, Not(HasSubstr(".cold")));
+  EXPECT_THAT(listed, Not(HasSubstr("icmp_init"))) << "init code";
+}
+
+// /proc/self/maps and /proc/self/mounts each have a static m_start of their own.
+TEST_F(Functions, ThatShareANameAreAllProbed) {
+  ONLY_ON("6.1 6.12", "6.1 takes the first of the name, and 6.12 refuses it");
+  const Outcome outcome =
+      zond({"trace", "--json", "m_start place=%ip file=$arg1", "--", "cat", "/proc/self/maps", "/proc/self/mounts"});
+  std::set<uint64_t> places;
+  for (const Json& event : outcome.rows("event", "m_start")) places.insert(event["fields"]["place"].get<uint64_t>());
+  EXPECT_EQ(places.size(), 2U) << outcome;
+
+  const auto hits_with = [](const char* engine) {
+    return zond({"count", "--json", "--engine", engine, "m_start", "--", "cat", "/proc/self/maps", "/proc/self/mounts"})
+        .only("count")["hits"];
+  };
+  EXPECT_EQ(hits_with("probes"), hits_with("graph"));
+}
+
+TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
+  ONLY_ON("6.1 6.12", "these functions are known to be so there");
+  EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
+  EXPECT_THAT(zond_failing(1, {"trace", "exc_page_fault"}).err, HasSubstr("blacklisted"));
+  EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
+  EXPECT_THAT(zond_failing(1, {"trace", "notify_die $arg1"}).err, HasSubstr("blacklisted"));
+  EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*", "--", "true"}).err,
+              HasSubstr("skipped 1 function that the kernel refused to probe, such as atomic_notifier_call_chain"));
+}
+
+class Errors : public GuestTest {};
+
+TEST_F(Errors, PointAtWhatTheUserTyped) {
+  EXPECT_THAT(zond_failing(1, {"trace", "vfs_read a=%di b=+8(%nope):u32"}).err,
+              HasSubstr("Invalid register name\n"
+                        "  vfs_read a=%di b=+8(%nope):u32\n"
+                        "                      ^\n"));
+  if (!guest_is_one_of("6.12")) return;
+  EXPECT_THAT(zond_failing(1, {"count", "icmp_recv"}).err, HasSubstr("did you mean icmp_rcv"));
+  EXPECT_THAT(zond_failing(1, {"count", "vfs_read", "-p", "999999"}).err, HasSubstr("no process has the id 999999"));
+}
+
+TEST_F(Errors, SayHowToBecomeRoot) {
+  ONLY_ON("6.12", "it does not depend on the kernel");
+  const Outcome outcome = run_program(
+      {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", built("zond"), "count", "icmp*", "-d", "4"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("run it as:  sudo " + built("zond") + " count 'icmp*' -d 4\n"));
+}
+
+TEST_F(Errors, NameTheSysctlThatSilencesFtrace) {
+  ONLY_ON("6.12", "it does not depend on the kernel");
+  afterwards("echo 1 > /proc/sys/kernel/ftrace_enabled");
+  shell("echo 0 > /proc/sys/kernel/ftrace_enabled");
+  EXPECT_THAT(zond_failing(1, {"count", "vfs_read"}).err, HasSubstr("sysctl kernel.ftrace_enabled=1"));
+  EXPECT_EQ(zond({"doctor", "--json"}).only("check", "ftrace_enabled")["hint"], "sysctl kernel.ftrace_enabled=1");
+}
+
+class Restrictions : public GuestTest {};
+
+TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
+  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  afterwards("echo 0 > /proc/sys/kernel/kptr_restrict");
+  shell("echo 2 > /proc/sys/kernel/kptr_restrict");
+  const Outcome outcome = zond({"trace", "--json", "__x64_sys_nanosleep", "--", workload("calls"), "sleep=1"});
+  EXPECT_THAT(outcome.only("event", "__x64_sys_nanosleep")["fields"]["caller"], StartsWith("0xffff"));
+  EXPECT_THAT(outcome.err, HasSubstr("kptr_restrict"));
+  EXPECT_EQ(zond({"count", "--json", "__x64_sys_getppid", "--", workload("calls"), "getppid=3"}).only("count")["hits"],
+            3);
+  EXPECT_THAT(zond_failing(1, {"graph", "vfs_read"}).err, HasSubstr("kernel.kptr_restrict is 2"));
+  EXPECT_EQ(shell("cat /proc/sys/kernel/kptr_restrict"), "2\n");
+}
+
+TEST_F(Restrictions, TracefsIsFoundWhereverItIsOrMountedPrivately) {
+  ONLY_ON("6.1 6.12", "they have debugfs");
+  for (const std::string mounting : {"true", "mount -t debugfs none /sys/kernel/debug", "mount -t tracefs none /mnt"}) {
+    const std::string printed = shell(
+        "unshare -m bash -ec 'umount /sys/kernel/tracing; " + mounting + "; before=$(</proc/mounts);" + built("zond") +
+        " count --csv __x64_sys_getppid -- " + workload("calls") + " getppid=7; [[ $before == $(</proc/mounts) ]]'");
+    EXPECT_THAT(printed, HasSubstr("__x64_sys_getppid,,7,")) << mounting;
+  }
+}
+
+TEST_F(Restrictions, DoctorTellsWhatThisKernelLacks) {
+  const Outcome checks = zond({"doctor", "--json"});
+  EXPECT_EQ(checks.only("check", "function_graph in instances")["ok"], !guest_is_one_of("6.1"));
+  EXPECT_EQ(checks.only("check", "BTF")["ok"], !guest_is_one_of("full"));
+  EXPECT_EQ(checks.only("check", "function profiler")["hint"],
+            guest_is_one_of("full") ? Json() : "it needs CONFIG_FUNCTION_PROFILER");
+  EXPECT_EQ(checks.only("check", "top-level buffer")["ok"], true);
+}
+
+// Lockdown cannot be lifted, so this has a boot of its own, and not the fixture that reads tracefs.
+TEST(Lockdown, IsNamedAsTheCause) {
+  ONLY_ON("lockdown", "it cannot be lifted afterwards");
+  shell("mount -t securityfs none /sys/kernel/security; echo confidentiality > /sys/kernel/security/lockdown");
+  const Outcome outcome = run_program({built("zond"), "count", "vfs_read"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("lockdown"), HasSubstr("CONFIG_SECURITY_LOCKDOWN_LSM")));
+}
+
+}  // namespace
+}  // namespace zond
