@@ -1,5 +1,6 @@
 #include "analysis/sites.h"
 
+#include <algorithm>
 #include <map>
 
 namespace zond {
