@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <set>
 
+#include "agent/task_ids.h"
 #include "base/strings.h"
 
 namespace zond::agent {
@@ -32,6 +33,23 @@ int remove_directory(const std::string& path) {
   return 0;
 }
 
+int append_tasks(const std::string& path, const std::vector<std::string>& tasks) {
+  std::vector<int32_t> listed;
+  listed.reserve(tasks.size());
+  for (const std::string& task : tasks) listed.push_back(parse_number<int32_t>(task).value_or(0));
+  std::string text;
+  for (const int32_t id : root_ids_of_listed(listed)) {
+    if (id != 0) text += std::to_string(id) + " ";
+  }
+  return text.empty() ? ESRCH : write_text(path, text, O_APPEND);
+}
+
+int open_as(const std::string& path, int number, Fd& held) {
+  const Fd opened(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  held = Fd(opened ? ::fcntl(opened.get(), F_DUPFD_CLOEXEC, number) : -1);
+  return !held ? errno : held.get() == number ? 0 : EBUSY;
+}
+
 // A listed thread passes the filter on to the threads it starts. Those started before it was listed need another look.
 int append_threads(const std::string& path, const std::string& process) {
   std::set<std::string> listed;
@@ -40,7 +58,8 @@ int append_threads(const std::string& path, const std::string& process) {
     if (try_list_directory("/proc/" + process + "/task", threads) != 0) return listed.empty() ? ESRCH : 0;
     std::erase_if(threads, [&](const std::string& thread) { return !listed.insert(thread).second; });
     if (threads.empty()) break;
-    if (const int error = write_text(path, join(threads, " "), O_APPEND)) return error;
+    const int error = append_tasks(path, threads);
+    if (error != 0 && (error != ESRCH || threads.size() == listed.size())) return error;
   }
   return 0;
 }
@@ -71,6 +90,9 @@ int ActionRunner::run(const Action& action) {
     }
     case Action::Op::release: held_.erase(action.path); return 0;
     case Action::Op::append_threads: return append_threads(action.path, action.text);
+    case Action::Op::append_task: return append_tasks(action.path, {action.text});
+    case Action::Op::hold_as:
+      return open_as(action.path, parse_number<int>(action.text).value_or(-1), held_[action.path]);
     case Action::Op::expect_lines: return expect_lines(action.path, action.text);
     case Action::Op::claim: return 0;
   }

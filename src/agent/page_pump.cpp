@@ -27,7 +27,7 @@ void allow_many_files() {
 
 }  // namespace
 
-PagePump::PagePump(const std::vector<wire::PageSource>& sources)
+PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling)
     : share_(std::clamp<size_t>(kMebibyte / std::max<size_t>(sources.size(), 1), 32 * kKibibyte, 256 * kKibibyte)) {
   allow_many_files();
   for (const wire::PageSource& shape : sources) {
@@ -40,6 +40,14 @@ PagePump::PagePump(const std::vector<wire::PageSource>& sources)
     scratch_.resize(std::max(scratch_.size(), share_ + shape.page_size));
     sources_.push_back({shape, std::move(file)});
   }
+  sampler_ = std::make_unique<Sampler>(sampling);
+  for (const PerfRing& ring : sampler_->rings()) descriptors_.push_back({.fd = ring.descriptor(), .events = POLLIN});
+}
+
+bool PagePump::move_samples(uint32_t index, Link& link) {
+  const bool caught_up = sampler_->rings()[index - sources_.size()].take(samples_, 4 * share_);
+  if (!samples_.empty()) link.send(wire::Pages{index, {samples_}});
+  return caught_up;
 }
 
 // Returns whether it caught up with the writer.
@@ -72,8 +80,8 @@ bool PagePump::move_pages(uint32_t index, Link& link) {
 
 bool PagePump::run_round(Link& link) {
   wire::Round round{.ts_ns = monotonic_ns()};
-  for (uint32_t index = 0; index < sources_.size(); ++index) {
-    if (!move_pages(index, link)) round.behind.push_back(index);
+  for (uint32_t index = 0; index < sources_.size() + sampler_->rings().size(); ++index) {
+    if (!(index < sources_.size() ? move_pages(index, link) : move_samples(index, link))) round.behind.push_back(index);
   }
   link.send(round);
   return !round.behind.empty();

@@ -2,10 +2,12 @@
 
 #include <poll.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "agent/link.h"
+#include "agent/sampler.h"
 #include "wire/messages.h"
 
 namespace zond::agent {
@@ -13,7 +15,7 @@ namespace zond::agent {
 // Moves pages from the kernel's per-CPU buffers to the link.
 class PagePump {
  public:
-  explicit PagePump(const std::vector<wire::PageSource>& sources);
+  PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling);
 
   // Reads a bounded share of every source, then sends a Round. Returns whether any source has more.
   bool run_round(Link& link);
@@ -28,8 +30,11 @@ class PagePump {
   };
 
   bool move_pages(uint32_t index, Link& link);
+  bool move_samples(uint32_t index, Link& link);
 
   std::vector<Source> sources_;
+  std::unique_ptr<Sampler> sampler_;
+  std::string samples_;
   std::vector<pollfd> descriptors_;
   std::string scratch_;
   wire::Pages pages_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "agent/task_ids.h"
 #include "agent/tracefs.h"
 
 namespace zond::agent {
@@ -65,6 +66,10 @@ void Server::handle(const wire::Frame& frame) {
     case wire::Type::stop: return stop(Reason::asked);
     case wire::Type::undo: return link_.send(undo());
     case wire::Type::end_command: return link_.send(end_command());
+    case wire::Type::task_ids: {
+      const auto asked = frame.as<wire::TaskIds>();
+      return link_.send(wire::TaskIds{asked.are_from_proc ? root_ids_of_listed(asked.ids) : root_ids_of(asked.ids)});
+    }
     default: throw Error("zond-agent does not know message " + std::to_string(frame.type));
   }
 }
@@ -81,7 +86,8 @@ wire::Welcome Server::greet(const wire::Hello& hello) {
           .release = system.release,
           .big_endian = std::endian::native == std::endian::big,
           .tracefs = tracefs.path,
-          .tracefs_error = tracefs.error};
+          .tracefs_error = tracefs.error,
+          .is_in_pid_namespace = is_in_pid_namespace()};
 }
 
 void Server::lock(const wire::Lock& request) {
@@ -113,7 +119,7 @@ void Server::apply(const wire::Apply& request) {
 
 void Server::start(const wire::Start& request) {
   if (!changes_) throw Error("zond-agent was asked to start before any set-up");
-  Capture capture{.pump = PagePump(request.sources),
+  Capture capture{.pump = PagePump(request.sources, request.sampling),
                   .switch_off = request.switch_off,
                   .watched = {request.watched.begin(), request.watched.end()},
                   .round_ns = request.round_ns};

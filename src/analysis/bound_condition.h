@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/typed_value.h"
 #include "base/glob.h"
 #include "decode/event.h"
 #include "decode/task_table.h"
@@ -23,7 +24,8 @@ class BoundCondition {
   };
 
   // `entry` is null for a probe that stands alone. Throws UsageError for an unknown field or an unfit comparison.
-  BoundCondition(const Condition& condition, const EventFormat& format, const EventFormat* entry);
+  BoundCondition(const Condition& condition, const EventFormat& format, const EventFormat* entry,
+                 std::vector<TypedValue> values = {}, std::vector<TypedValue> entry_values = {});
 
   // Whether it needs more than the call's entry.
   bool needs_exit() const { return needs_exit_; }
@@ -39,6 +41,7 @@ class BoundCondition {
     std::vector<Node> operands;
     Source source = Source::event;
     const Field* field = nullptr;
+    std::optional<TypedValue> typed;
     Comparison::Op op = Comparison::Op::equal;
     uint64_t number = 0;
     bool is_text = false;
@@ -48,8 +51,12 @@ class BoundCondition {
 
   Node bind(const Condition& condition, const EventFormat& format, const EventFormat* entry);
   void bind_field(Node& node, const std::string& name, const EventFormat& format, const EventFormat* entry);
+  bool bind_typed(Node& node, const Comparison& comparison);
+  static bool test_typed(const Node& node, ByteView record);
   static bool test(const Node& node, const Subject& subject, const TaskTable& tasks);
 
+  std::vector<TypedValue> values_;
+  std::vector<TypedValue> entry_values_;
   bool needs_exit_ = false;
   bool needs_entry_ = false;
   bool needs_duration_ = false;

@@ -19,6 +19,7 @@ struct Hit {
   const Event* entry = nullptr;  // of an exit, unless it was lost or came before the capture
   std::optional<uint64_t> duration_ns;
   std::optional<std::span<const uint64_t>> stack;  // innermost first
+  std::optional<std::string_view> user_stack;      // the same, a line for each frame
 
   // Each call or occurrence has exactly one hit for which this holds.
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }

@@ -34,6 +34,8 @@ class HitAssembler : public EventSink {
     const Site* site = nullptr;
     Event entry;
     std::string bytes;
+    uint64_t frame = 0;
+    std::optional<std::string> user_stack;
     bool is_wanted = false;
   };
 
@@ -44,6 +46,11 @@ class HitAssembler : public EventSink {
   };
 
   Task& task_of(const Event& event);
+  Task& caller_of(const Event& event, const Site& site, uint64_t key);
+  void on_path_copy(const Event& event);
+  static OpenCall& close_call(Task& task, size_t index);
+  void on_user_stack(const Event& event);
+  std::optional<std::string_view> user_stack_of(const Event& event) const;
   bool is_on_chosen_cpu(const Event& event) const {
     return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]);
   }
@@ -57,6 +64,10 @@ class HitAssembler : public EventSink {
   const TraceInfo& info_;
   SiteTable sites_;
   HitSink& sink_;
+  const EventFormat* path_copy_ = nullptr;
+  const EventFormat* user_stack_format_;
+  std::string user_stack_;
+  std::pair<uint64_t, Tid> user_stack_owner_{0, -1};  // the time and the task of the hit that follows it
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;
   std::pair<int64_t, Task*> last_task_{0, nullptr};

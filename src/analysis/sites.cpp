@@ -57,9 +57,9 @@ void SiteTable::set_match(const EventFormat& format, Match match) {
 }
 
 void SiteTable::add_probes() {
-  std::map<uint32_t, const EventFormat*> exits;
+  std::map<uint32_t, const ProbeEvent*> exits;
   for (const ProbeEvent& probe : info_.probes) {
-    if (probe.role == Role::exit) exits[probe.call] = info_.formats.find(probe.system, probe.event);
+    if (probe.role == Role::exit) exits[probe.call] = &probe;
   }
   for (const ProbeEvent& probe : info_.probes) {
     if (probe.system == "ftrace") {
@@ -69,13 +69,23 @@ void SiteTable::add_probes() {
     const EventFormat* format = info_.formats.find(probe.system, probe.event);
     if (format == nullptr || probe.role == Role::exit || probe.role == Role::context) continue;
     Site& site = add_site(probe.name, &probe);
-    const EventFormat* exit = probe.role == Role::entry ? exits[probe.call] : nullptr;
+    const ProbeEvent* exit_probe = probe.role == Role::entry ? exits[probe.call] : nullptr;
+    const EventFormat* exit =
+        exit_probe != nullptr ? info_.formats.find(exit_probe->system, exit_probe->event) : nullptr;
     set_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
     if (exit != nullptr) {
       set_match(*exit, {&site, Role::exit});
       site.entry_format = format;
+      site.entry_values = typed_values(probe, *format);
+      site.entry_key = format->find(kCallKeyField);
+      site.exit_key = exit->find(kCallKeyField);
+      site.exit_key_offset = exit_probe->key_offset;
     }
-    site.condition = bind_condition(probe.condition, exit != nullptr ? exit : format, site.entry_format);
+    if (probe.condition.empty()) continue;
+    const EventFormat& last = exit != nullptr ? *exit : *format;
+    site.condition = std::make_shared<const BoundCondition>(Condition::parse(probe.condition), last, site.entry_format,
+                                                            typed_values(exit != nullptr ? *exit_probe : probe, last),
+                                                            site.entry_values);
   }
 }
 

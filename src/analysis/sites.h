@@ -20,6 +20,10 @@ struct Site {
   const ProbeEvent* probe = nullptr;  // for a pair, its entry's
   const EventFormat* entry_format = nullptr;
   std::shared_ptr<const BoundCondition> condition;
+  std::vector<TypedValue> entry_values;  // of a pair
+  const Field* entry_key = nullptr;      // of a pair that the task alone does not tell apart
+  const Field* exit_key = nullptr;
+  int64_t exit_key_offset = 0;
 
   // Whether a call is known to be a hit only when it returns.
   bool is_decided_at_exit() const { return condition != nullptr && condition->needs_exit(); }

@@ -47,6 +47,7 @@ void StackJoiner::on_hit(const Hit& hit) {
     held.entry.data = held.entry_bytes = hit.entry->data;
     held.hit.entry = &held.entry;
   }
+  if (hit.user_stack) held.hit.user_stack = held.user_stack = *hit.user_stack;
   held.is_waiting = true;
   newest_ = &held;
 }

@@ -29,6 +29,7 @@ class StackJoiner : public HitSink {
     Event entry;
     std::string event_bytes;
     std::string entry_bytes;
+    std::string user_stack;
     std::vector<uint64_t> stack;
     bool is_waiting = false;
   };

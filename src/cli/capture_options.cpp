@@ -19,6 +19,8 @@ void CaptureOptions::declare(Options& options) {
   options.value(
       "--comm", "NAME", [&](auto& text) { scope.names.push_back(text); }, "Only tasks of this name, or glob");
   options.value(
+      "--cgroup", "PATH", [&](auto& text) { scope.cgroup = text; }, "Only the processes of this cgroup: one container");
+  options.value(
       "--cpu", "LIST", [&](auto& text) { add_cpu_values(text, scope.cpus); }, "Only these CPUs: 0,2-3");
   options.value(
       "--filter", "CONDITION",
@@ -28,6 +30,7 @@ void CaptureOptions::declare(Options& options) {
       },
       "An `if` for every probe that has those fields");
   options.flag("--stack", request.stack, "Show the kernel stack of each hit (trace)");
+  options.flag("--user-stack", request.user_stack, "Show the program's stack at each hit (trace)");
   options.flag("-a,--all", all, "Capture everything while COMMAND runs, not just it and its children");
   options.value(
       "--user", "NAME", [&](auto& text) { user = text; }, "Run COMMAND as this user");
@@ -37,6 +40,9 @@ void CaptureOptions::declare(Options& options) {
   options.value(
       "-b,--buffer", "SIZE", [&](auto& text) { request.buffer_bytes = size_value(text); },
       "The kernel's buffer for each CPU: 64K, 32M");
+  options.value(
+      "--vmlinux", "FILE", [&](auto& text) { request.kernel_debug_files.push_back(text); },
+      "The kernel, or a module, with debug information: for lines and local variables");
   options.flag("--dry-run", dry_run, "Print the steps, and change nothing");
   options.flag("--take-over", request.take_over, "Use a busy top-level buffer, erasing what it holds");
 }
@@ -46,9 +52,10 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
   if (!user.empty() && invocation.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
   if (all && request.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
-  if (request.stack && request.question != Request::Question::trace) {
-    throw UsageError("--stack needs a line for each hit to show the stack under",
-                     "`zond trace PROBE --stack` does that");
+  if ((request.stack || request.user_stack) && request.question != Request::Question::trace) {
+    const std::string option = request.stack ? "--stack" : "--user-stack";
+    throw UsageError(option + " needs a line for each hit to show the stack under",
+                     "`zond trace PROBE " + option + "` does that");
   }
 
   CaptureSettings settings{.request = request,
@@ -58,7 +65,8 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
                            .note = [](const std::string& note) { tell_user(note); }};
   for (const std::string& probe : probes) settings.request.probes.push_back(Probe::parse(probe));
   // Beside -p or -t, the command only sets the time.
-  settings.request.scope.command_only = !invocation.command.empty() && !all && !request.scope.narrows_by_id();
+  settings.request.scope.command_only =
+      !invocation.command.empty() && !all && !request.scope.narrows_by_id() && request.scope.cgroup.empty();
   return settings;
 }
 

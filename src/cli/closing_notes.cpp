@@ -31,12 +31,13 @@ std::string likely_reason(const Request& request, const Probe& probe, const Trac
   std::string reason = "it did not run";
   if (scope.command_only) {
     reason += " in the command (-a captures all tasks)";
-  } else if (scope.narrows_by_id() || !scope.names.empty()) {
+  } else if (scope.narrows_by_id() || !scope.names.empty() || !scope.cgroup.empty()) {
     reason += " in the chosen tasks";
   }
   if (!scope.cpus.empty()) reason += " on the chosen CPUs";
   if (!probe.condition.empty() || !request.filter.empty()) reason += ", or the condition never held";
-  if (is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
+  const bool is_function = !probe.where.starts_with("syscall:") && !probe.where.starts_with("usdt:");
+  if (is_function && is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
   return reason;
 }
 

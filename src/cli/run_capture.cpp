@@ -36,11 +36,11 @@ class LiveSink : public EventSink {
 
 std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
   if (!settings.command.arguments.empty()) return {};
-  std::set<uint32_t> calls;
-  for (const DynamicProbe& probe : plan.selection.dynamic_probes) calls.insert(probe.event.call);
-  size_t probes = calls.size();
-  for (const StaticEvent& event : plan.selection.static_events)
-    probes += event.event.role != ProbeEvent::Role::context ? 1 : 0;
+  size_t probes = 0;
+  for (const ProbeEvent& event : plan.events()) {
+    const bool is_start = event.role == ProbeEvent::Role::hit || event.role == ProbeEvent::Role::entry;
+    if (is_start && event.system != "ftrace") ++probes;
+  }
   const size_t functions = plan.selection.functions.size();
   const std::string what = probes == 0 ? count_of(functions, "function") : count_of(functions + probes, "probe");
   return "capturing " + what +

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "output/json.h"
+#include "output/typed_values.h"
 
 namespace zond {
 namespace {
@@ -71,6 +72,19 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
                                                                                        : Style::decimal});
     }
   }
+
+  const auto is_its_probe = [&](const ProbeEvent& probe) {
+    return probe.system == format.system && probe.event == format.name;
+  };
+  const auto probe = std::find_if(info_.probes.begin(), info_.probes.end(), is_its_probe);
+  if (probe == info_.probes.end() || probe->display == ProbeEvent::Display::by_format) return shape;
+  if (probe->display == ProbeEvent::Display::values) shape.place = shape.caller = nullptr;
+  const std::vector<Value> fields = std::exchange(shape.values, {});
+  for (const TypedValue& typed : typed_values(*probe, format)) {
+    const auto field =
+        std::find_if(fields.begin(), fields.end(), [&](const Value& value) { return value.field == typed.field(); });
+    shape.values.push_back({typed.field(), field != fields.end() ? field->style : Style::decimal, typed});
+  }
   return shape;
 }
 
@@ -121,6 +135,7 @@ void HitValues::put_number(TextBuffer& out, const Value& value, uint64_t number,
 }
 
 void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event& event) const {
+  if (value.typed && put_typed_text(out, *value.typed, event.data)) return;
   const Field& field = *value.field;
   if (field.shape == Field::Shape::integer) return put_number(out, value, field.integer(event.data), field.size);
   if (field.shape == Field::Shape::array) {
@@ -149,7 +164,7 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   }
   for_each_value(hit, [&](const Value& value, const Event* source) {
     out.put(' ');
-    out.put_printable(value.field->name);
+    out.put_printable(value.name());
     out.put('=');
     source != nullptr ? put_value_text(out, value, *source) : out.put('?');
   });
@@ -162,7 +177,9 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   out.put("us");
 }
 
-void HitValues::put_value_json(TextBuffer& out, const Field& field, const Event& event) {
+void HitValues::put_value_json(TextBuffer& out, const Value& value, const Event& event) {
+  if (value.typed && put_typed_json(out, *value.typed, event.data)) return;
+  const Field& field = *value.field;
   if (field.shape == Field::Shape::integer) return put_json_number(out, field, field.integer(event.data));
   if (field.shape == Field::Shape::array) {
     return put_elements(out, field, event, "[]", [&](uint64_t number) { put_json_number(out, field, number); });
@@ -178,8 +195,8 @@ void HitValues::put_json(TextBuffer& out, const Hit& hit) {
     out.put(':');
   };
   for_each_value(hit, [&](const Value& value, const Event* source) {
-    put_key(value.field->name);
-    source != nullptr ? put_value_json(out, *value.field, *source) : out.put("null");
+    put_key(value.name());
+    source != nullptr ? put_value_json(out, value, *source) : out.put("null");
   });
 
   const Field* caller = shape_of(*hit.event->format).caller;

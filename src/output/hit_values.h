@@ -25,6 +25,9 @@ class HitValues {
   struct Value {
     const Field* field = nullptr;
     Style style = Style::decimal;
+    std::optional<TypedValue> typed;
+
+    std::string_view name() const { return typed ? typed->name() : field->name; }
   };
 
   // What is worked out once for each format.
@@ -41,7 +44,7 @@ class HitValues {
   void put_place(TextBuffer& out, const Hit& hit, const Shape& shape) const;
   void put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const;
   void put_value_text(TextBuffer& out, const Value& value, const Event& event) const;
-  static void put_value_json(TextBuffer& out, const Field& field, const Event& event);
+  static void put_value_json(TextBuffer& out, const Value& value, const Event& event);
 
   const TraceInfo& info_;
   std::vector<std::optional<Shape>> shapes_;

@@ -1,5 +1,6 @@
 #include "output/hit_writer.h"
 
+#include "base/strings.h"
 #include "output/event_line.h"
 #include "output/json.h"
 
@@ -9,7 +10,8 @@ HitWriter::HitWriter(Output& output, const TraceInfo& info)
     : output_(output),
       info_(info),
       values_(info),
-      records_(output, "event", {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack"}) {}
+      records_(output, "event",
+               {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack", "user_stack"}) {}
 
 void HitWriter::on_hit(const Hit& hit) {
   if (hit.phase == Hit::Phase::entry && hit.site->probe != nullptr && hit.site->probe->is_silent) return;
@@ -36,6 +38,15 @@ void HitWriter::write_text(const Hit& hit, std::string_view task_name) {
       out.put('\n');
     }
   }
+  if (hit.user_stack) {
+    put_line_prefix(out, *hit.event, task_name);
+    out.put("<user stack trace>\n");
+    for (std::string_view frames = *hit.user_stack; !frames.empty();) {
+      out.put(" => ");
+      out.put_printable(take_until(frames, '\n'));
+      out.put('\n');
+    }
+  }
   output_.flush_if_full();
 }
 
@@ -56,6 +67,18 @@ void HitWriter::write_record(const Hit& hit, std::string_view task_name) {
       frame_.clear();
       info_.symbols.put_name_and_offset(frame_, address);
       put_json_string(nested_, frame_.view());
+    }
+    nested_.put(']');
+    records_.nested(nested_.view());
+  } else {
+    records_.omit();
+  }
+  if (hit.user_stack) {
+    nested_.clear();
+    nested_.put('[');
+    for (std::string_view frames = *hit.user_stack; !frames.empty();) {
+      if (nested_.size() > 1) nested_.put(',');
+      put_json_string(nested_, take_until(frames, '\n'));
     }
     nested_.put(']');
     records_.nested(nested_.view());

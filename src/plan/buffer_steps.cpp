@@ -83,6 +83,7 @@ void add_task_instance(const Planning& planning) {
   // Enabling an event also gives the top-level buffer its proper size. If an instance were resized before that had
   // happened, Linux 6.1 would leave the top level tiny for its next user.
   for (const char* event : kTaskEvents) plan.add(write(directory + "events/" + event + "/enable", "1"));
+  if (!planning.request.scope.cgroup.empty()) plan.add(write(directory + "events/" + kCgroupEvent + "/enable", "1"));
   plan.add(write(directory + "tracing_on", "1"));
   plan.buffers.push_back({.directory = directory, .is_for_tasks = true});
   plan.switch_off.push_back(write(directory + "tracing_on", "0"));
@@ -134,7 +135,7 @@ void follow_tasks(const Planning& planning, const std::string& directory, const 
     const Tid command = planning.session.command;
     plan.add(append(path, command != 0 ? std::to_string(command) : "COMMAND_PID"), undo);
   }
-  for (const Tid thread : scope.threads) plan.add(append(path, std::to_string(thread)), undo);
+  for (const Tid thread : scope.threads) plan.add({Action::Op::append_task, path, std::to_string(thread)}, undo);
   for (const Tid process : scope.processes) {
     plan.add({Action::Op::append_threads, path, std::to_string(process)}, undo);
     plan.last().purpose = PlannedStep::Purpose::process;

@@ -60,7 +60,7 @@ EngineChoice graph_tracer(const Kernel& kernel) {
 
 EngineChoice profiler(const Request& request, const Kernel& kernel) {
   const Scope& scope = request.scope;
-  if (scope.narrows_by_id() || !scope.names.empty()) {
+  if (scope.narrows_by_id() || !scope.names.empty() || !scope.cgroup.empty()) {
     throw UsageError("the kernel's profiler counts every task, and cannot be narrowed to some",
                      scope.command_only
                          ? "add -a to count everything while the command runs, or leave out --engine profiler"
@@ -105,7 +105,7 @@ EngineChoice engine_for_graph(const Request& request, const Kernel& kernel, cons
 
 EngineChoice engine_for_trace(const Request& request, const Kernel& kernel) {
   // The function tracer has no returns, and its option for stacks would switch them on for everyone.
-  if (request.returns || request.stack) return {};
+  if (request.returns || request.stack || request.user_stack) return {};
   std::string reason = missing_tracer(kernel, "function", "CONFIG_FUNCTION_TRACER").reason;
   if (reason.empty()) reason = why_function_tracer_is_altered(kernel);
   if (reason.empty()) return {.tracer = Tracer::function};

@@ -15,23 +15,37 @@ uint32_t return_pool_size(size_t probe_count) {
   return std::clamp<size_t>(32 * kKernelLimit / probe_count, 128, kKernelLimit);
 }
 
-std::string definition_of(const DynamicProbe& probe, size_t probe_count) {
-  const std::string kind =
-      probe.at_return ? "r" + std::to_string(probe.max_active.value_or(return_pool_size(probe_count))) : "p";
-  std::string line = fmt::format("{}:{}/{} {}", kind, probe.event.system, probe.event.event, probe.place);
-  for (const FetchArgument& argument : probe.arguments) line += " " + argument.name + "=" + argument.definition;
+std::string definition_of(const DynamicProbe& probe, const std::string& event, const ProbePlace& place,
+                          size_t probe_count) {
+  std::string kind = probe.at_return ? "r" : "p";
+  if (probe.at_return && !probe.is_user)
+    kind += std::to_string(probe.max_active.value_or(return_pool_size(probe_count)));
+  std::string line = fmt::format("{}:{}/{} {}", kind, probe.event.system, event, place.place);
+  for (const FetchArgument& argument : place.arguments) line += " " + argument.name + "=" + argument.definition;
   return line;
 }
 
-// Only for a probe that stands alone: a filtered entry would leave its exit to be paired with another.
-std::string kernel_filter_of(const DynamicProbe& probe) {
-  if (probe.event.role != ProbeEvent::Role::hit || probe.event.condition.empty()) return {};
-  const Condition condition = Condition::parse(probe.event.condition);
-  for (const std::string& field : condition.fields()) {
-    const auto is_named = [&](const FetchArgument& argument) { return argument.name == field; };
-    if (std::none_of(probe.arguments.begin(), probe.arguments.end(), is_named)) return {};
+// Whether the kernel has in the field just what zond makes of it. Where a guard fails, zond drops the hit anyway.
+bool is_as_fetched(const FetchArgument& argument, const Condition& condition, bool is_negated) {
+  if (!argument.value) return true;
+  const ProbeValue& value = *argument.value;
+  const ValueStyle& style = value.style;
+  const Comparison& comparison = condition.comparison;
+  if ((is_negated && !value.guards.empty()) || !value.length_field.empty() || !value.high_field.empty()) return false;
+  if (style.kind == ValueStyle::Kind::text) return !comparison.is_number;
+  return style.kind != ValueStyle::Kind::floating && comparison.is_number && style.shift == 0 && style.addend == 0 &&
+         argument.definition.ends_with(std::to_string(style.bits)) && !(style.may_be_error && !style.is_signed);
+}
+
+bool suits_kernel(const DynamicProbe& probe, const Condition& condition, bool is_negated) {
+  if (condition.kind == Condition::Kind::comparison) {
+    return std::any_of(probe.arguments.begin(), probe.arguments.end(), [&](const FetchArgument& argument) {
+      return argument.name == condition.comparison.field && is_as_fetched(argument, condition, is_negated);
+    });
   }
-  return condition.to_kernel_filter();
+  return std::all_of(condition.operands.begin(), condition.operands.end(), [&](const Condition& operand) {
+    return suits_kernel(probe, operand, is_negated || condition.kind == Condition::Kind::negation);
+  });
 }
 
 // Leaves out what zond does, but not the interrupts that land on it. The host has the same rule, and the last word.
@@ -63,15 +77,42 @@ void tie_to_probe(Plan& plan, size_t index) {
 
 }  // namespace
 
+// Only for a probe that stands alone: a filtered entry would leave its exit to be paired with another.
+std::string kernel_filter_of(const DynamicProbe& probe) {
+  if (probe.event.role != ProbeEvent::Role::hit || probe.event.condition.empty()) return {};
+  const Condition condition = Condition::parse(probe.event.condition);
+  return suits_kernel(probe, condition, false) ? condition.to_kernel_filter() : "";
+}
+
+std::string sampled_event_of(const DynamicProbe& probe) {
+  return probe.is_user ? fmt::format("zond_sampled_{}", probe.event.call) : probe.event.event;
+}
+
 // Opening dynamic_events with O_TRUNC would delete every tool's probes, so only ever append.
 void add_probe_definitions(const Planning& planning) {
   Plan& plan = planning.plan;
+  int descriptor = kFirstHeldDescriptor;
+  for (const std::string& path : plan.selection.held_files) {
+    plan.add({Action::Op::hold_as, path, std::to_string(descriptor++)}, {{Action::Op::release, path}});
+  }
+
   const auto& probes = plan.selection.dynamic_probes;
-  const std::string list = planning.kernel.files.has("dynamic_events") ? "dynamic_events" : "kprobe_events";
+  const bool has_one_list = planning.kernel.files.has("dynamic_events");
   for (size_t i = 0; i < probes.size(); ++i) {
-    const std::string removal = "-:" + probes[i].event.system + "/" + probes[i].event.event;
-    plan.add(append(list, definition_of(probes[i], probes.size())), {{Action::Op::remove_probe, list, removal}});
-    tie_to_probe(plan, i);
+    const DynamicProbe& probe = probes[i];
+    const std::string list = has_one_list ? "dynamic_events" : probe.is_user ? "uprobe_events" : "kprobe_events";
+    const auto define = [&](const std::string& event) {
+      plan.add(append(list, definition_of(probe, event, {probe.place, probe.arguments}, probes.size())),
+               {{Action::Op::remove_probe, list, "-:" + probe.event.system + "/" + event}});
+      tie_to_probe(plan, i);
+      for (const ProbePlace& place : probe.more_places) {
+        plan.add(append(list, definition_of(probe, event, place, probes.size())));
+        tie_to_probe(plan, i);
+      }
+    };
+    define(probe.event.event);
+    if (planning.request.user_stack && probe.is_user && probe.event.role != ProbeEvent::Role::exit)
+      define(sampled_event_of(probe));
   }
 }
 

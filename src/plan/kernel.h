@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/files.h"
+#include "plan/sources.h"
 #include "symbols/kernel_symbols.h"
 #include "wire/messages.h"
 
@@ -29,6 +30,7 @@ struct Kernel {
   KernelSymbols symbols;
   std::vector<TraceableFunction> functions;
   std::shared_ptr<const std::string> function_list;  // what `functions` points into
+  std::shared_ptr<Sources> sources;  // for what only some probes need; null where there is no target to ask
 
   // The small files that tell what is built in, and who uses it.
   static std::vector<wire::FileQuery> state_queries();

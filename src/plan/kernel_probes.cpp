@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "plan/function_lookup.h"
+#include "plan/kernel_values.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -23,7 +24,7 @@ bool mentions(const std::string& condition, std::string_view field) {
 
 // Whether the function tracers record all that the probe asks for.
 bool fits_a_tracer(const Request& request, const Probe& probe) {
-  if (!is_bare(probe) || mentions(probe.condition, "ret")) return false;
+  if (!is_bare(probe) || mentions(probe.condition, "ret") || !implied_fields(probe).empty()) return false;
   return request.question != Question::trace ||
          !(mentions(probe.condition, kDurationField) || mentions(request.filter, kDurationField));
 }
@@ -81,9 +82,15 @@ bool is_fetched_at_exit(const Probe& probe, const Value& value) {
   return value.uses_return_value() || (probe.at_return && !contains(value.expression, "$arg"));
 }
 
-ProbeSite site_template(const Request& request, const Kernel& kernel, const Probe& probe) {
-  ProbeSite site{.is_function_start = probe.offset.value_or(0) == 0};
-  for (const Value& value : probe.values) {
+// 32-bit ARM has no $argN.
+std::string with_argument_registers(const Kernel& kernel, const std::string& expression) {
+  const Architecture* architecture = Architecture::of_uname(kernel.machine);
+  const bool lacks_them = architecture != nullptr && architecture->instruction_set == InstructionSet::arm;
+  return lacks_them ? replace_numbered_arguments(expression, *architecture) : expression;
+}
+
+FetchSyntax kprobe_fetch_syntax(const Kernel& kernel, const Probe& probe) {
+  return [&kernel, &probe](const Value& value, ProbeSite& site) {
     if (!value.is_fetch() && !probe.raw) {
       throw UsageError("bad probe: '" + value.expression + "' is not in the kernel's fetch syntax",
                        point_at(probe.typed, probe.typed.rfind(value.typed)) +
@@ -96,10 +103,20 @@ ProbeSite site_template(const Request& request, const Kernel& kernel, const Prob
     const bool is_plain_result = value.expression == "$retval" && value.type.empty() && !probe.raw;
     const std::string type = is_plain_result ? ":s32" : value.type.empty() ? "" : ":" + value.type;
     (is_fetched_at_exit(probe, value) ? site.at_exit : site.at_entry)
-        .push_back({value.name, value.expression + type, value.typed});
+        .push_back({value.name, with_argument_registers(kernel, value.expression) + type, value.typed});
+  };
+}
+
+// `symbol` is null for an address that is not the start of one.
+ProbeSite site_with_values(const Request& request, const Kernel& kernel, const Probe& probe, const KernelSymbol* symbol,
+                           Selection& selection) {
+  ProbeSite site{.is_function_start = probe.offset.value_or(0) == 0};
+  const FetchSyntax as_fetched = kprobe_fetch_syntax(kernel, probe);
+  if (symbol == nullptr || !add_kernel_values(request, kernel, probe, *symbol, as_fetched, site, selection)) {
+    for (const Value& value : probe.values) as_fetched(value, site);
   }
   const std::string caller = return_address_fetch(kernel.machine);
-  if (request.question == Question::trace && is_bare(probe) && !caller.empty()) {
+  if (request.question == Question::trace && is_bare(probe) && site.at_entry.empty() && !caller.empty()) {
     site.as_function = true;
     site.at_entry.push_back({kCallerField, caller});
   }
@@ -133,23 +150,23 @@ void select_for_kprobes(const Request& request, const Kernel& kernel, const Prob
                 "narrow the pattern" + (engine.why_probes.empty() ? "" : "; " + engine.why_probes));
   }
 
-  ProbeSite site = site_template(request, kernel, probe);
-  site.is_optional = !matches.is_exact;
   const std::vector<std::string> places = places_of(kernel, matches.symbols, probe.offset.value_or(0));
   const bool is_listed = !matches.traceable.empty() || kernel.functions.empty();
-  const bool has_arguments = !probe.values.empty() && !site.at_entry.empty();
-  for (size_t i = 0; i < places.size(); ++i) {
+  select_each(probe, places.size(), "function", selection, [&](size_t i) {
     const KernelSymbol& symbol = *matches.symbols[i];
+    ProbeSite site = site_with_values(request, kernel, probe, &symbol, selection);
+    const bool has_arguments = !site.as_function && !site.at_entry.empty();
+    site.is_optional = !matches.is_exact;
     site.name = name_to_show(probe, symbol.name);
     site.place = places[i];
     site.refusal_hint = is_listed ? "it is blacklisted: the kernel allows no kprobe in code that handles them"
                                   : why_untraceable(kernel, symbol);
     add_site(request, probe, site, selection);
-    if (has_arguments && matches.is_exact && contains(symbol.name, ".")) {
-      selection.notes.push_back(fmt::format("{} is a compiler's clone: its arguments may differ from those of {}",
-                                            symbol.name, without_clone_suffix(symbol.name)));
+    if (has_arguments && (matches.is_exact || names_source_values(probe)) && contains(symbol.name, ".")) {
+      selection.note(fmt::format("{} is a compiler's clone: its arguments may differ from those of {}", symbol.name,
+                                 without_clone_suffix(symbol.name)));
     }
-  }
+  });
 }
 
 void select_address(const Request& request, const Kernel& kernel, const Probe& probe, Selection& selection) {
@@ -157,7 +174,8 @@ void select_address(const Request& request, const Kernel& kernel, const Probe& p
   if (!address) throw UsageError("bad probe: '" + probe.where + "' is not an address");
   const uint64_t place = *address + probe.offset.value_or(0);
   const KernelSymbol* symbol = kernel.symbols.find(place);
-  ProbeSite site = site_template(request, kernel, probe);
+  const bool is_at_symbol = symbol != nullptr && symbol->address == *address;
+  ProbeSite site = site_with_values(request, kernel, probe, is_at_symbol ? symbol : nullptr, selection);
   site.is_function_start = symbol != nullptr && symbol->address == place;
   site.as_function = site.as_function && site.is_function_start;
   if (!site.as_function) std::erase_if(site.at_entry, [](const FetchArgument& a) { return a.name == kCallerField; });
@@ -195,6 +213,12 @@ void select_kernel_functions(const Request& request, const Kernel& kernel, const
     selection.notes.push_back(engine.why_probes);
   }
   select_for_kprobes(request, kernel, probe, matches, engine, selection);
+}
+
+void select_kernel_line(const Request& request, const Kernel& kernel, const Probe& probe, const ProbeKind& kind,
+                        Selection& selection) {
+  require_kprobes(kernel, probe, {});
+  add_kernel_line(request, kernel, probe, kind, kprobe_fetch_syntax(kernel, probe), selection);
 }
 
 }  // namespace zond

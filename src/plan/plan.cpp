@@ -7,7 +7,10 @@
 #include "plan/buffer_steps.h"
 #include "plan/event_steps.h"
 #include "plan/kernel_probes.h"
+#include "plan/syscall_probes.h"
 #include "plan/tracer_steps.h"
+#include "plan/usdt_probes.h"
+#include "plan/user_probes.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -22,9 +25,32 @@ void check_cpus(const Scope& scope, const Kernel& kernel) {
   }
 }
 
+void select_probe(const Request& request, const Kernel& kernel, const Probe& probe, const ProbeKind& kind,
+                  const EngineChoice& engine, Selection& selection) {
+  using Is = ProbeKind::Is;
+  if (kind.is == Is::kernel_function || kind.is == Is::tracepoint)
+    return select_kernel_functions(request, kernel, probe, engine, selection);
+  if (request.question == Request::Question::graph || engine.tracer == Tracer::profiler) {
+    throw UsageError(std::string(engine.tracer == Tracer::profiler ? "the profiler" : "graph") +
+                         " takes the names of kernel functions, and '" + probe.typed + "' is not one",
+                     "`zond trace` and `zond count` take any probe");
+  }
+  if (kernel.sources == nullptr) throw Error("'" + probe.typed + "' needs the target's files");
+  if (kind.is == Is::kernel_line) select_kernel_line(request, kernel, probe, kind, selection);
+  if (kind.is == Is::syscall) select_syscalls(request, kernel, probe, kind.name, selection);
+  if (kind.is == Is::usdt) select_usdt(request, kernel, probe, kind, selection);
+  if (kind.is == Is::user) select_user_code(request, kernel, probe, kind, selection);
+}
+
 Selection select(const Request& request, const Kernel& kernel, const Session& session, const EngineChoice& engine) {
   Selection selection;
-  for (const Probe& probe : request.probes) select_kernel_functions(request, kernel, probe, engine, selection);
+  // System calls go last: they can do without a tracepoint that another probe has taken.
+  for (const bool wants_syscalls : {false, true}) {
+    for (const Probe& probe : request.probes) {
+      if (probe.where.starts_with("syscall:") != wants_syscalls) continue;
+      select_probe(request, kernel, probe, ProbeKind::of(probe, kernel.sources.get()), engine, selection);
+    }
+  }
 
   if (!request.filter.empty() && !selection.filter_applies) {
     throw UsageError(
@@ -44,10 +70,9 @@ Selection select(const Request& request, const Kernel& kernel, const Session& se
 
 // A call may end on another CPU than it began on, so then all CPUs are recorded and the host chooses.
 bool follows_calls(const Plan& plan) {
-  const auto& probes = plan.selection.dynamic_probes;
-  return plan.engine.tracer == Tracer::graph ||
-         std::any_of(probes.begin(), probes.end(),
-                     [](const DynamicProbe& probe) { return probe.event.role == ProbeEvent::Role::entry; });
+  const std::vector<ProbeEvent> events = plan.events();
+  const auto is_entry = [](const ProbeEvent& event) { return event.role == ProbeEvent::Role::entry; };
+  return plan.engine.tracer == Tracer::graph || std::any_of(events.begin(), events.end(), is_entry);
 }
 
 }  // namespace

@@ -49,5 +49,6 @@ Plan make_plan(const Request& request, const Kernel& kernel, const Session& sess
 
 // The events that tell who a task is, in a buffer of their own so that no flood can push them out.
 constexpr const char* kTaskEvents[] = {"task/task_newtask", "task/task_rename", "sched/sched_process_free"};
+constexpr const char* kCgroupEvent = "cgroup/cgroup_attach_task";
 
 }  // namespace zond

@@ -16,6 +16,7 @@ struct Scope {
   std::vector<Tid> threads;
   std::vector<std::string> names;  // globs
   std::vector<uint32_t> cpus;
+  std::string cgroup;
   bool command_only = false;
 
   bool narrows_by_id() const { return command_only || !processes.empty() || !threads.empty(); }
@@ -33,9 +34,11 @@ struct Request {
   Engine engine = Engine::automatic;
   bool returns = false;
   bool stack = false;
+  bool user_stack = false;
   bool off_cpu = false;
   bool take_over = false;
   std::optional<uint64_t> buffer_bytes;
+  std::vector<std::string> kernel_debug_files;
 };
 
 // Who is running this capture on the target.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "decode/probe_event.h"
 #include "plan/kernel.h"
 #include "plan/request.h"
@@ -15,7 +17,17 @@ namespace zond {
 struct FetchArgument {
   std::string name;
   std::string definition;
-  std::string typed;  // the user's word, for an error to point at; empty if zond added the argument
+  std::string typed;                // the user's word, for an error to point at; empty if zond added the argument
+  std::optional<ProbeValue> value;  // for one from the source; a constant has no name and no definition
+
+  // One that is fetched for the sake of another, or of pairing, and is not shown.
+  bool is_helper() const { return !value && name.starts_with("zond_") && name != kCallerField; }
+  const std::string& shown_name() const { return value ? value->name : name; }
+};
+
+struct ProbePlace {
+  std::string place;
+  std::vector<FetchArgument> arguments;
 };
 
 // A probe to define in dynamic_events.
@@ -27,6 +39,8 @@ struct DynamicProbe {
   std::vector<FetchArgument> arguments;
   bool is_optional = false;  // one of a glob's matches: if the kernel refuses it, the rest go on
   std::string refusal_hint;  // the likely reason if the kernel gives none
+  bool is_user = false;
+  std::vector<ProbePlace> more_places;  // of the same event, so with arguments of the same names and types
 };
 
 // An event that the kernel already has.
@@ -43,10 +57,24 @@ struct Selection {
   std::vector<DynamicProbe> dynamic_probes;
   std::vector<StaticEvent> static_events;
   std::vector<std::string> notes;
+  std::vector<std::shared_ptr<const Binary>> binaries;  // that have probes
+  std::vector<std::string> held_files;                  // whose paths a probe's definition cannot spell
 
   std::set<std::string> event_names;  // in our group
   std::set<std::string> site_keys;    // so that two probes that mean the same count once
   bool filter_applies = false;        // to at least one probe
+
+  // Adds a note unless it is there, or a glob has already brought many.
+  void note(const std::string& text);
+};
+
+// The agent opens Selection::held_files under this descriptor and those after it.
+constexpr int kFirstHeldDescriptor = 500;
+
+// An operand, plus a number, that is the same at a call's entry and at its exit.
+struct CallKey {
+  std::string operand;
+  int64_t offset = 0;
 };
 
 // A place where the kernel is to put a probe, and what to fetch there.
@@ -59,14 +87,41 @@ struct ProbeSite {
   bool as_function = false;
   bool is_optional = false;
   std::string refusal_hint;
+  bool is_user = false;
+  bool is_one_hit = false;  // a system call: it has no line for its entry, and shows no place
+
+  // What at_exit is to be if zond adds the result by itself. Without this, the result is taken for an int.
+  std::optional<std::vector<FetchArgument>> at_exit_with_result;
+  std::vector<std::string> other_fields;  // that a condition could have named, for an error to list
+
+  // Events of the system "syscalls", in place of probes.
+  std::string entry_tracepoint;
+  std::string exit_tracepoint;
+
+  std::string return_place;                   // if the return probe is not at `place`
+  std::vector<ProbePlace> exit_instructions;  // in place of a return probe, each with arguments of its own
+  std::string exit_guard;                     // the one of those that says whether the result is there
+  ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
+  CallKey entry_key;
+  CallKey exit_key;
 };
 
 // The probe's own condition, and the request's filter if the probe has its fields. Throws UsageError if the probe's
 // own names a field that is not among `fields`.
 std::string condition_for(const Request& request, const Probe& probe, const std::vector<std::string>& fields,
-                          Selection& selection);
+                          Selection& selection, const std::vector<std::string>& other_fields = {});
 
 // Adds one dynamic probe, or an entry and an exit when the question needs both.
 void add_site(const Request& request, const Probe& probe, ProbeSite site, Selection& selection);
+
+// It ends the selection, where another Error would only skip one of a glob's matches.
+class TooManySites : public Error {
+ public:
+  using Error::Error;
+};
+
+// Selects each of a probe's matches. Those that fail are skipped with a note, unless all do.
+void select_each(const Probe& probe, size_t count, std::string_view noun, Selection& selection,
+                 const std::function<void(size_t)>& select);
 
 }  // namespace zond

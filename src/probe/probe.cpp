@@ -164,7 +164,10 @@ class ProbeParser {
 
 }  // namespace
 
-bool Value::is_fetch() const { return !is_identifier_char(expression.front()) && expression != "$args"; }
+bool Value::is_fetch() const {
+  const char first = expression.front();
+  return !is_identifier_char(first) && first != '*' && first != '&' && expression != "$args";
+}
 
 bool Value::uses_return_value() const { return contains(expression, "$retval"); }
 

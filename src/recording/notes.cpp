@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "wire/codec.h"
 
 namespace zond {
 namespace {
@@ -26,6 +27,9 @@ void keys_of_probe(auto& note, auto& probe) {
   note("call", probe.call);
   note("silent", probe.is_silent);
   note("as_function", probe.as_function);
+  note("pairing", probe.pairing);
+  note("key_offset", probe.key_offset);
+  note("display", probe.display);
 }
 
 void keys_of_trace(auto& note, auto& info) {
@@ -143,7 +147,11 @@ void NoteWriter::note_news(const TraceInfo& info) {
 
   while (probes_noted_ < info.probes.size()) {
     NoteOut note(lines_, "probe");
-    keys_of_probe(note, info.probes[probes_noted_++]);
+    const ProbeEvent& probe = info.probes[probes_noted_++];
+    keys_of_probe(note, probe);
+    std::string values;
+    wire::Encoder{values}(probe.values);
+    if (!probe.values.empty()) note("values", values);
   }
   while (roots_noted_ < info.graph_roots.size())
     NoteOut(lines_, "graph_root")("name", info.graph_roots[roots_noted_++]);
@@ -188,6 +196,8 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       info.cpu_count = std::min(info.cpu_count, kMaxCpus);
     } else if (note.kind == "probe") {
       keys_of_probe(note, info.probes.emplace_back());
+      if (const auto values = note.get<std::string>("values"); !values.empty())
+        wire::Decoder{values}(info.probes.back().values);
     } else if (note.kind == "graph_root") {
       info.graph_roots.push_back(note.get<std::string>("name"));
     } else if (note.kind == "constant") {

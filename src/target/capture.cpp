@@ -6,12 +6,15 @@
 
 #include "base/interruption.h"
 #include "base/strings.h"
+#include "plan/event_steps.h"
+#include "plan/probe_kind.h"
 #include "plan/sharing.h"
 #include "plan/step_failure.h"
 #include "target/final_statistics.h"
 #include "target/page_merger.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
+#include "target/user_stacks.h"
 
 namespace zond {
 namespace {
@@ -21,6 +24,12 @@ constexpr uint64_t kRoundInterval = 40 * kMillisecond;
 
 // The profiler counts the agent too, which therefore stays as still as it can.
 constexpr uint64_t kProfilerRoundInterval = 250 * kMillisecond;
+
+// Of a cgroup's processes, for the binaries that probes name.
+constexpr ptrdiff_t kMostSearchedMembers = 32;
+
+// A hit's sample is written after it, and a virtual CPU may stand still between the two.
+constexpr uint64_t kWaitForSamples = 50 * kMillisecond;
 
 std::string format_path(std::string_view event) { return "events/" + std::string(event) + "/format"; }
 
@@ -35,7 +44,22 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
   require_tracing(*agent_, settings_.command_line);
   session_ = {.name = agent_->welcome().session, .own_tasks = {agent_->welcome().pid}};
   if (transport.is_local()) session_.own_tasks.push_back(::getpid());
+  session_.own_tasks = traced_ids_of(*agent_, session_.own_tasks, false);
   check_scope();
+
+  const Scope& scope = settings_.request.scope;
+  traced_request_ = settings_.request;
+  traced_request_.scope.processes = traced_ids_of(*agent_, scope.processes, true);
+  traced_request_.scope.threads = traced_ids_of(*agent_, scope.threads, true);
+  std::vector<Tid> tasks = scope.processes;
+  tasks.insert(tasks.end(), scope.threads.begin(), scope.threads.end());
+  files_ = transport.files(*agent_);
+  if (!scope.cgroup.empty()) {
+    const std::vector<Tid> members = cgroup_.emplace(*files_, scope.cgroup).processes();
+    if (tasks.empty())
+      tasks.assign(members.begin(), members.begin() + std::min<ptrdiff_t>(std::ssize(members), kMostSearchedMembers));
+  }
+  attach_sources(files_, *agent_, kernel_, tasks, settings_.request.kernel_debug_files);
 }
 
 Capture::~Capture() {
@@ -74,8 +98,17 @@ void Capture::check_scope() {
   }
 }
 
+bool Capture::needs_kernel_symbols() const {
+  const Request& request = settings_.request;
+  const auto is_in_user_code = [&](const Probe& probe) {
+    return ProbeKind::of(probe, kernel_.sources.get()).is_in_user_code();
+  };
+  return request.stack || request.question == Request::Question::graph ||
+         !std::all_of(request.probes.begin(), request.probes.end(), is_in_user_code);
+}
+
 void Capture::survey(bool sweep) {
-  survey_symbols(*agent_, kernel_);
+  if (needs_kernel_symbols()) survey_symbols(*agent_, kernel_);
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
   for (const wire::OtherCapture& swept : locked.swept) {
     settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
@@ -90,7 +123,10 @@ const Plan& Capture::dry_run() {
 }
 
 void Capture::set_up() {
-  if (!settings_.command.arguments.empty()) session_.command = agent_->call<wire::Spawned>(settings_.command).pid;
+  if (!settings_.command.arguments.empty()) {
+    command_ = agent_->call<wire::Spawned>(settings_.command).pid;
+    session_.command = traced_ids_of(*agent_, {command_}, false).front();
+  }
   survey(true);
   while (!try_apply()) {
     const auto undone = agent_->call<wire::Undone>(wire::Undo{});
@@ -128,6 +164,7 @@ void Capture::drop_refused_probes(const std::vector<wire::StepFailure>& failures
   for (const wire::StepFailure& failure : failures) {
     const PlannedStep& planned = plan_.steps[failure.index];
     if (planned.purpose != PlannedStep::Purpose::probe) continue;
+    if (probes[planned.probe].event.role == ProbeEvent::Role::context) continue;  // Its values then show as unknown.
     if (refused_calls.insert(probes[planned.probe].event.call).second) refusals.push_back(&failure);
   }
   const auto is_refused = [&](const DynamicProbe& probe) { return refused_calls.contains(probe.event.call); };
@@ -141,6 +178,9 @@ void Capture::drop_refused_probes(const std::vector<wire::StepFailure>& failures
   settings_.note("skipped " + count_of(refusals.size(), "function") + " that the kernel refused to probe, such as " +
                  probe_of(refusals.front()).event.name);
   std::erase_if(probes, is_refused);
+  std::erase_if(plan_.selection.static_events, [&](const StaticEvent& known) {
+    return known.event.role == ProbeEvent::Role::exit && refused_calls.contains(known.event.call);
+  });
 }
 
 void Capture::describe_trace() {
@@ -161,6 +201,10 @@ void Capture::describe_trace() {
   std::set<std::string> formats = {format_path("ftrace/*")};
   for (const char* event : kTaskEvents) formats.insert(format_path(event));
   for (const ProbeEvent& event : info_.probes) formats.insert(format_path(event.system + "/" + event.event));
+  if (cgroup_) formats.insert(format_path(kCgroupEvent));
+  for (const DynamicProbe& probe : plan_.selection.dynamic_probes) {
+    if (settings_.request.user_stack) formats.insert(format_path(session_.name + "/" + sampled_event_of(probe)));
+  }
   std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
   for (const std::string& path : formats) queries.push_back({path});
   for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
@@ -174,18 +218,32 @@ void Capture::describe_trace() {
   for (const std::string& path : files.matching(format_path("*"))) {
     info_.formats.add(EventFormat::parse(split(path, '/')[1], files.content(path), info_.layout));
   }
-  TaskTracker::add_snapshot(files, info_.tasks);
+  if (settings_.request.user_stack) add_user_stack_format(info_);
+  TaskTracker::add_snapshot(*agent_, files, info_.tasks);
 }
 
 CaptureOutcome Capture::run(EventSink& sink) {
   const Scope& scope = settings_.request.scope;
   TaskTracker tracker(*agent_, info_, session_, sink);
-  OwnActivityFilter filter(info_, session_, scope.command_only, tracker, sink);
+  EventSink* next = &sink;
+  wire::Sampling sampling;
+  std::optional<UserStacks> user_stacks;
+  if (settings_.request.user_stack) {
+    sampling = sampling_for(plan_, kernel_, settings_.request, command_);
+    next = &user_stacks.emplace(info_, plan_, *kernel_.sources, sampling, *next);
+  }
+  std::optional<CgroupFilter> cgroup_filter;
+  if (cgroup_) {
+    next = &cgroup_filter.emplace(*cgroup_, traced_ids_of(*agent_, cgroup_->processes(), false), info_, *next);
+    tracker.set_observer([&](const Event& event) { return cgroup_filter->follow(event); });
+  }
+  OwnActivityFilter filter(info_, session_, scope.command_only, tracker, *next);
   PageMerger merger(info_.formats);
   wire::Start start{.switch_on = plan_.switch_on,
                     .switch_off = {plan_.switch_off.rbegin(), plan_.switch_off.rend()},
                     .duration_ns = settings_.duration_ns,
-                    .round_ns = plan_.buffers.empty() ? kProfilerRoundInterval : kRoundInterval};
+                    .round_ns = plan_.buffers.empty() ? kProfilerRoundInterval : kRoundInterval,
+                    .sampling = sampling};
   if (session_.command == 0) {
     start.watched = scope.processes;
     start.watched.insert(start.watched.end(), scope.threads.begin(), scope.threads.end());
@@ -202,7 +260,10 @@ CaptureOutcome Capture::run(EventSink& sink) {
   if (is_interrupted()) throw Interrupted();
   agent_->set_patience(Agent::Patience::to_the_end);
   const uint64_t start_ns = agent_->call<wire::Started>(start).ts_ns;
+  if (user_stacks) user_stacks->learn_running_processes();
   sink.on_time(start_ns);
+
+  const auto is_sampled = [&](uint32_t source) { return user_stacks && source >= start.sources.size(); };
 
   // An event takes its time stamp before it is written, so one round may still miss some that the next one brings.
   uint64_t previous_round_ns = start_ns;
@@ -213,19 +274,32 @@ CaptureOutcome Capture::run(EventSink& sink) {
       agent_->send(wire::Stop{});
     } else if (frame->is<wire::Pages>()) {
       const auto pages = frame->as<wire::Pages>();
-      for (const ByteView page : pages.pages) merger.add_page(pages.source, page);
+      for (const ByteView page : pages.pages) {
+        is_sampled(pages.source) ? user_stacks->add_records(pages.source - start.sources.size(), page)
+                                 : merger.add_page(pages.source, page);
+      }
     } else if (frame->is<wire::Round>()) {
       const auto round = frame->as<wire::Round>();
       uint64_t safe_ns = std::exchange(previous_round_ns, round.ts_ns);
-      for (const uint32_t source : round.behind) safe_ns = std::min(safe_ns, merger.complete_until(source));
+      if (user_stacks) safe_ns -= kWaitForSamples;
+      for (const uint32_t source : round.behind) {
+        safe_ns = std::min(safe_ns, is_sampled(source)
+                                        ? user_stacks->complete_until(source - start.sources.size()) - kWaitForSamples
+                                        : merger.complete_until(source));
+      }
       delivered_ns = std::max(delivered_ns, safe_ns);
       merger.deliver_until(delivered_ns);
+      if (user_stacks) user_stacks->on_time(delivered_ns);
       tracker.on_time(delivered_ns);
       sink.on_time(delivered_ns);
     } else {
       const auto stopped = frame->as<wire::Stopped>();
       merger.deliver_until(UINT64_MAX);
       sink.on_time(std::max(delivered_ns, stopped.ts_ns));
+      if (user_stacks && user_stacks->missing() > 0) {
+        settings_.note(count_of(user_stacks->missing(), "hit") +
+                       " came too fast for a user stack to be kept; a larger -b has room for more");
+      }
       TraceTotals totals = read_final_statistics(*agent_, plan_, kernel_, settings_.note);
       totals.unparsed = merger.undecodable();
       return {totals, stopped.ts_ns - start_ns, stopped.reason};
@@ -241,7 +315,7 @@ int Capture::tear_down() {
   }
   needs_undo_ = false;
   if (ended.how == How::still_running) {
-    settings_.note("the command (pid " + std::to_string(session_.command) + ") got SIGTERM, and is still running");
+    settings_.note("the command (pid " + std::to_string(command_) + ") got SIGTERM, and is still running");
   }
   return ended.how == How::by_itself ? ended.status : 0;
 }

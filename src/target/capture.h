@@ -9,6 +9,7 @@
 #include "decode/trace_info.h"
 #include "plan/plan.h"
 #include "target/agent.h"
+#include "target/cgroup_filter.h"
 
 namespace zond {
 
@@ -45,7 +46,7 @@ class Capture {
   // Returns the command's exit status, or 0 if there was none or zond had to end it.
   int tear_down();
 
-  const Request& request() const { return settings_.request; }
+  const Request& request() const { return traced_request_; }
   const Plan& plan() const { return plan_; }
   const Kernel& kernel() const { return kernel_; }
   const TraceInfo& info() const { return info_; }
@@ -54,6 +55,7 @@ class Capture {
  private:
   void survey(bool sweep);
   void check_scope();
+  bool needs_kernel_symbols() const;
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
   void describe_trace();
@@ -63,6 +65,10 @@ class Capture {
   CaptureSettings settings_;
   std::unique_ptr<Agent> agent_;
   Session session_;
+  Request traced_request_;  // with the ids that tracing knows its tasks by, which differ in a pid namespace
+  Tid command_ = 0;         // as the agent knows it
+  std::shared_ptr<FileSource> files_;
+  std::optional<Cgroup> cgroup_;
   Kernel kernel_;
   Setbacks setbacks_;
   Plan plan_;

@@ -23,6 +23,24 @@ void survey_symbols(Agent& agent, Kernel& kernel) {
   kernel.load_symbols(answers);
 }
 
+void attach_sources(std::shared_ptr<FileSource> files, Agent& agent, Kernel& kernel, std::vector<Tid> processes,
+                    std::vector<std::string> kernel_debug_files) {
+  kernel.sources = std::make_shared<Sources>(Sources::Settings{
+      .machine = agent.welcome().machine,
+      .release = agent.welcome().release,
+      .files = std::move(files),
+      .ask_agent = [&agent](std::vector<wire::FileQuery> queries) { return agent.read(std::move(queries)); },
+      .processes = std::move(processes),
+      .kernel_debug_files = std::move(kernel_debug_files)});
+}
+
+std::vector<Tid> traced_ids_of(Agent& agent, std::vector<Tid> tasks, bool are_from_proc) {
+  if (!agent.welcome().is_in_pid_namespace || tasks.empty()) return tasks;
+  std::vector<Tid> ids = agent.call<wire::TaskIds>(wire::TaskIds{tasks, are_from_proc}).ids;
+  if (ids.size() != tasks.size()) throw Error("zond-agent answered with the wrong number of task ids");
+  return ids;
+}
+
 wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep) {
   auto locked = agent.call<wire::Locked>(wire::Lock{sweep});
   kernel.machine = agent.welcome().machine;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "plan/kernel.h"
+#include "plan/request.h"
 #include "target/agent.h"
 
 namespace zond {
@@ -12,6 +13,13 @@ void require_tracing(const Agent& agent, const std::string& command_line);
 
 // Reads the kernel's symbols and its list of traceable functions, which is slow enough to do before taking the lock.
 void survey_symbols(Agent& agent, Kernel& kernel);
+
+// Lets the planner look things up on the target. `processes` are those whose binaries a name means.
+void attach_sources(std::shared_ptr<FileSource> files, Agent& agent, Kernel& kernel, std::vector<Tid> processes,
+                    std::vector<std::string> kernel_debug_files);
+
+// The ids that tracing knows tasks by, from those that /proc shows the agent, or those of its own pid namespace.
+std::vector<Tid> traced_ids_of(Agent& agent, std::vector<Tid> tasks, bool are_from_proc);
 
 // Takes the set-up lock, sweeps up after dead captures if asked to, and reads the state of tracefs.
 wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep);

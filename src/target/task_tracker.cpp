@@ -1,6 +1,7 @@
 #include "target/task_tracker.h"
 
 #include "base/strings.h"
+#include "target/survey.h"
 
 namespace zond {
 namespace {
@@ -38,18 +39,31 @@ TaskTracker::TaskTracker(Agent& agent, TraceInfo& info, const Session& session, 
   has_command_begun_ = command_ == 0 || rename_ == nullptr;
 }
 
-void TaskTracker::add_snapshot(const Files& files, TaskTable& tasks) {
+void TaskTracker::add_snapshot(Agent& agent, const Files& files, TaskTable& tasks) {
+  std::vector<std::string> names;
+  std::vector<Tid> ids;  // a process and a thread for each name
   for (const std::string& path : files.matching(snapshot_query().path)) {
     const std::vector<std::string_view> parts = split(path, '/');  // "", proc, PID, task, TID, comm
     if (parts.size() != 6) continue;
     const auto process = parse_number<Tid>(parts[2]);
     const auto thread = parse_number<Tid>(parts[4]);
-    if (process && thread) tasks.set(*thread, {.name = name_from_proc(files.content(path)), .process = *process});
+    if (!process || !thread) continue;
+    names.push_back(name_from_proc(files.content(path)));
+    ids.insert(ids.end(), {*process, *thread});
+  }
+  ids = traced_ids_of(agent, std::move(ids), true);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (ids[2 * i + 1] != 0) tasks.set(ids[2 * i + 1], {.name = names[i], .process = ids[2 * i]});
   }
 }
 
 void TaskTracker::make_known(Tid tid) {
   if (tid == 0 || tasks_.find(tid, 0) != nullptr) return;
+  if (agent_.welcome().is_in_pid_namespace) {
+    // The task is outside it, where /proc does not reach. The kernel keeps the names of those that it has traced.
+    const Files saved = agent_.read({{"saved_cmdlines"}});
+    return tasks_.set(tid, {.name = std::string(value_after(saved.text("saved_cmdlines"), std::to_string(tid) + " "))});
+  }
   const std::string directory = "/proc/" + std::to_string(tid);
   const Files files = agent_.read({{directory + "/comm"}, {directory + "/status"}});
   tasks_.set(tid, {.name = name_from_proc(files.content(directory + "/comm")),
@@ -72,6 +86,7 @@ void TaskTracker::on_rename(const Event& event, Tid tid) {
 }
 
 void TaskTracker::on_event(const Event& event) {
+  if (observer_ && observer_(event)) return;
   // Some kernels have no `pid` in task_rename.
   const Tid tid = event.format->find("pid") != nullptr ? static_cast<Tid>(integer_field(event, "pid")) : event.tid;
   if (event.format == new_task_) {

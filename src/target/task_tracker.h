@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "decode/trace_info.h"
@@ -15,7 +16,10 @@ class TaskTracker : public EventSink {
 
   // What add_snapshot() needs: the tasks that exist, to be read once the task events are on.
   static wire::FileQuery snapshot_query() { return {"/proc/*/task/*/comm"}; }
-  static void add_snapshot(const Files& files, TaskTable& tasks);
+  static void add_snapshot(Agent& agent, const Files& files, TaskTable& tasks);
+
+  // It sees each task event first, and returns whether that was for it alone.
+  void set_observer(std::function<bool(const Event&)> observer) { observer_ = std::move(observer); }
 
   // Asks the target about a task that neither the snapshot nor an event has told of.
   void make_known(Tid tid);
@@ -35,6 +39,7 @@ class TaskTracker : public EventSink {
   EventSink& next_;
   Tid command_;
   bool has_command_begun_;
+  std::function<bool(const Event&)> observer_;
   const EventFormat* new_task_;
   const EventFormat* rename_;
   std::deque<std::pair<uint64_t, Tid>> ended_;  // kept a little longer, for the events that analyses still hold

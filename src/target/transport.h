@@ -2,11 +2,15 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <string>
 
 #include "base/file.h"
+#include "symbols/file_source.h"
 
 namespace zond {
+
+class Agent;
 
 // A child process with an agent at its far end.
 struct AgentProcess {
@@ -25,6 +29,9 @@ class Transport {
 
   // Whether zond itself runs on the target.
   virtual bool is_local() const = 0;
+
+  // The target's binaries and debug files, and what /proc says of its processes.
+  virtual std::shared_ptr<FileSource> files(Agent& /*agent*/) { return std::make_shared<LocalFiles>(); }
 };
 
 class LocalTransport : public Transport {

@@ -34,6 +34,7 @@ enum class Type : uint8_t {
   undone,
   end_command,
   command_ended,
+  task_ids,
 };
 
 struct Failure {
@@ -61,7 +62,10 @@ struct Welcome {
   bool big_endian = false;
   std::string tracefs;        // where it is mounted; empty if the agent has a mount of its own
   int32_t tracefs_error = 0;  // errno, if there is no way to it
-  void members(auto& visit) { visit(version, pid, uid, session, machine, release, big_endian, tracefs, tracefs_error); }
+  bool is_in_pid_namespace = false;
+  void members(auto& visit) {
+    visit(version, pid, uid, session, machine, release, big_endian, tracefs, tracefs_error, is_in_pid_namespace);
+  }
 };
 
 // A relative path is in tracefs. A part of the path with `*` stands for all names that match it.
@@ -157,6 +161,32 @@ struct PageSource {
   void members(auto& visit) { visit(path, page_size, commit_size, data_offset); }
 };
 
+// Asks for the ids that tracing knows tasks by, those of the root pid namespace, and answers with them; 0 for none.
+struct TaskIds {
+  static constexpr Type kType = Type::task_ids;
+  std::vector<int32_t> ids;
+  bool are_from_proc = false;  // which may have been mounted outside the agent's namespace
+  void members(auto& visit) { visit(ids, are_from_proc); }
+};
+
+struct SampledEvent {
+  std::string directory;  // in tracefs
+  std::string filter;
+  void members(auto& visit) { visit(directory, filter); }
+};
+
+// User registers and stacks from perf. Its records come as Pages of one more source for each of `cpus`.
+struct Sampling {
+  std::vector<SampledEvent> events;
+  std::vector<uint32_t> cpus;
+  std::vector<int32_t> processes;  // with `threads`, whom to follow, and those they start; all if there are none
+  std::vector<int32_t> threads;
+  uint64_t registers = 0;
+  uint32_t stack_bytes = 0;
+  uint32_t ring_bytes = 0;
+  void members(auto& visit) { visit(events, cpus, processes, threads, registers, stack_bytes, ring_bytes); }
+};
+
 // After Started come Pages and Rounds, and at last Stopped. Meanwhile the agent still answers Query.
 struct Start {
   static constexpr Type kType = Type::start;
@@ -166,7 +196,8 @@ struct Start {
   uint64_t duration_ns = 0;      // 0 for no limit
   uint64_t round_ns = 0;         // the longest wait between rounds
   std::vector<int32_t> watched;  // the capture ends when all these tasks have
-  void members(auto& visit) { visit(sources, switch_on, switch_off, duration_ns, round_ns, watched); }
+  Sampling sampling;
+  void members(auto& visit) { visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling); }
 };
 
 struct Started {

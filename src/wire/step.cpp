@@ -16,6 +16,8 @@ std::string describe(const Action& action) {
     case Action::Op::hold: return "keep " + action.path + " open";
     case Action::Op::release: return "close " + action.path;
     case Action::Op::append_threads: return "ls /proc/" + action.text + "/task >> " + action.path;
+    case Action::Op::append_task: return echo + ">> " + action.path;
+    case Action::Op::hold_as: return "exec " + action.text + "< " + shell_quote(action.path);
     case Action::Op::expect_lines:
       return "check that " + action.path + " lists just the " + count_of(split(action.text, '\n').size(), "name");
     case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";

@@ -19,6 +19,8 @@ struct Action {
     expect_lines,    // fails unless the file has just the text's lines, in any order
     claim,           // tells other zonds that the thing named by the path is in use
     remove_probe,    // appends, unless that would erase someone else's recording; the text is "-:GROUP/EVENT"
+    append_task,     // the task whose id is the text, by the id that tracing knows it by
+    hold_as,         // like `hold`, under the descriptor whose number is the text
   };
 
   Op op = Op::write;

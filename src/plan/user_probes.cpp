@@ -1,0 +1,258 @@
+#include "plan/user_probes.h"
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "plan/uprobe_sites.h"
+#include "probe/condition.h"
+#include "symbols/call_sites.h"
+#include "symbols/function_search.h"
+
+namespace zond {
+namespace {
+
+// Any plausible pointer passes as a guard, and 0 does not.
+constexpr const char* kHasResultField = "zond_has_result";
+constexpr const char* kHasResult = "\\4096";
+constexpr const char* kHasNoResult = "\\0";
+
+bool tests(const Probe& probe, std::string_view field) {
+  return !probe.condition.empty() && includes(Condition::parse(probe.condition).fields(), field);
+}
+
+// Whether a hit is made of a call's return, so that a call whose return cannot be seen is of no use.
+bool demands_return(const Probe& probe) {
+  const auto is_result = [](const Value& value) { return value.uses_return_value(); };
+  return probe.at_return || tests(probe, kDurationField) || tests(probe, "ret") ||
+         std::any_of(probe.values.begin(), probe.values.end(), is_result);
+}
+
+size_t unknown_values(const ProbeSite& site) {
+  return std::count_if(site.at_entry.begin(), site.at_entry.end(), [](const FetchArgument& argument) {
+    return argument.value && argument.value->style.kind == ValueStyle::Kind::unknown;
+  });
+}
+
+// Selects the sites of one probe in one binary.
+class UserSelector {
+ public:
+  UserSelector(const Request& request, const Probe& probe, const FoundBinary& found, Selection& selection)
+      : request_(request), probe_(probe), found_(found), binary_(*found.binary), selection_(selection) {}
+
+  void select_line(const FileAndLine& line) {
+    if (demands_return(probe_) || probe_.offset) {
+      throw UsageError("bad probe: '" + probe_.where + "' is one line, so it has no return, duration or offset");
+    }
+    for (const CodePlace& place : binary_.require_debug_info("a source line").places_of_line(line.file, line.line)) {
+      select_place(probe_.where, place);
+    }
+  }
+
+  void select_address(uint64_t address) {
+    const ElfSymbol* function = binary_.function_at(address);
+    if (function != nullptr && function->address == address) return select_body(probe_.where, *function);
+    if (function == nullptr && binary_.starts_function(address)) {
+      return select_body(probe_.where, {.name = probe_.where, .address = address, .is_function = true});
+    }
+    if (demands_return(probe_))
+      throw Error("'" + probe_.where + "' is not the start of a function, so it has no return");
+    select_place(probe_.where, place_at(address));
+  }
+
+  void select_function(const std::string& name, const FoundFunction& function) {
+    if (const uint64_t offset = probe_.offset.value_or(0); offset != 0) return select_offset(name, function, offset);
+    if (function.is_ifunc) {
+      if (function.bodies.empty()) {
+        throw Error(name + " is an IFUNC, and the implementations that it chooses among cannot be found",
+                    "probe one of them by its own name");
+      }
+      selection_.note(fmt::format("{} is an IFUNC: probing {}, of which a process uses one", name,
+                                  count_of(function.bodies.size(), "implementation")));
+    }
+    for (const ElfSymbol& body : function.bodies) select_body(name, body);
+    if (function.inlined.empty()) return;
+    const std::string inlined =
+        fmt::format("{} is inlined in {}, where it has no return", name, count_of(function.inlined.size(), "place"));
+    if (demands_return(probe_)) {
+      if (function.bodies.empty()) throw Error(inlined, "probe it without $retval, %return and duration");
+      return selection_.note(inlined + ": those calls are left out");
+    }
+    if (wants_return()) selection_.note(inlined + ": those calls have no duration");
+    for (const CodePlace& place : function.inlined) select_place(name, place);
+  }
+
+ private:
+  bool wants_return() const {
+    return request_.returns || request_.question == Request::Question::count || demands_return(probe_);
+  }
+
+  CodePlace place_at(uint64_t address) const {
+    const DebugInfo* debug = names_source_values(probe_) ? binary_.debug_info() : nullptr;
+    return (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
+  }
+
+  void select_offset(const std::string& name, const FoundFunction& function, uint64_t offset) {
+    if (function.bodies.size() != 1 || offset >= function.bodies[0].size) {
+      throw Error(fmt::format("cannot probe '{}': {}", probe_.typed,
+                              function.bodies.size() == 1
+                                  ? fmt::format("it is only {:#x} bytes long", function.bodies[0].size)
+                                  : "an offset needs a function that has one body"));
+    }
+    select_place(fmt::format("{}+{:#x}", name, offset), place_at(function.bodies[0].address + offset));
+  }
+
+  // Fills in the values. `place.function` is null where there is no debug information.
+  std::vector<std::string> add_values(ProbeSite& site, const CodePlace& place, bool is_entry,
+                                      const std::string& result_operand) const {
+    const FetchSyntax as_fetched = uprobe_fetch_syntax(probe_, binary_, place.address, result_operand);
+    if (place.function == nullptr) {
+      const auto is_named = [](const Value& value) { return !value.is_fetch() || follows_result(value); };
+      if (std::any_of(probe_.values.begin(), probe_.values.end(), is_named)) {
+        binary_.require_debug_info("a value by name");
+        throw Error(fmt::format("the debug information of {} does not describe {}", binary_.name(), site.name),
+                    "it may be written in assembler; its arguments are " + binary_.architecture().register_form());
+      }
+      for (const Value& value : probe_.values) as_fetched(value, site);
+      site.at_exit_with_result = site.at_exit;
+      site.at_exit_with_result->push_back({"ret", result_operand + ":s32"});
+      return {};
+    }
+    SourceScope scope = binary_.scope_at(place, is_entry);
+    if (site.is_function_start) {
+      scope.result =
+          result_at_return(binary_.debug_info()->prototype_of(place).result, result_operand, binary_.architecture());
+    }
+    return add_source_values(probe_, scope, as_fetched, site);
+  }
+
+  void finish(ProbeSite& site, uint64_t address, const std::vector<std::string>& notes) {
+    site.place = uprobe_place(found_, probe_address_at(binary_, address), selection_);
+    site.is_user = true;
+    if (++site_count_ > kMostUserSites) {
+      throw TooManySites(fmt::format("'{}' matches more than {} places", probe_.where, kMostUserSites),
+                         "narrow the pattern");
+    }
+    add_site(request_, probe_, site, selection_);
+    for (const std::string& note : notes) selection_.note(note);
+  }
+
+  // A line, an offset or an inlined copy.
+  void select_place(const std::string& name, CodePlace place) {
+    const ElfSymbol* function = binary_.function_at(place.address);
+    const bool is_entry = function != nullptr && function->address == place.address && place.instance == place.function;
+    if (is_entry) place.address = entry_address_of(binary_, *function);
+    ProbeSite site{.name = name, .is_function_start = false};
+    const std::vector<std::string> notes = add_values(site, place, is_entry, "");
+    finish(site, place.address, notes);
+  }
+
+  Exits exits_of(const std::string& name, const ElfSymbol& body) {
+    if (!wants_return() && !contains(request_.filter, kDurationField)) return {};
+    if (!exit_finder_) exit_finder_.emplace(binary_);
+    Exits exits = exit_finder_->exits_of(body);
+    if (exits.method != Exits::Method::none) return exits;
+    if (demands_return(probe_))
+      throw Error(fmt::format("cannot see {} return: {}", name, exits.why_none), "probe its entry alone");
+    selection_.note(fmt::format("{} is not timed: {}", name, exits.why_none));
+    return exits;
+  }
+
+  void select_body(const std::string& name, const ElfSymbol& body) {
+    probe_address_at(binary_, body.address);  // Thumb code is refused before anything else is said about it.
+    const Exits exits = exits_of(name, body);
+    const Architecture& architecture = binary_.architecture();
+    const std::string result_operand = exits.method == Exits::Method::instructions
+                                           ? architecture.fetch_register(architecture.result_register)
+                                           : "$retval";
+
+    // The result's type is worth reading debug information for. Counting and raw values are not.
+    const bool wants_types =
+        names_source_values(probe_) || request_.returns || (demands_return(probe_) && !tests(probe_, kDurationField));
+    const DebugInfo* debug = wants_types ? binary_.debug_info() : nullptr;
+    uint64_t address = entry_address_of(binary_, body);
+    CodePlace place = (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
+    const ProbeSite empty{.name = name, .is_function_start = exits.method != Exits::Method::none};
+    ProbeSite site = empty;
+    std::vector<std::string> notes = add_values(site, place, true, result_operand);
+    Location frame = Location::computed("$stack", architecture.return_address_size());
+
+    // Code that is not optimised has in its frame, after the prologue, what a probe cannot get from registers.
+    const auto is_raw = [](const Value& value) { return value.is_fetch() && !value.uses_return_value(); };
+    const bool may_move = unknown_values(site) > 0 && !request_.user_stack &&
+                          std::none_of(probe_.values.begin(), probe_.values.end(), is_raw);
+    if (const auto later = may_move ? address_after_prologue(binary_, body) : std::nullopt;
+        later && binary_.frame_address_at(*later).is_known()) {
+      place.address = address = *later;
+      site = empty;
+      notes = add_values(site, place, false, result_operand);
+      frame = binary_.frame_address_at(address);
+    }
+    if (site.is_function_start) add_exits(site, body, exits, frame);
+    finish(site, address, notes);
+  }
+
+  void add_exits(ProbeSite& site, const ElfSymbol& body, const Exits& exits, const Location& frame_at_entry) {
+    const Architecture& architecture = binary_.architecture();
+    const bool is_return_probe = exits.method == Exits::Method::return_probe;
+    if (exits.is_by_goroutine) {
+      site.pairing = ProbeEvent::Pairing::by_goroutine;
+      site.entry_key = site.exit_key = {architecture.fetch_register(architecture.goroutine)};
+    } else {
+      site.pairing = ProbeEvent::Pairing::by_frame;
+      site.entry_key = {frame_at_entry.operand, frame_at_entry.offset};
+      site.exit_key = {"$stack", is_return_probe ? 0 : architecture.return_address_size()};
+    }
+    if (is_return_probe) {
+      // The kernel replaces the return address when the probe fires, so it must be where that is still on top.
+      site.return_place = uprobe_place(found_, probe_address_at(binary_, body.address), selection_);
+      return;
+    }
+    bool has_tail_call = false;
+    for (const ExitSite& exit : exits.sites) {
+      site.exit_instructions.push_back({uprobe_place(found_, exit.address, selection_),
+                                        {{kHasResultField, exit.is_tail_call ? kHasNoResult : kHasResult}}});
+      has_tail_call |= exit.is_tail_call;
+    }
+    site.exit_guard = kHasResultField;
+    if (has_tail_call)
+      selection_.note(site.name +
+                      " can end by jumping to a function that zond cannot follow: then its duration stops there, and "
+                      "it has no result");
+  }
+
+  const Request& request_;
+  const Probe& probe_;
+  const FoundBinary& found_;
+  const Binary& binary_;
+  Selection& selection_;
+  std::optional<ExitFinder> exit_finder_;
+  size_t site_count_ = 0;
+};
+
+}  // namespace
+
+void select_user_code(const Request& request, const Kernel& kernel, const Probe& probe, const ProbeKind& kind,
+                      Selection& selection) {
+  if (kind.name.empty()) throw UsageError("bad probe: expected a function or a line after '" + probe.where + "'");
+  require_uprobes(kernel, probe);
+  const size_t first = selection.dynamic_probes.size();
+  for (const FoundBinary& found : kernel.sources->binaries().require(kind.owner)) {
+    UserSelector selector(request, probe, found, selection);
+    const auto address = kind.name.starts_with("0x") ? parse_number(kind.name.substr(2), 16) : std::nullopt;
+    if (const auto line = parse_file_and_line(kind.name)) {
+      selector.select_line(*line);
+    } else if (address) {
+      selector.select_address(*address + probe.offset.value_or(0));
+    } else {
+      const std::vector<FoundFunction> functions = find_functions(*found.binary, kind.name);
+      if (functions.empty()) throw no_such_function(*found.binary, kind.name);
+      select_each(probe, functions.size(), "function", selection, [&](size_t index) {
+        const FoundFunction& function = functions[index];
+        selector.select_function(function.is_by_glob ? kind.owner + ":" + function.signature : probe.where, function);
+      });
+    }
+  }
+  merge_like_probes(selection, first);
+}
+
+}  // namespace zond

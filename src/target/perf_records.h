@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/bytes.h"
+#include "symbols/memory_map.h"
+
+namespace zond {
+
+// A record of the perf buffers that the agent's sampler fills. Its ids are those of the agent's pid namespace.
+struct PerfRecord {
+  struct Sample {
+    std::string event;                // the trace event's own record
+    std::vector<uint64_t> registers;  // those asked for, by ascending bit; none for a kernel thread
+    std::string stack;
+  };
+  struct Fork {
+    int32_t parent = 0;
+  };
+  struct Exec {};
+  struct Exit {};
+  struct Lost {};
+
+  uint64_t ts_ns = 0;
+  uint32_t cpu = 0;
+  int32_t process = 0;
+  std::variant<Sample, Mapping, Fork, Exec, Exit, Lost> what;
+};
+
+// Records of other kinds, and those about single threads, are left out. Throws Error if one is cut short.
+std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t register_count);
+
+}  // namespace zond

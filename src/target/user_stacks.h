@@ -1,0 +1,73 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "decode/trace_info.h"
+#include "plan/plan.h"
+#include "target/address_spaces.h"
+
+namespace zond {
+
+// What the agent is to sample for --user-stack. `session.command` and the scope have the agent's own ids.
+wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Request& request, Tid command);
+
+// Adds the format of the events that UserStacks makes.
+void add_user_stack_format(TraceInfo& info);
+
+// Unwinds the stack that perf has copied at each hit, and passes it on as an event just before the hit's own.
+// The frames are text by then, so a recording needs neither the process nor its files.
+class UserStacks : public EventSink {
+ public:
+  UserStacks(const TraceInfo& info, const Plan& plan, Sources& sources, const wire::Sampling& sampling,
+             EventSink& next);
+
+  // For the processes that ran before the sampling began: those that it follows, or all.
+  void learn_running_processes();
+
+  // `source` counts the sampling's CPUs.
+  void add_records(uint32_t source, ByteView bytes);
+
+  // The time of the last record that has come from a source.
+  uint64_t complete_until(uint32_t source) const { return source < last_times_.size() ? last_times_[source] : 0; }
+
+  void on_event(const Event& event) override;
+  void on_loss(const Loss& loss) override;
+  void on_time(uint64_t ts_ns) override;
+
+  // The hits whose sample was lost.
+  uint64_t missing() const { return missing_; }
+
+ private:
+  struct Sampled {
+    uint32_t id = 0;  // of the event that perf sees
+    bool is_before = false;
+    bool has_return_probe = false;
+  };
+  using Timeline = std::multimap<uint64_t, PerfRecord>;
+
+  Timeline::iterator find_sample(const Event& event, const Sampled& sampled);
+  bool is_sample_of(const PerfRecord& record, const Event& event, const Sampled& sampled) const;
+  void apply_until(uint64_t ts_ns);
+  std::string frames_of(const PerfRecord& record, const Event& event, const Sampled& sampled);
+  const std::string& text_of(const StackFrame& frame);
+  void emit(const Event& event, std::string_view frames);
+
+  const Architecture& architecture_;
+  FileSource& files_;
+  const wire::Sampling& sampling_;
+  EventSink& next_;
+  const EventFormat& stack_format_;
+  std::unordered_map<const EventFormat*, Sampled> sampled_;
+  AddressSpaces spaces_;
+  std::vector<uint64_t> last_times_;
+  Timeline changes_;                                                        // to address spaces
+  Timeline samples_;                                                        // and the losses among them
+  std::unordered_map<Tid, std::map<uint64_t, uint64_t>> replaced_returns_;  // by the stack pointer at the call
+  std::map<std::tuple<const Binary*, uint64_t, bool>, std::string> frame_texts_;
+  std::string scratch_;
+  uint64_t missing_ = 0;
+};
+
+}  // namespace zond
