@@ -49,7 +49,7 @@ TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
   EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
   EXPECT_THAT(zond_failing(1, {"trace", "exc_page_fault"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
-  EXPECT_THAT(zond_failing(1, {"trace", "notify_die $arg1"}).err, HasSubstr("blacklisted"));
+  EXPECT_THAT(zond_failing(1, {"trace", "atomic_notifier_call_chain $arg1"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*", "--", "true"}).err,
               HasSubstr("skipped 1 function that the kernel refused to probe, such as atomic_notifier_call_chain"));
 }

@@ -1,0 +1,294 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/call_tree_builder.h"
+#include "analysis/counts.h"
+#include "analysis/hit_assembler.h"
+#include "analysis/profile.h"
+#include "analysis/stack_joiner.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "output/graph_writer.h"
+#include "output/hit_writer.h"
+#include "unit/support/made_up_trace.h"
+
+#ifdef __SANITIZE_ADDRESS__
+extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*, size_t),
+                                                         void (*)(const volatile void*));
+#endif
+
+namespace zond {
+namespace {
+
+// Every event here is a row of 64-bit words. The probe `f` has an entry with a value `n`, and an exit with `ret`.
+class Analysis : public testing::Test {
+ protected:
+  static constexpr uint64_t kF = 0x1000;
+  static constexpr uint64_t kG = 0x2000;
+  static constexpr uint64_t kH = 0x3000;
+
+  Analysis() {
+    info.symbols = KernelSymbols("1000 T f\n2000 T g\n3000 T h\n4000 T _etext\n");
+    info.tasks.set(1, {.name = "one"});
+    info.tasks.set(2, {.name = "two"});
+    add_format("ftrace", "funcgraph_entry", {"func"});
+    add_format("ftrace", "funcgraph_exit", {"func", "calltime", "rettime"});
+    add_format("ftrace", "kernel_stack", {"size", "caller[8]"});
+    add_format("ours", "entry", {"__probe_ip", "n"});
+    add_format("ours", "exit", {"__probe_func", "__probe_ret_ip", "ret"});
+  }
+
+  void add_format(const char* system, const char* name, const std::vector<std::string>& words) {
+    std::vector<std::string> fields;
+    for (const std::string& word : words) {
+      const char* size = word.ends_with(']') ? ";64;1" : ";8;1";
+      fields.push_back("long " + word + ";" + std::to_string(8 + 8 * fields.size()) + size);
+    }
+    const int id = static_cast<int>(info.formats.all().size()) + 1;
+    info.formats.add(EventFormat::parse(system, format_file(name, id, fields, "\"\""), info.layout));
+  }
+
+  void probe_pair(const std::string& condition) {
+    info.probes = {
+        {.system = "ours",
+         .event = "entry",
+         .name = "f",
+         .condition = condition,
+         .role = ProbeEvent::Role::entry,
+         .is_silent = true},
+        {.system = "ours", .event = "exit", .name = "f", .condition = condition, .role = ProbeEvent::Role::exit}};
+  }
+
+  void send(EventSink& sink, uint32_t id, uint64_t ts_ns, std::initializer_list<uint64_t> words) const {
+    uint64_t record[8] = {};
+    std::copy(words.begin(), words.end(), record + 1);
+    sink.on_event({ts_ns,
+                   info.formats.find(id),
+                   {reinterpret_cast<const char*>(record), 8 * (words.size() + 1)},
+                   cpu,
+                   tid,
+                   flags});
+  }
+  void enter(EventSink& sink, uint64_t ts_ns, uint64_t function) const { send(sink, 1, ts_ns, {function}); }
+  void leave(EventSink& sink, uint64_t ts_ns, uint64_t function, uint64_t since) const {
+    send(sink, 2, ts_ns, {function, since, ts_ns});
+  }
+  void stack(EventSink& sink, uint64_t ts_ns, uint64_t caller) const { send(sink, 3, ts_ns, {2, kF, caller}); }
+  void call(EventSink& sink, uint64_t ts_ns, uint64_t n) const { send(sink, 4, ts_ns, {kF, n}); }
+  void give(EventSink& sink, uint64_t ts_ns, uint64_t ret) const { send(sink, 5, ts_ns, {kF, kG + 4, ret}); }
+
+  // What follows each line's prefix.
+  std::vector<std::string> texts() {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(output.text().view(), '\n')) {
+      lines.emplace_back(contains(line, ") ") ? line.substr(line.find(") ") + 2) : line);
+    }
+    return lines;
+  }
+
+  TraceInfo info;
+  Output output{-1, Format::text};
+  uint32_t cpu = 0;
+  Tid tid = 1;
+  uint8_t flags = 0;
+};
+
+TEST_F(Analysis, PairsRecursiveCallsByTaskAcrossCpus) {
+  probe_pair("");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  call(hits, 1000, 1);
+  call(hits, 2000, 2);
+  tid = 2;
+  call(hits, 2500, 9);
+  tid = 1, cpu = 1;
+  give(hits, 3000, 20);
+  give(hits, 7000, 10);
+  EXPECT_THAT(texts(), testing::ElementsAre("n=2 ret=20 duration=1.000us", "n=1 ret=10 duration=6.000us"));
+}
+
+TEST_F(Analysis, TellsEachCpusIdleTaskApart) {
+  probe_pair("");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  tid = 0;
+  call(hits, 1000, 1);
+  cpu = 1;
+  call(hits, 2000, 2);
+  cpu = 0;
+  give(hits, 4000, 0);
+  EXPECT_THAT(texts(), testing::ElementsAre("n=1 ret=0 duration=3.000us"));
+}
+
+TEST_F(Analysis, NeverPairsAcrossAGap) {
+  probe_pair("");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  call(hits, 1000, 1);
+  hits.on_loss({.cpu = 1, .count = 2, .from_ns = 1500, .until_ns = 5000});
+  give(hits, 2000, 0);
+  call(hits, 3000, 2);
+  give(hits, 6000, 0);
+  call(hits, 7000, 3);
+  give(hits, 8000, 0);
+  EXPECT_THAT(texts(), testing::ElementsAre("CPU:1 [LOST 2 EVENTS]", "n=? ret=0 duration=?", "n=? ret=0 duration=?",
+                                            "n=3 ret=0 duration=1.000us"));
+}
+
+TEST_F(Analysis, TestsAConditionOnEntryExitAndDurationTogether) {
+  probe_pair("n & 1 && ret < 0 && duration > 1us && comm ~ \"o*\"");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  for (const auto& [n, ret, duration] : {std::tuple{2, -1, 5000}, {1, 0, 5000}, {1, -1, 1000}, {3, -2, 1001}}) {
+    call(hits, 1000, n);
+    give(hits, 1000 + duration, ret);
+  }
+  EXPECT_THAT(texts(), testing::ElementsAre("n=3 ret=-2 duration=1.001us"));
+
+  probe_pair("n == \"text\"");
+  EXPECT_THROW(HitAssembler(info, {}, writer), UsageError);
+}
+
+TEST_F(Analysis, GivesAStackToItsOwnHitWhenAnInterruptComesBetween) {
+  HitWriter writer(output, info);
+  StackJoiner joiner(info, writer);
+  HitAssembler hits(info, {}, joiner);
+  call(hits, 1000, 1);
+  flags = event_flag::kHardirq;
+  call(hits, 1100, 2);
+  stack(hits, 1200, kH);
+  flags = 0;
+  stack(hits, 1300, kG);
+  hits.on_end();
+  const auto heading = testing::EndsWith("<stack trace>");
+  EXPECT_THAT(texts(), testing::ElementsAre("n=1", heading, " => f", " => g", "n=2", heading, " => f", " => h"));
+}
+
+TEST_F(Analysis, PrintsTheKernelsGraphLayout) {
+  info.probes = {{.system = "ftrace", .event = "funcgraph_entry", .name = "g"}};
+  GraphWriter writer(output, info, {});
+  CallTreeBuilder builder(info, {}, writer);
+  enter(builder, 0, kF);
+  enter(builder, 1000, kG);
+  enter(builder, 2000, kH);
+  leave(builder, 2250, kH, 2000);
+  leave(builder, 12'346'000, kG, 1000);
+  leave(builder, 13'000'000, kF, 0);
+  enter(builder, 14'000'000, kG);
+  builder.on_loss({.count = 4});
+  leave(builder, 15'000'000, kG, 14'500'000);
+  builder.on_end();
+  EXPECT_EQ(output.text().view(),
+            "# CPU  DURATION                  FUNCTION CALLS\n"
+            "# one-1\n"
+            " 0)               |  g() {\n"
+            " 0)   0.250 us    |    h();\n"
+            " 0) * 12345.00 us |  }\n"
+            " 0)               |  g() {\n"
+            " 0)               |  } /* g is cut short by lost events */\n"
+            "CPU:0 [LOST 4 EVENTS]\n");
+}
+
+TEST_F(Analysis, ATreeTooLargeToHoldPrintsTheSameInPieces) {
+  const auto print = [&](size_t most_calls_held) {
+    output.text().clear();
+    GraphWriter writer(output, info, {});
+    CallTreeBuilder builder(info, {.most_calls_held = most_calls_held}, writer);
+    enter(builder, 0, kF);
+    for (uint64_t ts = 100; ts < 5000; ts += 100) {
+      enter(builder, ts, kG);
+      leave(builder, ts + 50, kG, ts);
+    }
+    const size_t printed_before_the_end = output.text().size();
+    leave(builder, 6000, kF, 0);
+    return std::pair(std::string(output.text().view()), printed_before_the_end);
+  };
+  const auto whole = print(1000);
+  const auto in_pieces = print(8);
+  EXPECT_EQ(in_pieces.first, whole.first);
+  EXPECT_EQ(whole.second, 0U);
+  EXPECT_GT(in_pieces.second, 0U);
+}
+
+TEST_F(Analysis, AllocatesNothingForAnEvent) {
+#ifdef __SANITIZE_ADDRESS__
+  static size_t allocations = 0;
+  ASSERT_NE(__sanitizer_install_malloc_and_free_hooks(
+                [](const volatile void*, size_t) { __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED); },
+                [](const volatile void*) {}),
+            0);
+  probe_pair("n > 0");
+  HitWriter writer(output, info);
+  StackJoiner joiner(info, writer);
+  HitAssembler hits(info, {}, joiner);
+  size_t after_warming_up = 0;
+  for (uint64_t i = 0; i < 1000; ++i) {
+    if (i == 10) after_warming_up = allocations;
+    output.text().clear();
+    call(hits, 10 * i, 1);
+    give(hits, 10 * i + 5, 0);
+    stack(hits, 10 * i + 6, kG);
+  }
+  const size_t at_the_end = allocations;
+  EXPECT_EQ(writer.written(), 1000U);
+  EXPECT_EQ(at_the_end, after_warming_up);
+#else
+  GTEST_SKIP() << "it counts allocations through AddressSanitizer";
+#endif
+}
+
+TEST(Distribution, AgreesWithTheSortedSample) {
+  const auto value = rc::gen::apply([](uint32_t digits, uint8_t shift) { return uint64_t{digits} >> shift % 32; },
+                                    rc::gen::arbitrary<uint32_t>(), rc::gen::arbitrary<uint8_t>());
+  EXPECT_TRUE(rc::check([&] {
+    auto sample = *rc::gen::nonEmpty(rc::gen::container<std::vector<uint64_t>>(value));
+    Distribution halves[2];
+    for (size_t i = 0; i < sample.size(); ++i) halves[i % 2].add(sample[i]);
+    halves[0].merge(halves[1]);
+    std::sort(sample.begin(), sample.end());
+    for (const unsigned percent : {50, 99}) {
+      const auto exact = static_cast<double>(sample[(sample.size() * percent + 99) / 100 - 1]);
+      RC_ASSERT(std::abs(halves[0].percentile(percent) - exact) <= exact * 0.008);
+    }
+    const double mean = std::accumulate(sample.begin(), sample.end(), 0.0) / sample.size();
+    double squares = 0;
+    for (const uint64_t number : sample) squares += (number - mean) * (number - mean);
+    RC_ASSERT(std::abs(halves[0].moments().squared_deviations - squares) <= squares * 1e-6 + 1e-6);
+  }));
+}
+
+TEST(Profile, PoolsTheVarianceOfTwoCpus) {
+  Profile profile;  // 1 and 3 us on one CPU, 5 and 7 on the other
+  EXPECT_FALSE(profile.add_line(0, "  Function     Hit    Time            Avg             s^2"));
+  EXPECT_TRUE(
+      profile.add_line(0, "  a_name_that_the_kernel_has_cut    2    4.000 us        2.000 us        2.000 us    "));
+  EXPECT_TRUE(
+      profile.add_line(1, "  a_name_that_the_kernel_has_cut    2    12.000 us       6.000 us        2.000 us    "));
+  const CountRow row = profile.rows(false, {"a_name_that_the_kernel_has_cut_short"}).at(0);
+  EXPECT_EQ(row.name, "a_name_that_the_kernel_has_cut_short");
+  EXPECT_EQ(row.hits, 4U);
+  EXPECT_EQ(row.avg_ns, 4000U);
+  EXPECT_NEAR(*row.variance_ns2, 20e6 / 3, 1);
+}
+
+TEST(RecordWriter, KeepsTextAsText) {
+  const auto written = [](Format format) {
+    Output output(-1, format);
+    RecordWriter(output, "row", {"a", "b", "c", "d"})
+        .begin()
+        .text("=1+\"x\"\n")
+        .number(-5)
+        .omit()
+        .text("\xff\xc3\xa9")
+        .end();
+    return std::string(output.text().view());
+  };
+  EXPECT_EQ(written(Format::json), "{\"type\":\"row\",\"a\":\"=1+\\\"x\\\"\\n\",\"b\":-5,\"d\":\"\\ufffd\xc3\xa9\"}\n");
+  EXPECT_EQ(written(Format::csv), "a,b,c,d\n\"'=1+\"\"x\"\"\n\",-5,,\xff\xc3\xa9\n");
+}
+
+}  // namespace
+}  // namespace zond
