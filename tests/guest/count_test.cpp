@@ -139,7 +139,7 @@ TEST_F(Count, TheProfilerAgreesOnHits) {
   EXPECT_EQ(hits_of(profiled), hits_of(zond(probes + command)));
   EXPECT_GT(hits_of(profiled)["__x64_sys_sched_get_priority_max"], 0) << "the kernel cuts this name at 30 characters";
   const Json row = profiled.only("count", "__x64_sys_getppid");
-  EXPECT_EQ(row["hits"], 500);
+  EXPECT_EQ(row["hits"], 500 + 1) << "the shell asks for its parent once";
   EXPECT_GT(row["total_ns"], 0);
   EXPECT_TRUE(row["p50_ns"].is_null());
 
