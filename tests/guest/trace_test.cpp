@@ -83,7 +83,7 @@ TEST_F(Trace, ProbesAnOffsetAndAReturn) {
   const Outcome outcome = zond({"trace", "__x64_sys_nanosleep" + offset, "__x64_sys_close%return if ret < 0", "--",
                                 workload("calls"), "sleep=1", "close=4242"});
   EXPECT_THAT(outcome.out, HasSubstr("__x64_sys_nanosleep: (__x64_sys_nanosleep" + offset + "/0x"));
-  EXPECT_THAT(outcome.out, HasSubstr(" <- __x64_sys_close) ret=-9\n"));
+  EXPECT_THAT(outcome.out, HasSubstr(" <- __x64_sys_close) ret=-EBADF\n"));
   EXPECT_EQ(split(outcome.out, '\n').size(), 2U) << outcome;
 }
 
@@ -147,11 +147,11 @@ TEST_F(Command, IsEndedWhenTheTimeIsUp) {
 
 TEST_F(Command, StopsOnTimeWhileZondIsSuspended) {
   ONLY_ON("6.12", "the agent keeps the time the same way on all");
-  const auto capture = start_zond({"count", "--json", "__x64_sys_getppid", "-d", "2"});
+  const auto capture = start_zond({"count", "--json", "__x64_sys_sched_setaffinity", "-d", "2"});
   capture->signal(SIGSTOP);
   const auto is_off = [] { return shell("cat /sys/kernel/tracing/instances/*/tracing_on") == "0\n0\n"; };
   wait_until("the end of the recording", is_off);
-  run_program({workload("calls"), "getppid=10"});
+  run_program({workload("calls"), "hop=10"});
   capture->signal(SIGCONT);
   EXPECT_EQ(capture->finish().only("summary")["events"], 0);
 }
