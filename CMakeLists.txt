@@ -3,6 +3,7 @@ project(zond VERSION 0.1.0 LANGUAGES CXX)
 
 option(ZOND_TESTS "Build the tests" OFF)
 option(ZOND_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ZOND_FUZZ "Build the fuzzers, which needs Clang" OFF)
 
 include(cmake/settings.cmake)
 
@@ -12,4 +13,7 @@ find_package(CLI11 REQUIRED)
 add_subdirectory(src)
 if(ZOND_TESTS)
   add_subdirectory(tests)
+endif()
+if(ZOND_TESTS OR ZOND_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -15,6 +15,10 @@ if(ZOND_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(ZOND_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-unknown-warning-option)
+endif()
+
 # Makes the calling folder a library that may use only the libraries named.
 function(zond_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

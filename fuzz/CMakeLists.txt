@@ -1,0 +1,15 @@
+# Each file is a libFuzzer target. The other builds only compile them, so that they keep up with the code.
+file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
+if(NOT ZOND_FUZZ)
+  add_library(fuzzers OBJECT ${fuzzers})
+  set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
+  target_link_libraries(fuzzers PRIVATE zond_recording)
+  return()
+endif()
+
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE zond_recording)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
