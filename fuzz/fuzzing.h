@@ -10,7 +10,9 @@
 
 namespace zond {
 
-inline std::string_view as_text(const uint8_t* data, size_t size) { return {reinterpret_cast<const char*>(data), size}; }
+inline std::string_view as_text(const uint8_t* data, size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
 
 // Prints every event and field. Nothing that is printed may hold an escape character.
 class PrintEverything : public EventSink {

@@ -10,7 +10,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   info.layout = {.big_endian = size % 4 == 3, .long_size = size % 4 == 2 ? 4U : 8U};
   info.strings = KernelStrings(std::string(take_until(input, '\f')));
   try {
-    const EventFormat format = EventFormat::parse(contains(text, "sys_") ? "syscalls" : contains(text, " ip;") ? "ftrace" : "other", text, info.layout);
+    const EventFormat format = EventFormat::parse(contains(text, "sys_")   ? "syscalls"
+                                                  : contains(text, " ip;") ? "ftrace"
+                                                                           : "other",
+                                                  text, info.layout);
     PrintEverything(info).on_event({.format = &format, .data = input});
   } catch (const Error&) {
     return 0;

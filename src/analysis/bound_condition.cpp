@@ -162,6 +162,7 @@ bool BoundCondition::test(const Node& node, const Subject& subject, const TaskTa
 
   // A call belongs to the CPU and the task name that it began with.
   const Event& event = node.source == Source::event || subject.entry == nullptr ? *subject.event : *subject.entry;
+  if (node.field != nullptr && !node.field->is_in(event.data)) return false;
   if (node.typed && !node.is_text && node.typed->style().kind != ValueStyle::Kind::as_fetched)
     return test_typed(node, event.data);
   if (node.typed && !(node.is_text ? node.typed->text(event.data).has_value() : node.typed->is_known(event.data)))

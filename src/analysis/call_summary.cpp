@@ -7,6 +7,7 @@ namespace zond {
 void CallSummary::add(const CallTree& tree) {
   path_.assign(1, 0);
   for (const Call& call : tree.calls) {
+    if (call.state == Call::State::note) continue;
     if (call.depth >= path_.size()) {
       ++calls_left_out_;
       continue;

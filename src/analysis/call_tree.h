@@ -20,6 +20,7 @@ struct Call {
     unfinished,  // the capture ended first, or the function never returns
     cut,         // events were lost while it ran
     goes_on,     // the tree grew too large to hold, and its rest comes in a later piece
+    note,  // no call, but something that happened at this place: `function` holds its text, until on_tree() returns
   };
 
   const GraphFunction* function = nullptr;

@@ -33,9 +33,11 @@ CallTreeBuilder::CallTreeBuilder(const TraceInfo& info, GraphOptions options, Ca
 
 CallTreeBuilder::Function& CallTreeBuilder::function_of(const Event& event) {
   const uint64_t address = sites_.tracer_fields().address_of(event);
-  const auto [known, is_new] = functions_.try_emplace(address);
-  Function& function = known->second;
-  if (!is_new) return function;
+  return *by_address_.get(address, [&] { return &new_function(event, address); });
+}
+
+CallTreeBuilder::Function& CallTreeBuilder::new_function(const Event& event, uint64_t address) {
+  Function& function = functions_.emplace_back();
 
   function.root = sites_.find(event).site;
   function.name = function.root != nullptr ? function.root->name : function_name(info_.symbols, address);
@@ -91,7 +93,7 @@ void CallTreeBuilder::on_entry(const Event& event) {
   if (function.root != nullptr) function.was_root = true;
   if (is_hidden(task, function, event)) return task.frames.push_back({&function});
 
-  if (calls_held_ >= options_.most_calls_held && task.calls.size() > 2 * task.frames.size()) deliver_piece(task);
+  if (is_time_for_a_piece(task)) deliver_piece(task);
   task.calls.push_back({.function = &function,
                         .ts_ns = event.ts_ns,
                         .depth = static_cast<uint32_t>(task.frames.size()),
@@ -99,6 +101,25 @@ void CallTreeBuilder::on_entry(const Event& event) {
                         .end_cpu = event.cpu});
   task.frames.push_back({.function = &function, .call = task.calls.size() - 1, .off_cpu_before_ns = task.off_cpu_ns});
   ++calls_held_;
+}
+
+void CallTreeBuilder::add_note(const Event& event, std::string_view text) {
+  Task& task = task_of(event);
+  const auto hidden =
+      std::find_if(task.frames.begin(), task.frames.end(), [](const Frame& frame) { return frame.call == kHidden; });
+  task.tid = event.tid;
+  task.calls.push_back({.function = &task.notes.emplace_back(GraphFunction{std::string(text)}),
+                        .ts_ns = event.ts_ns,
+                        .depth = static_cast<uint32_t>(hidden - task.frames.begin()),
+                        .cpu = event.cpu,
+                        .state = Call::State::note});
+  ++calls_held_;
+  if (task.frames.empty()) return deliver(task);
+  if (hidden == task.frames.end() && is_time_for_a_piece(task)) deliver_piece(task);
+}
+
+bool CallTreeBuilder::is_time_for_a_piece(const Task& task) const {
+  return calls_held_ >= options_.most_calls_held && task.calls.size() > 2 * task.frames.size();
 }
 
 void CallTreeBuilder::on_exit(const Event& event) {
@@ -128,7 +149,8 @@ void CallTreeBuilder::finish_call(Task& task, const Event& exit) {
   call.duration_ns = info_.graph_hides_sleep ? exit.ts_ns - call.ts_ns : fields.duration_of(exit);
   call.self_ns = call.duration_ns - std::min(call.duration_ns, frame.callees_ns);
   call.off_cpu_ns = std::min(call.duration_ns, task.off_cpu_ns - frame.off_cpu_before_ns);
-  if (fields.return_value != nullptr) call.result = result_of(fields.return_value->integer(exit.data));
+  if (fields.return_value != nullptr && fields.return_value->is_in(exit.data))
+    call.result = result_of(fields.return_value->integer(exit.data));
   if (!task.frames.empty()) task.frames.back().callees_ns += call.duration_ns;
 
   const BoundCondition* condition = task.frames.empty() ? frame.function->root->condition.get() : nullptr;
@@ -178,6 +200,7 @@ void CallTreeBuilder::deliver(Task& task) {
   if (!task.calls.empty()) sink_.on_tree({task.tid, task.calls});
   calls_held_ -= task.calls.size();
   task.calls.clear();
+  task.notes.clear();
   if (task.calls.capacity() > 4096) task.calls.shrink_to_fit();
 }
 
@@ -223,7 +246,7 @@ void CallTreeBuilder::on_end() {
 
 std::set<std::string> CallTreeBuilder::what_was_hit() const {
   std::set<std::string> hit;
-  for (const auto& [address, function] : functions_) {
+  for (const Function& function : functions_) {
     if (function.was_root) hit.insert({function.name, function.root->typed});
   }
   return hit;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -9,6 +10,9 @@
 #include "analysis/sites.h"
 
 namespace zond {
+
+// A whole system's graph, as other tools record it, has roots that never return, and reading it must stay small.
+constexpr size_t kMostRecordedCallsHeld = 200'000;
 
 struct GraphOptions {
   uint32_t depth = UINT32_MAX;  // levels to keep; 1 is the roots alone
@@ -31,6 +35,9 @@ class CallTreeBuilder : public EventSink {
   void on_task_end(Tid tid) override;
   void on_time(uint64_t ts_ns) override { now_ns_ = std::max(now_ns_, ts_ns); }
   void on_end() override;
+
+  // Puts text into the tree of the event's task. Outside any call, it is a tree of its own.
+  void add_note(const Event& event, std::string_view text);
 
   uint64_t record_count() const { return record_count_; }
 
@@ -58,6 +65,7 @@ class CallTreeBuilder : public EventSink {
     Tid tid = 0;
     std::vector<Frame> frames;
     std::vector<Call> calls;
+    std::list<GraphFunction> notes;
     Event root_entry;
     std::string root_bytes;
     uint64_t off_cpu_ns = 0;
@@ -65,6 +73,7 @@ class CallTreeBuilder : public EventSink {
   };
 
   Function& function_of(const Event& event);
+  Function& new_function(const Event& event, uint64_t address);
   Task& task_of(const Event& event);
   bool is_hidden(const Task& task, const Function& function, const Event& event) const;
   void on_entry(const Event& event);
@@ -76,6 +85,7 @@ class CallTreeBuilder : public EventSink {
   void abandon_tree(Task& task, Call::State state);
   void abandon_all(Call::State state);
   void deliver(Task& task);
+  bool is_time_for_a_piece(const Task& task) const;
   void deliver_piece(Task& task);
 
   const TraceInfo& info_;
@@ -83,7 +93,8 @@ class CallTreeBuilder : public EventSink {
   CallTreeSink& sink_;
   SiteTable sites_;
   std::vector<FunctionPattern> excluded_;
-  std::unordered_map<uint64_t, Function> functions_;
+  std::list<Function> functions_;
+  AddressMap<Function*> by_address_;
   std::unordered_map<int64_t, Task> tasks_;
   std::pair<int64_t, Task*> last_task_{0, nullptr};
   const EventFormat* task_switch_ = nullptr;

@@ -24,6 +24,9 @@ struct Hit {
   // Each call or occurrence has exactly one hit for which this holds.
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }
 
+  // Whether `event` and `site` are all there is to it, so that a copy of those can stand for it.
+  bool is_only_an_event() const { return phase == Phase::alone && !stack && !user_stack; }
+
   // Where the call began.
   uint32_t cpu() const { return (entry != nullptr ? entry : event)->cpu; }
 };

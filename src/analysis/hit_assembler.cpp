@@ -135,6 +135,7 @@ void HitAssembler::on_exit(const Event& event, const Site& site) {
     if (call->user_stack) hit.user_stack = *call->user_stack;
     hit.duration_ns = times_itself ? sites_.tracer_fields().duration_of(event)
                                    : event.ts_ns - std::min(event.ts_ns, call->entry.ts_ns);
+    if (!info_.has_durations) hit.duration_ns.reset();
   }
   const bool is_wanted = call != nullptr ? call->is_wanted : is_on_chosen_cpu(event);
   const bool was_tested = call != nullptr && !site.is_decided_at_exit();

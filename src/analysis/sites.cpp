@@ -35,6 +35,16 @@ TracerFields::TracerFields(const FormatTable& formats)
       return_time(field_of(formats, "funcgraph_exit", "rettime")),
       return_value(field_of(formats, "funcgraph_exit", "retval")) {}
 
+bool chooses_functions(const ProbeEvent& probe) {
+  return probe.system == "ftrace" && (probe.event == "function" || probe.event.starts_with("funcgraph"));
+}
+
+std::string plain_name_of(const EventFormat& format) {
+  return format.kind == EventKind::marker ? "tracing_mark_write"
+         : is_message(format.kind)        ? "trace_printk"
+                                          : format.name;
+}
+
 std::string function_name(const KernelSymbols& symbols, uint64_t address) {
   if (const KernelSymbol* symbol = symbols.find(address)) return std::string(symbol->name);
   TextBuffer text;
@@ -62,11 +72,12 @@ void SiteTable::add_probes() {
     if (probe.role == Role::exit) exits[probe.call] = &probe;
   }
   for (const ProbeEvent& probe : info_.probes) {
-    if (probe.system == "ftrace") {
+    if (chooses_functions(probe)) {
       add_function_choice(probe);
       continue;
     }
     const EventFormat* format = info_.formats.find(probe.system, probe.event);
+    if (format != nullptr && probe.role == Role::context) set_match(*format, {});
     if (format == nullptr || probe.role == Role::exit || probe.role == Role::context) continue;
     Site& site = add_site(probe.name, &probe);
     const ProbeEvent* exit_probe = probe.role == Role::entry ? exits[probe.call] : nullptr;
@@ -96,9 +107,10 @@ void SiteTable::add_function_choice(const ProbeEvent& probe) {
 
 const Site* SiteTable::function_site(const Event& event) {
   const uint64_t address = tracer_fields_.address_of(event);
-  const auto [known, is_new] = by_address_.try_emplace(address);
-  if (!is_new) return known->second;
+  return by_address_.get(address, [&] { return new_function_site(address); });
+}
 
+const Site* SiteTable::new_function_site(uint64_t address) {
   const std::string name = function_name(info_.symbols, address);
   const KernelSymbol* symbol = info_.symbols.find(address);
   const KernelSymbol unknown{.name = name};
@@ -116,22 +128,16 @@ const Site* SiteTable::function_site(const Event& event) {
       site->condition = choice.condition;
       either = condition;
     } else if (either != condition) {
-      either = either.empty() || condition.empty() ? "" : "(" + either + ") || (" + condition + ")";
+      either = either_condition(either, condition);
       site->condition = bind_for_tracer(info_.formats, *choice.probe, either);
     }
   }
-  return known->second = site;
+  return site;
 }
 
 const Site* SiteTable::unlisted_site(const EventFormat& format) {
-  switch (format.kind) {
-    case EventKind::kernel_stack:
-    case EventKind::user_stack: return nullptr;
-    case EventKind::marker: return &add_site("tracing_mark_write", nullptr);
-    case EventKind::bprint:
-    case EventKind::bputs: return &add_site("trace_printk", nullptr);
-    default: return info_.probes.empty() ? &add_site(format.name, nullptr) : nullptr;
-  }
+  if (format.kind == EventKind::kernel_stack || format.kind == EventKind::user_stack) return nullptr;
+  return info_.probes.empty() || is_message(format.kind) ? &add_site(plain_name_of(format), nullptr) : nullptr;
 }
 
 SiteTable::Match SiteTable::find(const Event& event) {

@@ -3,10 +3,11 @@
 #include <deque>
 #include <memory>
 #include <string>
-#include <unordered_map>
+
 #include <vector>
 
 #include "analysis/bound_condition.h"
+#include "base/address_map.h"
 #include "decode/trace_info.h"
 #include "probe/function_pattern.h"
 
@@ -56,6 +57,12 @@ struct TracerFields {
   }
 };
 
+// Whether the probe chooses functions of the function tracers, and not one event.
+bool chooses_functions(const ProbeEvent& probe);
+
+// What a hit of the event is called when no probe names it.
+std::string plain_name_of(const EventFormat& format);
+
 // The symbol's name, else the address in hex.
 std::string function_name(const KernelSymbols& symbols, uint64_t address);
 
@@ -85,6 +92,7 @@ class SiteTable {
   void add_probes();
   void add_function_choice(const ProbeEvent& probe);
   const Site* function_site(const Event& event);
+  const Site* new_function_site(uint64_t address);
   const Site* unlisted_site(const EventFormat& format);
 
   const TraceInfo& info_;
@@ -92,7 +100,7 @@ class SiteTable {
   std::deque<Site> sites_;
   std::vector<std::optional<Match>> by_format_;
   std::vector<FunctionChoice> function_choices_;
-  std::unordered_map<uint64_t, const Site*> by_address_;
+  AddressMap<const Site*> by_address_;
 };
 
 }  // namespace zond

@@ -3,12 +3,15 @@
 #include <utility>
 
 #include "base/units.h"
+#include "decode/stack_record.h"
 
 namespace zond {
 namespace {
 
 // A stack follows within microseconds, unless the CPU is virtual and its host has other things to do.
 constexpr uint64_t kLongestWait = kSecond;
+
+constexpr size_t kMostHeld = 50'000;
 
 bool is_tracing_code(std::string_view name) {
   for (const std::string_view prefix : {"trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
@@ -28,11 +31,7 @@ StackJoiner::Held& StackJoiner::hold() {
 
 StackJoiner::Held*& StackJoiner::waiting_at(const Event& event) {
   if (event.cpu >= waiting_.size()) waiting_.resize(event.cpu + 1);
-  const uint8_t flags = event.flags;
-  return waiting_[event.cpu][flags & event_flag::kNmi       ? 3
-                             : flags & event_flag::kHardirq ? 2
-                             : flags & event_flag::kSoftirq ? 1
-                                                            : 0];
+  return waiting_[event.cpu][event.context_level()];
 }
 
 void StackJoiner::on_hit(const Hit& hit) {
@@ -53,22 +52,14 @@ void StackJoiner::on_hit(const Hit& hit) {
 }
 
 void StackJoiner::take_stack(const Event& event, Held& held) const {
-  const Field& callers = *event.format->find("caller");
-  const ByteView content = callers.bytes(event.data);
-  const Field* size = event.format->find("size");
-  const size_t count =
-      std::min<size_t>(callers.element_count(content), size != nullptr ? size->integer(event.data) : SIZE_MAX);
-
   held.stack.clear();
   // A return probe fires in the caller, and yet the stack is about the function that returned.
   const Field* returned = held.event.format->find("__probe_func");
   if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
-  for (size_t i = 0; i < count; ++i) {
-    const uint64_t address = callers.element(content, i);
-    if (address == 0 || sign_extend(address, callers.element_size) == -1) break;
+  for_each_frame(event, [&](uint64_t address) {
     const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
     if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
-  }
+  });
   held.hit.stack = held.stack;
 }
 
@@ -98,7 +89,7 @@ void StackJoiner::release(uint64_t now_ns) {
   for (; !held_.empty(); spare_.splice(spare_.begin(), held_, held_.begin())) {
     const Held& held = held_.front();
     if (held.is_waiting) {
-      if (now_ns < held.event.ts_ns + kLongestWait) return;
+      if (now_ns < held.event.ts_ns + kLongestWait && held_.size() < kMostHeld) return;
       waiting_at(held.event) = nullptr;
     }
     if (held.loss) {

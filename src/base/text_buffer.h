@@ -14,11 +14,16 @@ class PaddedText {
  public:
   static constexpr size_t kBlock = 32;
 
-  explicit PaddedText(std::string_view text = {}) : size_(text.size()), bytes_(text) { bytes_.resize(size_ + kBlock); }
+  explicit PaddedText(std::string_view text = {}) { assign(text); }
+
+  void assign(std::string_view text) {
+    size_ = text.size();
+    bytes_.assign(text).resize(size_ + kBlock);
+  }
   std::string_view view() const { return {bytes_.data(), size_}; }
 
  private:
-  size_t size_;
+  size_t size_ = 0;
   std::string bytes_;
 };
 
@@ -57,8 +62,12 @@ class TextBuffer {
     end_ += count;
   }
 
-  void put_unsigned(uint64_t value) { put_number(value); }
-  void put_signed(int64_t value) { put_number(value); }
+  void put_unsigned(uint64_t value);
+  void put_signed(int64_t value) {
+    if (value < 0) put('-');
+    put_unsigned(value < 0 ? 0 - static_cast<uint64_t>(value) : value);
+  }
+  void put_digits(uint32_t value, size_t count);          // exactly that many, and at most 8
   void put_hex(uint64_t value, size_t least_digits = 1);  // at most 16
 
   // Right-aligned in `width` columns.
@@ -72,11 +81,6 @@ class TextBuffer {
   void put_printable(std::string_view text);
 
  private:
-  template <typename T>
-  void put_number(T value) {
-    char* at = reserve(21);
-    end_ = std::to_chars(at, at + 21, value).ptr;
-  }
   void grow(size_t count);
 
   std::unique_ptr<char[]> data_;

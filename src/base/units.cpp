@@ -73,6 +73,15 @@ std::optional<std::vector<uint32_t>> parse_cpu_list(std::string_view text) {
   return std::vector<uint32_t>(cpus.begin(), cpus.end());
 }
 
+std::string describe_size(uint64_t bytes) {
+  if (bytes < kKibibyte) return count_of(bytes, "byte");
+  size_t power = 1;
+  while (power < 4 && bytes >> 10 * power >= kKibibyte) ++power;
+  const uint64_t tenths = ((bytes >> 10 * (power - 1)) * 10 + kKibibyte / 2) / kKibibyte;
+  const std::string fraction = tenths % 10 == 0 ? "" : "." + std::to_string(tenths % 10);
+  return std::to_string(tenths / 10) + fraction + " " + "KMGT"[power - 1] + "iB";
+}
+
 std::string describe_duration(uint64_t ns) {
   if (ns < kMicrosecond) return std::to_string(ns) + " ns";
   const Unit unit = ns < kMillisecond ? Unit{"us", kMicrosecond}

@@ -29,4 +29,7 @@ std::optional<std::vector<uint32_t>> parse_cpu_list(std::string_view text);
 // Three or four digits and a unit: "812 ns", "1.25 ms".
 std::string describe_duration(uint64_t ns);
 
+// "512 bytes", "4 KiB", "1.2 MiB".
+std::string describe_size(uint64_t bytes);
+
 }  // namespace zond

@@ -1,4 +1,4 @@
-zond_library(cli zond_target zond_output)
+zond_library(cli zond_target zond_output zond_recording)
 target_link_libraries(zond_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(zond_cli PRIVATE ZOND_VERSION="${PROJECT_VERSION}")
 

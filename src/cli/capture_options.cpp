@@ -5,12 +5,8 @@
 
 namespace zond {
 
-void CaptureOptions::declare(Options& options) {
+void CaptureOptions::declare_narrowing(Options& options) {
   Scope& scope = request.scope;
-  options.group("What to capture");
-  options.value(
-      "-d,--duration", "TIME", [&](auto& text) { duration_ns = duration_value(text); },
-      "Stop after this long: 4, 250ms, 2m. Else at Ctrl-C, or when the command ends");
   options.value(
       "-p,--pid", "PID,...", [&](auto& text) { add_id_values(text, scope.processes); },
       "Only these processes, with all their threads");
@@ -29,11 +25,26 @@ void CaptureOptions::declare(Options& options) {
         request.filter = both_conditions(request.filter, text);
       },
       "An `if` for every probe that has those fields");
+}
+
+void CaptureOptions::declare(Options& options, bool with_save) {
+  options.group("What to capture");
+  options.value(
+      "-d,--duration", "TIME", [&](auto& text) { duration_ns = duration_value(text); },
+      "Stop after this long: 4, 250ms, 2m. Else at Ctrl-C, or when the command ends");
+  declare_narrowing(options);
   options.flag("--stack", request.stack, "Show the kernel stack of each hit (trace)");
   options.flag("--user-stack", request.user_stack, "Show the program's stack at each hit (trace)");
   options.flag("-a,--all", all, "Capture everything while COMMAND runs, not just it and its children");
   options.value(
       "--user", "NAME", [&](auto& text) { user = text; }, "Run COMMAND as this user");
+
+  options.group("Recordings");
+  if (with_save) save.declare(options, "--save", "Also save the events in a trace.dat");
+  options.value(
+      "-i,--input", "FILE", [&](auto& text) { input.path = text; },
+      "Read a trace.dat or ftrace text in place of the kernel; - for stdin");
+  input.declare_range(options);
 
   options.group("How");
   format.declare(options);
@@ -50,6 +61,10 @@ void CaptureOptions::declare(Options& options) {
 CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
   if (probes.empty())
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
+  if (input.has_range()) throw UsageError("--from and --to are for a recording, which -i names");
+  if (!save.path.empty() && request.engine == Request::Engine::profiler) {
+    throw UsageError("the kernel's profiler has no events to save", "leave out --engine profiler");
+  }
   if (!user.empty() && invocation.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
   if (all && request.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
   if ((request.stack || request.user_stack) && request.question != Request::Question::trace) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/option_values.h"
+#include "cli/recording_options.h"
 #include "cli/target_options.h"
 #include "cli/verb.h"
 #include "target/capture.h"
@@ -21,7 +22,15 @@ struct CaptureOptions {
   FormatOptions format;
   TargetOptions target;
 
-  void declare(Options& options);
+  InputOptions input;
+  SaveOptions save;
+  bool uses_fields = false;  // the verb reads events' fields, even without a condition
+  bool keeps_roots = false;  // of a recorded graph, where other verbs take all its functions
+
+  void declare(Options& options, bool with_save = true);
+
+  // The part of it that chooses among events: -p, -t, --comm, --cpu and --filter.
+  void declare_narrowing(Options& options);
 
   // Parses the probes, and checks the options against each other. Throws UsageError.
   CaptureSettings settings(const Invocation& invocation) const;

@@ -50,7 +50,7 @@ void name_probes_without_hits(const Request& request, const TraceInfo& info, con
   }
 }
 
-void write_summary(Output& output, uint64_t events, const TraceTotals& totals) {
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed) {
   if (output.format() == Format::json) {
     RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed"});
     summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed).end();
@@ -64,7 +64,7 @@ void write_summary(Output& output, uint64_t events, const TraceTotals& totals) {
     tell_user("missed " + count_of(totals.missed, "hit") + ", so the results are incomplete",
               "more calls were in progress than a return probe has room for, or a probe was hit inside another");
   }
-  if (totals.unparsed > 0)
+  if (totals.unparsed > 0 && tells_unparsed)
     tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");
 }
 

@@ -13,6 +13,6 @@ namespace zond {
 void name_probes_without_hits(const Request& request, const TraceInfo& info, const std::set<std::string>& hit);
 
 // JSON's last line, and a warning on stderr for whatever the results lack.
-void write_summary(Output& output, uint64_t events, const TraceTotals& totals);
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed = true);
 
 }  // namespace zond

@@ -2,9 +2,11 @@
 
 #include "analysis/hit_assembler.h"
 #include "analysis/profile.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "output/count_writer.h"
+#include "recording/recording.h"
 #include "target/capture.h"
 
 namespace zond {
@@ -178,9 +180,48 @@ class ProfilerView : public View, private EventSink {
   Profile before_interval_;
 };
 
+// The tables of trace_stat/function*, saved one after the other in the order of their CPUs.
+class SavedProfileView : public View, private EventSink {
+ public:
+  SavedProfileView(const ViewContext& context, const CountOptions& options) : display_(context.output, options) {
+    const Request& request = context.request;
+    const auto has_condition = [](const Probe& probe) { return !probe.condition.empty(); };
+    if (request.scope.narrows_by_id() || !request.scope.names.empty() || !request.filter.empty() ||
+        options.interval_ns != 0 || std::any_of(request.probes.begin(), request.probes.end(), has_condition)) {
+      throw Error("the profiler's tables hold only sums, so they cannot be narrowed by task, condition or time");
+    }
+    Profile profile;
+    const std::vector<std::string>& tables = context.recording->facts().profile_tables;
+    for (uint32_t cpu = 0; cpu < tables.size(); ++cpu) {
+      if (!request.scope.cpus.empty() && !includes(request.scope.cpus, cpu)) continue;
+      for (const std::string_view line : split(tables[cpu], '\n')) profile.add_line(cpu, line);
+    }
+    rows_ = profile.rows(options.per_cpu);
+    std::erase_if(rows_, [&](const CountRow& row) {
+      const auto names_it = [&](const Probe& probe) { return FunctionPattern(probe.where).matches(row.name, ""); };
+      return !request.probes.empty() && std::none_of(request.probes.begin(), request.probes.end(), names_it);
+    });
+    for (const CountRow& row : rows_) hits_ += row.hits;
+  }
+
+  EventSink& sink() override { return *this; }
+  uint64_t event_count() const override { return hits_; }
+  std::set<std::string> what_was_hit() const override { return {}; }
+
+ private:
+  void on_event(const Event& /*event*/) override {}
+  void on_end() override { display_.show_end({}, rows_); }
+
+  CountDisplay display_;
+  std::vector<CountRow> rows_;
+  uint64_t hits_ = 0;
+};
+
 }  // namespace
 
 std::unique_ptr<View> make_count_view(const ViewContext& context, const CountOptions& options) {
+  if (context.recording != nullptr && context.recording->is_profile())
+    return std::make_unique<SavedProfileView>(context, options);
   if (context.capture != nullptr && context.capture->plan().engine.tracer == Tracer::profiler) {
     return std::make_unique<ProfilerView>(context, options);
   }

@@ -32,6 +32,8 @@ class GraphView : public View {
   GraphView(const TraceInfo& info, const GraphOptions& options, std::unique_ptr<CallTreeSink> writer)
       : writer_(std::move(writer)), builder_(info, options, *writer_) {}
 
+  ~GraphView() override { writer_.reset(); }  // Its threads use the builder's functions.
+
   EventSink& sink() override { return builder_; }
   uint64_t event_count() const override { return builder_.record_count(); }
   std::set<std::string> what_was_hit() const override { return builder_.what_was_hit(); }
@@ -73,8 +75,9 @@ sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917)",
   int run(const Invocation& invocation) override {
     capture_.request.question = Request::Question::graph;
     capture_.request.off_cpu = graph_.measures_off_cpu = columns_.off_cpu;
-    graph_.cpus = capture_.request.scope.cpus;
     return run_capture(capture_, invocation, [&](const ViewContext& context) {
+      graph_.cpus = context.request.scope.cpus;
+      if (context.recording != nullptr && !summary_) graph_.most_calls_held = kMostRecordedCallsHeld;
       return std::make_unique<GraphView>(context.info, graph_, make_writer(context));
     });
   }
@@ -82,7 +85,7 @@ sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917)",
  private:
   std::unique_ptr<CallTreeSink> make_writer(const ViewContext& context) const {
     if (summary_) return std::make_unique<SummaryWriter>(context.output, columns_.off_cpu);
-    return std::make_unique<GraphWriter>(context.output, context.info, columns_);
+    return std::make_unique<GraphWriter>(context.output, context.info, columns_, context.recording == nullptr);
   }
 
   CaptureOptions capture_;

@@ -8,6 +8,8 @@
 #include "base/units.h"
 #include "cli/closing_notes.h"
 #include "cli/plan_printer.h"
+#include "cli/run_recording.h"
+#include "cli/saving.h"
 
 namespace zond {
 namespace {
@@ -50,6 +52,7 @@ std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
 }  // namespace
 
 int run_capture(const CaptureOptions& options, const Invocation& invocation, const MakeView& make_view) {
+  if (!options.input.path.empty()) return run_recording(options, invocation, make_view);
   const CaptureSettings settings = options.settings(invocation);
   Output output(STDOUT_FILENO, options.format.format());
   catch_interruptions();
@@ -61,13 +64,16 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
     return 0;
   }
 
+  std::optional<Saving> saving;
+  if (!options.save.path.empty()) saving.emplace(options.save, settings.request, invocation, capture.info());
   capture.set_up();
   const Request& request = capture.request();
   const std::unique_ptr<View> view = make_view({output, capture.info(), request, &capture});
+  EventSink& selected = saving ? saving->before(view->sink(), !view->prints_as_it_goes()) : view->sink();
   const Scope& scope = request.scope;
-  TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, view->sink());
+  TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, selected);
   const bool filters_tasks = !scope.processes.empty() || !scope.threads.empty() || !scope.names.empty();
-  LiveSink sink(filters_tasks ? task_filter : view->sink(), output, announcement_of(settings, capture.plan()));
+  LiveSink sink(filters_tasks ? task_filter : selected, output, announcement_of(settings, capture.plan()));
 
   const auto finish_results = [&] {
     view->sink().on_end();
@@ -81,9 +87,14 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
     status = capture.tear_down();
   } catch (const AgentLost&) {
     finish_results();
+    if (saving) saving->finish({});
+    throw;
+  } catch (const SystemError&) {  // The disk is full.
+    finish_results();
     throw;
   }
   finish_results();
+  if (saving) saving->finish(outcome.totals);
   if (output.has_lost_reader()) return 0;
 
   if (outcome.reason == wire::Stopped::Reason::tasks_ended) tell_user("the capture ended because its tasks did");

@@ -3,27 +3,31 @@
 #include "cli/run_capture.h"
 #include "cli/verbs.h"
 #include "output/event_line.h"
-#include "output/hit_writer.h"
+#include "output/parallel_hit_writer.h"
 
 namespace zond {
 namespace {
 
+template <typename Writer>
 class TraceView : public View {
  public:
   TraceView(const ViewContext& context, bool with_legend)
-      : writer_(context.output, context.info),
-        joiner_(context.info, writer_),
+      : writer_(std::make_unique<Writer>(context.output, context.info)),
+        joiner_(context.info, *writer_),
         assembler_(context.info, context.request.scope.cpus,
-                   context.request.stack ? static_cast<HitSink&>(joiner_) : writer_) {
+                   context.request.stack ? static_cast<HitSink&>(joiner_) : *writer_) {
     if (with_legend && context.output.format() == Format::text) context.output.text().put(line_legend());
   }
 
+  ~TraceView() override { writer_.reset(); }  // Its threads use the assembler's sites.
+
+  void catch_up() override { writer_->on_end(); }
   EventSink& sink() override { return assembler_; }
-  uint64_t event_count() const override { return writer_.written(); }
+  uint64_t event_count() const override { return writer_->written(); }
   std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
 
  private:
-  HitWriter writer_;
+  std::unique_ptr<Writer> writer_;
   StackJoiner joiner_;
   HitAssembler assembler_;
 };
@@ -47,8 +51,10 @@ sudo zond trace 'p:icmp_out_p icmp_out_count' 'r:icmp_out_r icmp_out_count' --he
   }
 
   int run(const Invocation& invocation) override {
-    return run_capture(capture_, invocation,
-                       [&](const ViewContext& context) { return std::make_unique<TraceView>(context, header_); });
+    return run_capture(capture_, invocation, [&](const ViewContext& context) -> std::unique_ptr<View> {
+      if (context.recording != nullptr) return std::make_unique<TraceView<ParallelHitWriter>>(context, header_);
+      return std::make_unique<TraceView<HitWriter>>(context, header_);
+    });
   }
 
  private:

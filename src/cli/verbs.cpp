@@ -7,6 +7,8 @@ std::vector<std::unique_ptr<Verb>> all_verbs() {
   verbs.push_back(make_count_verb());
   verbs.push_back(make_trace_verb());
   verbs.push_back(make_graph_verb());
+  verbs.push_back(make_record_verb());
+  verbs.push_back(make_report_verb());
   verbs.push_back(make_list_verb());
   verbs.push_back(make_doctor_verb());
   verbs.push_back(make_clean_verb());

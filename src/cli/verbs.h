@@ -9,6 +9,8 @@ namespace zond {
 std::unique_ptr<Verb> make_count_verb();
 std::unique_ptr<Verb> make_trace_verb();
 std::unique_ptr<Verb> make_graph_verb();
+std::unique_ptr<Verb> make_record_verb();
+std::unique_ptr<Verb> make_report_verb();
 std::unique_ptr<Verb> make_list_verb();
 std::unique_ptr<Verb> make_doctor_verb();
 std::unique_ptr<Verb> make_clean_verb();

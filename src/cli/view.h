@@ -12,6 +12,7 @@
 namespace zond {
 
 class Capture;
+class Recording;
 
 // A verb's analysis together with its output: events go in, and results come out.
 class View {
@@ -22,6 +23,12 @@ class View {
 
   // The capture has stopped, and what it set up is about to be undone.
   virtual void before_tear_down() {}
+
+  // Finishes what other threads are doing with the events so far, so that the TraceInfo may change.
+  virtual void catch_up() {}
+
+  // If not, a terminal has room for a line of progress.
+  virtual bool prints_as_it_goes() const { return true; }
 
   // For the summary line.
   virtual uint64_t event_count() const = 0;
@@ -34,7 +41,8 @@ struct ViewContext {
   Output& output;
   const TraceInfo& info;
   const Request& request;
-  Capture* capture = nullptr;  // null for a recording
+  Capture* capture = nullptr;  // one of these two is null
+  const Recording* recording = nullptr;
 };
 
 using MakeView = std::function<std::unique_ptr<View>(const ViewContext&)>;

@@ -37,6 +37,11 @@ struct Event {
   uint8_t preempt_count = 0;
   uint16_t instance = 0;  // which buffer of a recording that has several
 
+  // What can interrupt what on one CPU: 0 in a task, 1 in a softirq, 2 in a hardirq, 3 in an NMI.
+  size_t context_level() const {
+    return flags & event_flag::kNmi ? 3 : flags & event_flag::kHardirq ? 2 : flags & event_flag::kSoftirq ? 1 : 0;
+  }
+
   // Tells tasks apart, which `tid` does not: every CPU's idle task is 0.
   int64_t task_key() const { return tid != 0 ? tid : -1 - int64_t{cpu}; }
 };

@@ -78,6 +78,10 @@ enum class EventKind : uint8_t {
   return_probe,
 };
 
+constexpr bool is_message(EventKind kind) {
+  return kind == EventKind::marker || kind == EventKind::bprint || kind == EventKind::bputs;
+}
+
 // Two more common fields of events that were read from text: the text after the time, and a bit for each field.
 constexpr std::string_view kVerbatimField = "common_text";
 constexpr std::string_view kPresenceField = "common_present";

@@ -36,8 +36,4 @@ class EventPrinter {
   TextBuffer message_;
 };
 
-constexpr bool is_message(EventKind kind) {
-  return kind == EventKind::marker || kind == EventKind::bprint || kind == EventKind::bputs;
-}
-
 }  // namespace zond

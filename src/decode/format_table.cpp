@@ -15,7 +15,8 @@ const EventFormat& FormatTable::add(EventFormat format) {
 
 const EventFormat* FormatTable::find(std::string_view system, std::string_view name) const {
   for (const auto& format : formats_) {
-    if (format->name == name && format->system == system) return format.get();
+    if (format->name != name) continue;
+    if (format->system == system || (format->system == kTextSystem && system != "ftrace")) return format.get();
   }
   return nullptr;
 }

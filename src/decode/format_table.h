@@ -17,6 +17,8 @@ class FormatTable {
 
   const std::vector<std::unique_ptr<EventFormat>>& all() const { return formats_; }
   const EventFormat* find(uint64_t id) const { return id < by_id_.size() ? by_id_[id] : nullptr; }
+
+  // An event that was read from text is found in any system but ftrace.
   const EventFormat* find(std::string_view system, std::string_view name) const;
 
   // Greater than every ID, for tables that are indexed by it.

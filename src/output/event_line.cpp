@@ -1,5 +1,7 @@
 #include "output/event_line.h"
 
+#include <fmt/core.h>
+
 #include "base/units.h"
 
 namespace zond {
@@ -14,29 +16,66 @@ std::array<char, 5> flag_letters(const Event& event) {
           depth(event.preempt_count >> 4)};
 }
 
-void put_timestamp(TextBuffer& out, uint64_t ts_ns) {
+void TimestampPrinter::put(TextBuffer& out, uint64_t ts_ns) {
+  if (!counts_nanoseconds_) return out.put_unsigned(ts_ns, 12, ' ');
   const uint64_t microseconds = (ts_ns + kMicrosecond / 2) / kMicrosecond;
-  out.put_unsigned(microseconds / 1'000'000, 5, ' ');
-  out.put('.');
-  out.put_unsigned(microseconds % 1'000'000, 6, '0');
+  if (microseconds / 1'000'000 != second_) {
+    second_ = microseconds / 1'000'000;
+    second_text_ = PaddedText(fmt::format("{:5}.", second_));
+  }
+  out.put(second_text_);
+  out.put_digits(microseconds - second_ * 1'000'000, 6);
 }
 
-void put_line_prefix(TextBuffer& out, const Event& event, std::string_view task_name) {
-  const size_t name_start = out.size();
-  out.put_printable(task_name);
-  out.pad_left(name_start, 16);
-  out.put('-');
-  const size_t tid_start = out.size();
-  out.put_signed(event.tid);
-  out.pad_right(tid_start, 7);
-  out.put(" [");
-  out.put_unsigned(event.cpu, 3, '0');
-  out.put("] ");
-  const auto flags = flag_letters(event);
-  out.put({flags.data(), flags.size()});
-  out.put(' ');
-  put_timestamp(out, event.ts_ns);
+LinePrefixPrinter::LinePrefixPrinter(const TraceInfo& info) : info_(info), times_(info) {
+  for (const std::string& name : info.instances) instance_width_ = std::max(instance_width_, name.size() + 2);
+}
+
+void LinePrefixPrinter::renew(Start& start, const Event& event) {
+  scratch_.clear();
+  if (event.instance < info_.instances.size() && !info_.instances[event.instance].empty()) {
+    scratch_.put_printable(info_.instances[event.instance]);
+    scratch_.put(": ");
+  }
+  scratch_.pad_right(0, instance_width_);
+  const size_t name_start = scratch_.size();
+  scratch_.put_printable(info_.tasks.name(event.tid, event.ts_ns));
+  scratch_.pad_left(name_start, 16);
+  scratch_.put('-');
+  const size_t tid_start = scratch_.size();
+  event.tid < 0 ? scratch_.put('?') : scratch_.put_signed(event.tid);
+  scratch_.pad_right(tid_start, 7);
+  scratch_.put(" [");
+  scratch_.put_unsigned(event.cpu, 3, '0');
+  scratch_.put("] ");
+  start.task = info_.tasks.span(event.tid, event.ts_ns);
+  start.instance = event.instance;
+  start.text.assign(scratch_.view());
+}
+
+void LinePrefixPrinter::put(TextBuffer& out, const Event& event) {
+  if (event.cpu >= starts_.size()) starts_.resize(event.cpu + 1);
+  Start& start = starts_[event.cpu];
+  if (!info_.tasks.still_holds(start.task, event.tid, event.ts_ns) || start.instance != event.instance)
+    renew(start, event);
+  out.put(start.text);
+  if (info_.has_flags) {
+    const auto flags = flag_letters(event);
+    char* at = std::copy(flags.begin(), flags.end(), out.reserve(flags.size() + 1));
+    *at = ' ';
+    out.commit(at + 1);
+  }
+  info_.has_times ? times_.put(out, event.ts_ns) : out.put('?');
   out.put(": ");
+}
+
+void begin_with_origin(RecordWriter& records, const TraceInfo& info, uint64_t ts_ns, uint32_t cpu, Tid tid,
+                       std::string_view task_name) {
+  records.begin();
+  info.has_times ? records.number(ts_ns) : records.null();
+  records.number(cpu);
+  tid >= 0 ? records.number(tid) : records.null();
+  task_name == "<...>" ? records.null() : records.text(task_name);
 }
 
 void put_loss_line(TextBuffer& out, const Loss& loss) {

@@ -4,7 +4,8 @@
 #include <string_view>
 
 #include "base/text_buffer.h"
-#include "decode/event.h"
+#include "decode/trace_info.h"
+#include "output/record_writer.h"
 
 // The parts of the kernel's line layout:
 //             ping-156     [001] b.s2.    33.967264: TEXT
@@ -12,10 +13,46 @@ namespace zond {
 
 std::array<char, 5> flag_letters(const Event& event);
 
-void put_line_prefix(TextBuffer& out, const Event& event, std::string_view task_name);
+// "   33.967264", or a plain number if the trace's clock does not count nanoseconds.
+class TimestampPrinter {
+ public:
+  explicit TimestampPrinter(const TraceInfo& info) : counts_nanoseconds_(info.counts_nanoseconds()) {}
 
-// "   33.967264"
-void put_timestamp(TextBuffer& out, uint64_t ts_ns);
+  void put(TextBuffer& out, uint64_t ts_ns);
+
+ private:
+  bool counts_nanoseconds_;
+  uint64_t second_ = UINT64_MAX;
+  PaddedText second_text_;
+};
+
+// All that stands before an event's text. Columns that the trace lacks are left out.
+class LinePrefixPrinter {
+ public:
+  explicit LinePrefixPrinter(const TraceInfo& info);
+
+  void put(TextBuffer& out, const Event& event);
+
+ private:
+  // The text up to the flags, which stays the same while a task stays on a CPU.
+  struct Start {
+    TaskSpan task;
+    uint16_t instance = 0;
+    PaddedText text;
+  };
+
+  void renew(Start& start, const Event& event);
+
+  const TraceInfo& info_;
+  TimestampPrinter times_;
+  std::vector<Start> starts_;  // by CPU
+  size_t instance_width_ = 0;
+  TextBuffer scratch_;
+};
+
+// Begins a record with the same facts: ts_ns, cpu, tid and comm.
+void begin_with_origin(RecordWriter& records, const TraceInfo& info, uint64_t ts_ns, uint32_t cpu, Tid tid,
+                       std::string_view task_name);
 
 // "CPU:1 [LOST 12 EVENTS]", with its newline.
 void put_loss_line(TextBuffer& out, const Loss& loss);

@@ -6,42 +6,40 @@
 #include "analysis/call_summary.h"
 #include "analysis/call_tree.h"
 #include "decode/trace_info.h"
+#include "output/graph_lines.h"
+#include "output/parallel_text.h"
 #include "output/record_writer.h"
 
 namespace zond {
 
-struct GraphColumns {
-  bool time = false;
-  bool task = false;
-  bool off_cpu = false;
-};
-
 // Call trees in function_graph's layout, or a record for each call.
 class GraphWriter : public CallTreeSink {
  public:
-  GraphWriter(Output& output, const TraceInfo& info, GraphColumns columns);
+  // Unless it is live, text is made on all cores, and is complete only after on_end(). The calls' functions must
+  // then outlive the writer.
+  GraphWriter(Output& output, const TraceInfo& info, GraphColumns columns, bool is_live = true);
 
   void on_tree(const CallTree& tree) override;
   void on_loss(const Loss& loss) override;
+  void on_end() override { text_.drain(); }
 
  private:
-  enum class Line : uint8_t { opening, leaf, closing };
-
   void write_text(const CallTree& tree);
   void write_records(const CallTree& tree);
-  void put_header();
-  void put_line(const Call& call, Line line, bool names_closing);
-  void put_comment(const Call& call, bool with_name);
+  void begin_tree(const CallTree& tree);
+  void add_heading(std::string_view heading);
+  void add_line(const Call& call, GraphLines::Kind kind, std::string_view text = {});
 
   Output& output_;
   const TraceInfo& info_;
   GraphColumns columns_;
   RecordWriter records_;
-  size_t cpu_width_;
+  bool is_live_;
   bool has_header_ = false;
   TextBuffer task_;
-  std::string last_task_;
+  TaskSpan last_task_;
   std::vector<size_t> open_;
+  ParallelText<GraphLines> text_;
 };
 
 void write_call_summary(Output& output, const CallSummary& summary, bool with_off_cpu);

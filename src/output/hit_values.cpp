@@ -13,6 +13,22 @@ bool is_probe(const EventFormat& format) {
   return format.kind == EventKind::probe || format.kind == EventKind::return_probe;
 }
 
+// A tracepoint is printed by its own format, unless a probe has made something else of it.
+bool prints_itself(const Hit& hit) {
+  const EventFormat& format = *hit.event->format;
+  return is_message(format.kind) ||
+         (format.kind == EventKind::tracepoint && hit.phase == Hit::Phase::alone &&
+          (hit.site->probe == nullptr ||
+           (hit.site->probe->display == ProbeEvent::Display::by_format && hit.site->name == format.name)));
+}
+
+PaddedText json_key_of(std::string_view name) {
+  TextBuffer key;
+  put_json_string(key, name);
+  key.put(':');
+  return PaddedText(key.view());
+}
+
 // The conversion after ` name=` in a probe's print format, such as "0x%Lx".
 std::string_view conversion_of(const EventFormat& format, const Field& field) {
   std::string_view text = format.print_format;
@@ -64,12 +80,16 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
     } else if (field.name == "__probe_ret_ip" || field.name == kCallerField ||
                (is_function && field.name == "parent_ip")) {
       shape.caller = &field;
-    } else if (!is_function) {
+    } else if (format.kind == EventKind::graph_entry || format.kind == EventKind::graph_exit) {
+      if (field.name == "retval") shape.values.push_back({&field, Style::hex, json_key_of(field.name)});
+    } else if (!is_function && !is_message(format.kind)) {
       const std::string_view conversion = is_probe(format) ? conversion_of(format, field) : "";
-      shape.values.push_back({&field, contains(conversion, "%pS")                      ? Style::symbol
-                                      : contains(conversion, "%c")                     ? Style::character
-                                      : contains(conversion, "0x") || field.is_pointer ? Style::hex
-                                                                                       : Style::decimal});
+      shape.values.push_back({&field,
+                              contains(conversion, "%pS")                      ? Style::symbol
+                              : contains(conversion, "%c")                     ? Style::character
+                              : contains(conversion, "0x") || field.is_pointer ? Style::hex
+                                                                               : Style::decimal,
+                              json_key_of(field.name)});
     }
   }
 
@@ -83,7 +103,8 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
   for (const TypedValue& typed : typed_values(*probe, format)) {
     const auto field =
         std::find_if(fields.begin(), fields.end(), [&](const Value& value) { return value.field == typed.field(); });
-    shape.values.push_back({typed.field(), field != fields.end() ? field->style : Style::decimal, typed});
+    shape.values.push_back(
+        {typed.field(), field != fields.end() ? field->style : Style::decimal, json_key_of(typed.name()), typed});
   }
   return shape;
 }
@@ -98,24 +119,26 @@ void HitValues::for_each_value(const Hit& hit, Visit visit) {
 }
 
 // Where a return is being traced, the kernel has put the address of its own trampoline in place of the caller's.
-void HitValues::put_caller(TextBuffer& out, uint64_t address) const {
-  const KernelSymbol* symbol = info_.symbols.find(address);
-  const bool is_trampoline =
-      symbol != nullptr && (symbol->name == "return_to_handler" || symbol->name.ends_with("rethook_trampoline") ||
-                            symbol->name.ends_with("kretprobe_trampoline"));
-  if (is_trampoline) return out.put('?');
-  info_.symbols.put_name(out, address);
+void HitValues::put_caller(TextBuffer& out, uint64_t address) {
+  const size_t start = out.size();
+  symbols().put_name(out, address);
+  const std::string_view name = out.view().substr(start);
+  if (address == 0 || name == "return_to_handler" || name.ends_with("rethook_trampoline") ||
+      name.ends_with("kretprobe_trampoline")) {
+    out.truncate(start);
+    out.put('?');
+  }
 }
 
-void HitValues::put_place(TextBuffer& out, const Hit& hit, const Shape& shape) const {
+void HitValues::put_place(TextBuffer& out, const Hit& hit, const Shape& shape) {
   const ByteView data = hit.event->data;
   out.put('(');
   if (hit.event->format->kind == EventKind::return_probe) {
-    info_.symbols.put_name_and_offset(out, shape.caller->integer(data));
+    symbols().put_name_and_offset(out, shape.caller->integer(data));
     out.put(" <- ");
-    info_.symbols.put_name(out, shape.place->integer(data));
+    symbols().put_name(out, shape.place->integer(data));
   } else {
-    info_.symbols.put_name_and_offset(out, shape.place->integer(data));
+    symbols().put_name_and_offset(out, shape.place->integer(data));
   }
   out.put(')');
 }
@@ -150,6 +173,7 @@ void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event&
 
 void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   const Event& event = *hit.event;
+  if (prints_itself(hit)) return printer_.put(out, event);
   const Shape& shape = shape_of(*event.format);
   out.put_printable(hit.site->name);
   if (shape.caller != nullptr && event.format->kind != EventKind::return_probe) {
@@ -166,7 +190,7 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
     out.put(' ');
     out.put_printable(value.name());
     out.put('=');
-    source != nullptr ? put_value_text(out, value, *source) : out.put('?');
+    value.is_in(source) ? put_value_text(out, value, *source) : out.put('?');
   });
   if (hit.phase != Hit::Phase::exit) return;
   out.put(" duration=");
@@ -195,9 +219,21 @@ void HitValues::put_json(TextBuffer& out, const Hit& hit) {
     out.put(':');
   };
   for_each_value(hit, [&](const Value& value, const Event* source) {
-    put_key(value.name());
-    source != nullptr ? put_value_json(out, value, *source) : out.put("null");
+    out.put(std::exchange(separator, ','));
+    out.put(value.json_key);
+    value.is_in(source) ? put_value_json(out, value, *source) : out.put("null");
   });
+  // Text that could not be taken apart is kept whole.
+  const EventFormat& format = *hit.event->format;
+  if (is_message(format.kind)) {
+    put_key("text");
+    put_json_string(out, printer_.message(*hit.event));
+  } else if (const Field* text = format.fields.empty() ? format.verbatim() : nullptr) {
+    std::string_view line = text->bytes(hit.event->data);
+    if (take_prefix(line, format.name)) take_prefix(line, ":");
+    put_key("text");
+    put_json_string(out, trim(line));
+  }
 
   const Field* caller = shape_of(*hit.event->format).caller;
   if (caller != nullptr && hit.event->format->kind != EventKind::return_probe) {

@@ -5,6 +5,7 @@
 
 #include "analysis/hit.h"
 #include "base/text_buffer.h"
+#include "decode/event_printer.h"
 #include "decode/trace_info.h"
 
 namespace zond {
@@ -12,12 +13,14 @@ namespace zond {
 // Prints what a hit says: as the text after a line's prefix, and as JSON.
 class HitValues {
  public:
-  explicit HitValues(const TraceInfo& info) : info_(info) {}
+  explicit HitValues(const TraceInfo& info) : info_(info), printer_(info) {}
 
   void put_text(TextBuffer& out, const Hit& hit);
 
   // The `fields` object.
   void put_json(TextBuffer& out, const Hit& hit);
+
+  SymbolCache& symbols() { return printer_.symbols(); }
 
  private:
   enum class Style : uint8_t { decimal, hex, symbol, character };
@@ -25,9 +28,11 @@ class HitValues {
   struct Value {
     const Field* field = nullptr;
     Style style = Style::decimal;
+    PaddedText json_key;
     std::optional<TypedValue> typed;
 
     std::string_view name() const { return typed ? typed->name() : field->name; }
+    bool is_in(const Event* event) const { return event != nullptr && (typed || field->is_in(event->data)); }
   };
 
   // What is worked out once for each format.
@@ -40,13 +45,14 @@ class HitValues {
   const Shape& shape_of(const EventFormat& format);
   template <typename Visit>
   void for_each_value(const Hit& hit, Visit visit);
-  void put_caller(TextBuffer& out, uint64_t address) const;
-  void put_place(TextBuffer& out, const Hit& hit, const Shape& shape) const;
+  void put_caller(TextBuffer& out, uint64_t address);
+  void put_place(TextBuffer& out, const Hit& hit, const Shape& shape);
   void put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const;
   void put_value_text(TextBuffer& out, const Value& value, const Event& event) const;
   static void put_value_json(TextBuffer& out, const Value& value, const Event& event);
 
   const TraceInfo& info_;
+  EventPrinter printer_;
   std::vector<std::optional<Shape>> shapes_;
   TextBuffer scratch_;
 };

@@ -1,6 +1,7 @@
 #include "output/hit_writer.h"
 
 #include "base/strings.h"
+#include "decode/stack_record.h"
 #include "output/event_line.h"
 #include "output/json.h"
 
@@ -10,36 +11,45 @@ HitWriter::HitWriter(Output& output, const TraceInfo& info)
     : output_(output),
       info_(info),
       values_(info),
+      prefix_(info),
       records_(output, "event",
                {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack", "user_stack"}) {}
 
 void HitWriter::on_hit(const Hit& hit) {
   if (hit.phase == Hit::Phase::entry && hit.site->probe != nullptr && hit.site->probe->is_silent) return;
   ++written_;
-  const std::string_view task_name = info_.tasks.name(hit.event->tid, hit.event->ts_ns);
-  output_.format() == Format::text ? write_text(hit, task_name) : write_record(hit, task_name);
+  output_.format() == Format::text ? write_text(hit) : write_record(hit);
 }
 
 void HitWriter::on_loss(const Loss& loss) {
   if (output_.format() == Format::text) put_loss_line(output_.text(), loss);
 }
 
-void HitWriter::write_text(const Hit& hit, std::string_view task_name) {
+void HitWriter::put_frame(uint64_t address) {
+  output_.text().put(" => ");
+  values_.symbols().put_name(output_.text(), address);
+  output_.text().put('\n');
+}
+
+void HitWriter::write_stack_record(const Event& event) {
+  prefix_.put(output_.text(), event);
+  output_.text().put(event.format->kind == EventKind::user_stack ? "<user stack trace>\n" : "<stack trace>\n");
+  for_each_frame(event, [this](uint64_t address) { put_frame(address); });
+  output_.flush_if_full();
+}
+
+void HitWriter::write_text(const Hit& hit) {
   TextBuffer& out = output_.text();
-  put_line_prefix(out, *hit.event, task_name);
+  prefix_.put(out, *hit.event);
   values_.put_text(out, hit);
   out.put('\n');
   if (hit.stack) {
-    put_line_prefix(out, *hit.event, task_name);
+    prefix_.put(out, *hit.event);
     out.put("<stack trace>\n");
-    for (const uint64_t address : *hit.stack) {
-      out.put(" => ");
-      info_.symbols.put_name(out, address);
-      out.put('\n');
-    }
+    for (const uint64_t address : *hit.stack) put_frame(address);
   }
   if (hit.user_stack) {
-    put_line_prefix(out, *hit.event, task_name);
+    prefix_.put(out, *hit.event);
     out.put("<user stack trace>\n");
     for (std::string_view frames = *hit.user_stack; !frames.empty();) {
       out.put(" => ");
@@ -50,14 +60,14 @@ void HitWriter::write_text(const Hit& hit, std::string_view task_name) {
   output_.flush_if_full();
 }
 
-void HitWriter::write_record(const Hit& hit, std::string_view task_name) {
+void HitWriter::write_record(const Hit& hit) {
   const Event& event = *hit.event;
   const auto flags = flag_letters(event);
-  records_.begin().number(event.ts_ns).number(event.cpu).number(event.tid);
-  task_name == "<...>" ? records_.null() : records_.text(task_name);
+  begin_with_origin(records_, info_, event.ts_ns, event.cpu, event.tid, info_.tasks.name(event.tid, event.ts_ns));
   nested_.clear();
   values_.put_json(nested_, hit);
-  records_.text({flags.data(), flags.size()}).text(hit.site->name).nested(nested_.view());
+  info_.has_flags ? records_.text({flags.data(), flags.size()}) : records_.null();
+  records_.text(hit.site->name).nested(nested_.view());
   hit.phase == Hit::Phase::exit ? records_.number(hit.duration_ns) : records_.omit();
   if (hit.stack) {
     nested_.clear();
@@ -65,7 +75,7 @@ void HitWriter::write_record(const Hit& hit, std::string_view task_name) {
     for (const uint64_t address : *hit.stack) {
       if (nested_.size() > 1) nested_.put(',');
       frame_.clear();
-      info_.symbols.put_name_and_offset(frame_, address);
+      values_.symbols().put_name_and_offset(frame_, address);
       put_json_string(nested_, frame_.view());
     }
     nested_.put(']');

@@ -32,11 +32,11 @@ size_t Output::terminal_rows() const {
   return ::ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : 24;
 }
 
-void Output::put_heading(std::string_view heading) {
-  if (takes_color_) text_.put("\033[1m");
-  text_.put(heading);
-  if (takes_color_) text_.put("\033[0m");
-  text_.put('\n');
+void Output::put_heading(TextBuffer& out, std::string_view heading) const {
+  if (takes_color_) out.put("\033[1m");
+  out.put(heading);
+  if (takes_color_) out.put("\033[0m");
+  out.put('\n');
 }
 
 void Output::flush() {

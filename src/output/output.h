@@ -22,7 +22,8 @@ class Output {
   TextBuffer& text() { return text_; }
 
   // In bold on a terminal that takes it.
-  void put_heading(std::string_view heading);
+  void put_heading(std::string_view heading) { put_heading(text_, heading); }
+  void put_heading(TextBuffer& out, std::string_view heading) const;
 
   // Call it after each whole result.
   void flush_if_full() {

@@ -24,9 +24,9 @@ void put_csv_text(TextBuffer& out, std::string_view text) {
 
 RecordWriter::RecordWriter(Output& output, std::string_view type, const std::vector<std::string_view>& keys)
     : output_(output), out_(output.text()), is_json_(output.format() == Format::json) {
-  if (is_json_) opening_ = fmt::format(R"({{"type":"{}")", type);
+  if (is_json_) opening_.assign(fmt::format(R"({{"type":"{}")", type));
   for (const std::string_view key : keys) {
-    keys_.push_back(is_json_ ? fmt::format(R"(,"{}":)", key) : keys_.empty() ? "" : ",");
+    keys_.emplace_back(is_json_ ? fmt::format(R"(,"{}":)", key) : keys_.empty() ? "" : ",");
   }
   if (output.format() == Format::csv) out_.put(join(keys, ",") + "\n");
 }

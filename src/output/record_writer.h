@@ -54,8 +54,8 @@ class RecordWriter {
   Output& output_;
   TextBuffer& out_;
   bool is_json_;
-  std::string opening_;
-  std::vector<std::string> keys_;  // all that stands before each value
+  PaddedText opening_;
+  std::vector<PaddedText> keys_;  // all that stands before each value
   size_t next_key_ = 0;
 };
 

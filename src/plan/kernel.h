@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "decode/event_format.h"
 #include "plan/files.h"
 #include "plan/sources.h"
 #include "symbols/kernel_symbols.h"
@@ -21,6 +22,14 @@ struct TraceableFunction {
   uint32_t number = 0;  // from 1
 };
 
+// A line of available_events.
+struct Tracepoint {
+  std::string system;
+  std::string name;
+  bool is_dynamic = false;    // somebody's probe or synthetic event
+  std::vector<Field> fields;  // read only for those that the request names
+};
+
 // What the target's kernel offers, and the state it is in: all that planning looks at.
 struct Kernel {
   std::string machine;
@@ -28,6 +37,7 @@ struct Kernel {
   Files files;  // those of state_queries()
   std::vector<wire::OtherCapture> other_captures;
   KernelSymbols symbols;
+  std::vector<Tracepoint> tracepoints;
   std::vector<TraceableFunction> functions;
   std::shared_ptr<const std::string> function_list;  // what `functions` points into
   std::shared_ptr<Sources> sources;  // for what only some probes need; null where there is no target to ask

@@ -8,6 +8,7 @@
 #include "plan/event_steps.h"
 #include "plan/kernel_probes.h"
 #include "plan/syscall_probes.h"
+#include "plan/tracepoints.h"
 #include "plan/tracer_steps.h"
 #include "plan/usdt_probes.h"
 #include "plan/user_probes.h"
@@ -28,6 +29,8 @@ void check_cpus(const Scope& scope, const Kernel& kernel) {
 void select_probe(const Request& request, const Kernel& kernel, const Probe& probe, const ProbeKind& kind,
                   const EngineChoice& engine, Selection& selection) {
   using Is = ProbeKind::Is;
+  if (select_tracepoints(request, kernel, probe, engine, selection)) return;
+  if (kind.is == Is::kernel_function || kind.is == Is::tracepoint) fail_if_meant_as_tracepoint(kernel, probe.where);
   if (kind.is == Is::kernel_function || kind.is == Is::tracepoint)
     return select_kernel_functions(request, kernel, probe, engine, selection);
   if (request.question == Request::Question::graph || engine.tracer == Tracer::profiler) {

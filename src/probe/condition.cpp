@@ -167,6 +167,10 @@ bool is_universal_field(std::string_view name) {
   return false;
 }
 
+std::string either_condition(const std::string& a, const std::string& b) {
+  return a == b ? a : a.empty() || b.empty() ? "" : "(" + a + ") || (" + b + ")";
+}
+
 std::string both_conditions(const std::string& a, const std::string& b) {
   return a.empty() ? b : b.empty() ? a : "(" + a + ") && (" + b + ")";
 }

@@ -45,4 +45,7 @@ bool is_universal_field(std::string_view name);
 // "(a) && (b)", where either may be empty.
 std::string both_conditions(const std::string& a, const std::string& b);
 
+// "(a) || (b)", where an empty one always holds.
+std::string either_condition(const std::string& a, const std::string& b);
+
 }  // namespace zond

@@ -164,9 +164,13 @@ void NoteWriter::note_news(const TraceInfo& info) {
   }
 }
 
-void NoteWriter::note_start(std::string_view command, uint64_t ts_ns) {
-  NoteOut(lines_, "start")("command", command)("ts", ts_ns);
+void NoteWriter::note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks) {
+  std::string cpu_list;
+  for (const uint32_t cpu : cpus) cpu_list += (cpu_list.empty() ? "" : ",") + std::to_string(cpu);
+  NoteOut(lines_, "capture")("command", command)("cpus", cpu_list)("stacks", has_stacks);
 }
+
+void NoteWriter::note_start(uint64_t ts_ns) { NoteOut(lines_, "start")("ts", ts_ns); }
 
 void NoteWriter::note_task(Tid tid, const TaskState& state) {
   NoteOut note(lines_, "task");
@@ -204,8 +208,11 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       note("value", info.constants[note.get<std::string>("name")]);
     } else if (note.kind == "attachment") {
       info.attachments.push_back({note.get<std::string>("name"), note.get<std::string>("data")});
-    } else if (note.kind == "start") {
+    } else if (note.kind == "capture") {
       note("command", facts.command);
+      note("stacks", facts.has_stacks);
+      facts.cpus = parse_cpu_list(note.get<std::string>("cpus")).value_or(std::vector<uint32_t>());
+    } else if (note.kind == "start") {
       facts.started_ns = note.get<uint64_t>("ts");
     } else if (note.kind == "task") {
       TaskState state;

@@ -161,6 +161,7 @@ class PagedRecording final : public Recording {
     info_ = std::move(parts.info);
     facts_ = std::move(parts.facts);
     facts_.file_size = file_.size();
+    facts_.is_binary = true;
     std::erase_if(streams_, [](const PageStream& stream) { return stream.blocks.empty(); });
     uint64_t chunk_memory = 0;
     for (const PageStream& stream : streams_) {

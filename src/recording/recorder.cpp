@@ -49,14 +49,20 @@ Recorder::Recorder(RecorderOptions options, const TraceInfo& info)
   }
 }
 
-void Recorder::start(uint64_t ts_ns) {
-  now_ns_ = saved_until_ns_ = ts_ns;
+void Recorder::prepare() {
+  if (std::exchange(is_prepared_, true)) return;
   chunk_size_ = std::min(kChunksInAll / std::max(info_.cpu_count, 1U), kLongestChunk);
   frames_.put(spool_header(info_.layout));
   notes_.note_news(info_);
-  notes_.note_start(options_.command, ts_ns);
+  notes_.note_capture(options_.command, options_.cpus, options_.has_stacks);
   save_metadata();
   write_frames();
+}
+
+void Recorder::start(uint64_t ts_ns) {
+  prepare();
+  now_ns_ = saved_until_ns_ = ts_ns;
+  notes_.note_start(ts_ns);
   if (spool_) spool_->put_in_place();
   has_started_ = true;
 }

@@ -17,6 +17,8 @@ struct RecorderOptions {
   std::string path;
   int version = 7;
   std::string command;  // as typed, for `report --info`
+  std::vector<uint32_t> cpus;
+  bool has_stacks = false;
 };
 
 // Saves all that it is given. The file is a spool from the first event or time on, and a trace.dat after finish().
@@ -25,6 +27,9 @@ class Recorder final : public EventSink {
  public:
   // Throws if the path cannot be written. `info` is first read when the trace starts, and may grow after that.
   Recorder(RecorderOptions options, const TraceInfo& info);
+
+  // Saves the formats and symbols now, which would otherwise hold up the first events.
+  void prepare();
 
   // These throw SystemError when the disk is full. What was written until then can be read.
   void on_event(const Event& event) override;
@@ -56,6 +61,7 @@ class Recorder final : public EventSink {
   std::optional<ReplacementFile> spool_;
   Fd device_;        // the destination, if it is not a regular file
   Fd device_spool_;  // and then the spool
+  bool is_prepared_ = false;
   bool has_started_ = false;
 
   std::deque<Cpu> cpus_;

@@ -29,7 +29,10 @@ struct TaskEnd {
 struct RecordingFacts {
   std::string format;  // "trace.dat version 7, zstd"
   uint64_t file_size = 0;
-  std::string command;  // zond's command line
+  std::string command;         // zond's command line
+  std::vector<uint32_t> cpus;  // its --cpu, which a call that moves between CPUs leaves to the reader
+  bool has_stacks = false;     // its --stack
+  bool is_binary = false;
   std::optional<uint64_t> started_ns;
   std::optional<uint64_t> ended_ns;
   TraceTotals totals;
@@ -58,6 +61,9 @@ class Recording {
 
   // The times of the first and last event, found without reading the rest. Nothing if there are no events.
   virtual std::optional<TimeRange> span() const = 0;
+
+  // Whether it holds the function profiler's tables in place of events.
+  bool is_profile() const { return !facts_.profile_tables.empty() && !span(); }
 
  protected:
   TraceInfo info_;

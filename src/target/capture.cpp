@@ -10,10 +10,12 @@
 #include "plan/probe_kind.h"
 #include "plan/sharing.h"
 #include "plan/step_failure.h"
+#include "plan/tracepoints.h"
 #include "target/final_statistics.h"
 #include "target/page_merger.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
+#include "target/tracepoint_survey.h"
 #include "target/user_stacks.h"
 
 namespace zond {
@@ -108,7 +110,15 @@ bool Capture::needs_kernel_symbols() const {
 }
 
 void Capture::survey(bool sweep) {
-  if (needs_kernel_symbols()) survey_symbols(*agent_, kernel_);
+  std::vector<std::string> wheres;
+  for (const Probe& probe : settings_.request.probes) wheres.push_back(probe.where);
+  survey_tracepoints(*agent_, kernel_, wheres);
+  const auto is_tracepoint = [this](const std::string& where) { return !find_tracepoints(kernel_, where).empty(); };
+  if (std::all_of(wheres.begin(), wheres.end(), is_tracepoint)) {
+    kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
+  } else if (needs_kernel_symbols()) {
+    survey_symbols(*agent_, kernel_);
+  }
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
   for (const wire::OtherCapture& swept : locked.swept) {
     settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
@@ -220,6 +230,7 @@ void Capture::describe_trace() {
   }
   if (settings_.request.user_stack) add_user_stack_format(info_);
   TaskTracker::add_snapshot(*agent_, files, info_.tasks);
+  survey_print_formats(*agent_, info_);
 }
 
 CaptureOutcome Capture::run(EventSink& sink) {

@@ -1,5 +1,5 @@
 #include <gmock/gmock.h>
-#include <rapidcheck/gtest.h>
+
 #include <sys/resource.h>
 
 #include <csignal>
@@ -52,26 +52,29 @@ class TraceDat : public testing::Test {
   MadeUpTrace trace;
 };
 
-TEST(TraceDatProperty, GivesBackWhatWasRecordedInAnyLayout) {
-  const ScratchFolder folder;
-  EXPECT_TRUE(rc::check([&](bool big_endian, bool is_32_bit, bool is_version_6, const std::vector<uint64_t>& seeds) {
-    const MadeUpTrace trace(
-        {big_endian, is_32_bit ? 4U : 8U, is_32_bit ? 12U : 16U, *rc::gen::element(512U, 4096U, 65536U)});
-    Recorder recorder({folder.path("f"), is_version_6 ? 6 : 7}, trace.info);
+TEST_F(TraceDat, GivesBackWhatWasRecordedInAnyLayout) {
+  std::mt19937_64 random(1);
+  for (uint32_t round = 0; round < 48; ++round) {
+    const uint32_t long_size = round & 1 ? 4 : 8;
+    trace = MadeUpTrace({(round & 2) != 0, long_size, 8 + long_size,
+                         round % 3 == 0   ? 512U
+                         : round % 3 == 1 ? 4096U
+                                          : 65536U});
+    Recorder recorder({path, round & 4 ? 6 : 7}, trace.info);
     Transcript wanted(trace.info);
-    for (EventSink* sink : std::initializer_list<EventSink*>{&recorder, &wanted}) {
-      uint64_t ts_ns = 0;
-      for (const uint64_t seed : seeds) {
-        ts_ns += 1 + (seed >> (16 + seed % 48));
-        trace.ping(*sink, ts_ns, seed % 3, static_cast<Tid>(seed % 99), seed, std::string(seed % 470, 'x'));
-        if (seed % 7 == 0)
-          sink->on_loss(
-              {static_cast<uint32_t>(seed % 3), seed % 2 ? std::optional(seed % 1000) : std::nullopt, ts_ns, ts_ns});
+    uint64_t ts_ns = 0;
+    for (uint32_t n = 0; n < 5 * round; ++n) {
+      const uint64_t seed = random();
+      const uint32_t cpu = seed % 3;
+      ts_ns += 1 + (random() >> (16 + seed % 47));
+      for (EventSink* sink : std::initializer_list<EventSink*>{&recorder, &wanted}) {
+        trace.ping(*sink, ts_ns, cpu, static_cast<Tid>(seed % 101), n, std::string(seed % 467, 'x'));
+        if (seed % 7 == 0) sink->on_loss({cpu, seed % 2 ? std::optional(seed % 1000) : std::nullopt, ts_ns, ts_ns});
       }
     }
     recorder.finish({});
-    RC_ASSERT(transcript_of(*open_recording(InputFile::open(folder.path("f")))) == wanted.lines);
-  }));
+    ASSERT_EQ(transcript_of(*open_bytes(read_file(path))), wanted.lines) << "round " << round;
+  }
 }
 
 TEST_F(TraceDat, TraceCmdReadsBothVersionsInEveryLayout) {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "decode/trace_info.h"
+#include "probe/probe.h"
+
+namespace zond {
+
+// Rewrites a recording's TraceInfo::probes so that they ask for what these probes and this filter would have asked of
+// a kernel. Without probes, that is all that was recorded. Throws Error for a probe that matches nothing in the file.
+void choose_recorded_probes(TraceInfo& info, const std::vector<Probe>& probes, const std::string& filter);
+
+}  // namespace zond

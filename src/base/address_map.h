@@ -1,0 +1,48 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace zond {
+
+// A hash table for a look-up on every event: one multiplication, and most often one cache line.
+template <typename T>
+class AddressMap {
+ public:
+  // `make` gives the value the first time that an address is seen.
+  template <typename Make>
+  T get(uint64_t address, Make make) {
+    if (const Slot& slot = slot_of(address); slot.is_used) [[likely]] {
+      return slot.value;
+    }
+    const T value = make();
+    if (2 * ++size_ > slots_.size()) {
+      for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+        if (old.is_used) slot_of(old.address) = old;
+      }
+    }
+    slot_of(address) = {address, value, true};
+    return value;
+  }
+
+ private:
+  struct Slot {
+    uint64_t address = 0;
+    T value{};
+    bool is_used = false;
+  };
+
+  Slot& slot_of(uint64_t address) {
+    const size_t mask = slots_.size() - 1;
+    size_t at = address * 0x9e3779b97f4a7c15 >> 36 & mask;
+    while (slots_[at].is_used && slots_[at].address != address) at = (at + 1) & mask;
+    return slots_[at];
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  size_t size_ = 0;
+};
+
+}  // namespace zond

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+
+#include "decode/event.h"
+
+namespace zond {
+
+// Visits the addresses of a kernel_stack or user_stack record, innermost first.
+template <typename Visit>
+void for_each_frame(const Event& event, Visit visit) {
+  const Field& callers = *event.format->find("caller");
+  const ByteView content = callers.bytes(event.data);
+  const Field* size = event.format->find("size");
+  const size_t count =
+      std::min<size_t>(callers.element_count(content), size != nullptr ? size->integer(event.data) : SIZE_MAX);
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t address = callers.element(content, i);
+    if (address == 0 || sign_extend(address, callers.element_size) == -1) return;
+    visit(address);
+  }
+}
+
+}  // namespace zond

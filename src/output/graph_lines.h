@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/call_tree.h"
+#include "base/text_buffer.h"
+#include "decode/trace_info.h"
+#include "output/event_line.h"
+
+namespace zond {
+
+struct GraphColumns {
+  bool time = false;
+  bool task = false;
+  bool off_cpu = false;
+};
+
+// Lines of a graph that are decided but not yet printed. They need nothing of the tree that they came from.
+struct GraphLines {
+  enum class Kind : uint8_t {
+    opening,
+    leaf,
+    closing,
+    named_closing,
+    note,      // its text is the comment
+    task,      // no line: its text is the task of those that follow
+    finished,  // its text is printed as it is
+  };
+
+  struct Line {
+    Call call;
+    Kind kind = Kind::opening;
+    uint32_t text_size = 0;
+  };
+
+  std::vector<Line> lines;
+  TextBuffer texts;  // of the lines that have one, in their order
+
+  bool empty() const { return lines.empty(); }
+  void clear() {
+    lines.clear();
+    texts.clear();
+  }
+};
+
+// Prints them in function_graph's layout.
+class GraphLinePrinter {
+ public:
+  GraphLinePrinter(const TraceInfo& info, GraphColumns columns);
+
+  std::string header() const;
+  void operator()(const GraphLines& lines, TextBuffer& out);
+
+ private:
+  void set_task(std::string_view task);
+  void put_columns(TextBuffer& out, const Call& call, GraphLines::Kind kind);
+  void put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind) const;
+  void put_comment(TextBuffer& out, const Call& call, bool with_name) const;
+
+  GraphColumns columns_;
+  bool has_durations_;
+  size_t cpu_width_;
+  TimestampPrinter times_;
+  PaddedText task_column_;
+};
+
+}  // namespace zond

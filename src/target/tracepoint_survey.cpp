@@ -1,0 +1,116 @@
+#include "target/tracepoint_survey.h"
+
+#include <map>
+#include <set>
+
+#include "base/strings.h"
+#include "decode/print_format.h"
+#include "plan/tracepoints.h"
+#include "symbols/btf.h"
+
+namespace zond {
+namespace {
+
+constexpr std::string_view kBtfFolder = "/sys/kernel/btf/";
+
+// "p:kprobes/myprobe vfs_read" and "s:synthetic/latency u64 ns" give "kprobes/myprobe" and "synthetic/latency".
+std::set<std::string_view> dynamic_events_in(const Files& files) {
+  std::set<std::string_view> events;
+  for (const char* list : {"dynamic_events", "kprobe_events", "uprobe_events"}) {
+    for (std::string_view line : files.entries(list)) {
+      take_until(line, ':');
+      events.insert(line.substr(0, line.find_first_of(" \t")));
+    }
+  }
+  return events;
+}
+
+// They are in the commonest formats, and are not worth fetching megabytes of BTF to find that they are no constants.
+bool is_kernel_variable(std::string_view name) {
+  return name == "jiffies" || name == "vmemmap_base" || name == "memstart_addr" || name == "mem_map" ||
+         name == "vmemmap";
+}
+
+// By module, where the kernel itself is "vmlinux".
+std::map<std::string, std::set<std::string>> unresolved_names_of(const TraceInfo& info) {
+  std::map<std::string_view, std::string_view> modules;
+  for (const KernelSymbol& symbol : info.symbols.all()) {
+    std::string_view name = symbol.name;
+    if (!symbol.module.empty() && take_prefix(name, "__traceiter_")) modules[name] = symbol.module;
+  }
+  std::map<std::string, std::set<std::string>> names;
+  for (const ProbeEvent& probe : info.probes) {
+    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    if (format == nullptr || format->kind != EventKind::tracepoint || format->system == "syscalls") continue;
+    const PrintFormat compiled(*format, info);
+    for (const std::string& name : compiled.unresolved_names()) {
+      const auto module = modules.find(format->name);
+      if (!is_kernel_variable(name))
+        names[std::string(module == modules.end() ? "vmlinux" : module->second)].insert(name);
+    }
+  }
+  return names;
+}
+
+void resolve_enumerators(const std::map<std::string, std::set<std::string>>& names, const Files& files,
+                         TraceInfo& info) {
+  const Btf kernel(files.content(std::string(kBtfFolder) + "vmlinux"));
+  std::set<std::string> ambiguous;
+  for (const auto& [module, wanted] : names) {
+    const std::string path = std::string(kBtfFolder) + module;
+    std::optional<Btf> own;
+    if (module != "vmlinux" && files.has(path)) own.emplace(files.content(path), &kernel);
+    for (const std::string& name : wanted) {
+      std::optional<int64_t> value = own ? own->find_enumerator(name) : std::nullopt;
+      if (!value) value = kernel.find_enumerator(name);
+      if (value && info.constants.emplace(name, *value).first->second != *value) ambiguous.insert(name);
+    }
+  }
+  for (const std::string& name : ambiguous) info.constants.erase(name);
+}
+
+}  // namespace
+
+void survey_tracepoints(Agent& agent, Kernel& kernel, const std::vector<std::string>& wheres) {
+  const Files lists = agent.read({{"available_events"}, {"dynamic_events"}, {"kprobe_events"}, {"uprobe_events"}});
+  const std::set<std::string_view> dynamic = dynamic_events_in(lists);
+  kernel.tracepoints.clear();
+  for (std::string_view line : lists.entries("available_events")) {
+    Tracepoint& tracepoint = kernel.tracepoints.emplace_back(Tracepoint{std::string(take_until(line, ':'))});
+    tracepoint.name = line;
+    tracepoint.is_dynamic = !dynamic.empty() && dynamic.contains(tracepoint.system + "/" + tracepoint.name);
+  }
+
+  std::map<std::string, size_t> wanted;  // by path
+  for (const std::string& where : wheres) {
+    for (const Tracepoint* found : find_tracepoints(kernel, where)) {
+      wanted["events/" + found->system + "/" + found->name + "/format"] = found - kernel.tracepoints.data();
+    }
+  }
+  if (wanted.empty()) return;
+  std::vector<wire::FileQuery> queries;
+  queries.reserve(wanted.size());
+  for (const auto& [path, index] : wanted) queries.push_back({path});
+  const Files formats = agent.read(queries);
+  for (const auto& [path, index] : wanted) {
+    std::vector<Field>& fields = kernel.tracepoints[index].fields = parse_fields(formats.content(path), {});
+    std::erase_if(fields, [](const Field& field) { return field.name.starts_with("common_"); });
+  }
+}
+
+void survey_print_formats(Agent& agent, TraceInfo& info) {
+  const auto names = unresolved_names_of(info);
+  std::vector<wire::FileQuery> queries = {{"printk_formats"}};
+  if (!names.empty() && !names.contains("vmlinux")) queries.push_back({std::string(kBtfFolder) + "vmlinux"});
+  for (const auto& [module, wanted] : names) queries.push_back({std::string(kBtfFolder) + module});
+  Files files = agent.read(queries);
+  info.strings = KernelStrings(files.take("printk_formats"));
+  if (!files.has(std::string(kBtfFolder) + "vmlinux")) return;
+  try {
+    resolve_enumerators(names, files, info);
+  } catch (const Error&) {
+    // BTF that cannot be read is like none: the names print as `?`.
+  }
+}
+
+}  // namespace zond

@@ -1,0 +1,160 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <map>
+#include <set>
+
+#include "base/strings.h"
+#include "decode/event_printer.h"
+#include "decode/print_format.h"
+#include "guest/support/guest_test.h"
+#include "recording/recording.h"
+#include "recording/text_line.h"
+
+namespace zond {
+namespace {
+
+using testing::HasSubstr;
+
+class Tracepoints : public GuestTest {};
+
+// Why zond may print `?` where the kernel prints a value.
+std::string excuse_for(const std::string& event) {
+  if (event.starts_with("mm_page_") || event.starts_with("mm_vmscan_write_"))
+    return "page= needs the kernel's vmemmap_base";
+  if (event.starts_with("writeback_single_inode") || event == "writeback_sb_inodes_requeue")
+    return "age= needs the kernel's jiffies";
+  if ((event == "hrtimer_init" || event == "hrtimer_start") && guest_is_one_of("full"))
+    return "mode= is an enum, and there is no BTF";
+  return {};
+}
+
+bool is_equal_but_for_unknowns(std::string_view ours, std::string_view kernels) {
+  const size_t unknown = ours.find('?');
+  if (unknown == ours.npos) return ours == kernels;
+  if (!kernels.starts_with(ours.substr(0, unknown))) return false;
+  for (size_t end = unknown + 1; end <= kernels.size(); ++end) {
+    if (is_equal_but_for_unknowns(ours.substr(unknown + 1), kernels.substr(end))) return true;
+  }
+  return false;
+}
+
+// What the kernel prints after the time, for each CPU in order.
+std::map<uint32_t, std::vector<std::string>> texts_by_cpu(const std::string& trace) {
+  std::map<uint32_t, std::vector<std::string>> texts;
+  LineHead last;
+  for (const std::string_view line : split(trace, '\n')) {
+    LineHead head;
+    if (const auto body = parse_event_line(line, head)) {
+      texts[(last = head).cpu].emplace_back(*body);
+    } else if (!line.empty() && !line.starts_with('#') && !texts.empty()) {
+      (texts[last.cpu].back() += '\n') += line;
+    }
+  }
+  return texts;
+}
+
+std::vector<std::string> raw_pages(const std::string& path, size_t page_size) {
+  const Fd pipe = open_file(kTracefs + path, O_RDONLY | O_NONBLOCK);
+  std::vector<std::string> pages;
+  for (std::string page(page_size, '\0'); ::read(pipe.get(), page.data(), page.size()) > 0;) pages.push_back(page);
+  return pages;
+}
+
+constexpr const char* kVariedWork = R"(
+  echo 1 >/sys/kernel/tracing/instances/judge/tracing_on
+  /run/busybox ping -c1 127.0.0.1; /run/busybox ping -c1 ::1 || true
+  /run/busybox nc -l -p 4711 >/dev/null &
+  until echo hello 2>/dev/null >/dev/tcp/127.0.0.1/4711; do :; done; wait
+  echo lost >/dev/udp/127.0.0.1/4712
+  /run/busybox dd if=/dev/zero of=/out/judged bs=64k count=2 2>&1; /run/busybox sync; /run/busybox rm /out/judged
+  /run/busybox flock /tmp/judged /run/busybox taskset 2 /run/busybox usleep 2000
+  /run/busybox sleep 100 & kill $!; wait
+  echo 'a note' >/sys/kernel/tracing/instances/judge/trace_marker
+  echo 0 >/sys/kernel/tracing/instances/judge/tracing_on)";
+
+// Reading `trace` leaves the buffer as it is, so one buffer gives both the kernel's text and its raw pages. The
+// formats, symbols, strings and enumerators that decode them are those that `zond record` saved.
+TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
+  shell("mkdir /sys/kernel/tracing/instances/judge");
+  afterwards("rmdir /sys/kernel/tracing/instances/judge");
+  tracefs_write("instances/judge/tracing_on", "0");
+  tracefs_write("instances/judge/buffer_size_kb", "16000");
+  tracefs_write("instances/judge/events/enable", "1");
+  zond({"record", "*:*", "-o", "/tmp/all.dat", "--", workload("calls"), "getppid=1"});
+  // Each of these comes many thousands of times a second, and one of each kind is as good.
+  shell(
+      "cd /sys/kernel/tracing/instances/judge/events; for f in preemptirq/*/filter; do [ ! -e $f ] || echo 'comm == "
+      "\"flock\"' >$f; done");
+  shell(kVariedWork);
+
+  const auto recording = open_recording(InputFile::open("/tmp/all.dat"));
+  const TraceInfo& info = recording->info();
+  EXPECT_GE(info.probes.size(), split(tracefs_read("available_events"), '\n').size());
+  for (const auto& format : info.formats.all()) {
+    if (format->kind == EventKind::tracepoint) {
+      EXPECT_EQ(PrintFormat(*format, info).problem(), "") << format->name;
+    }
+  }
+
+  EventPrinter printer(info);
+  TextBuffer ours;
+  std::set<std::string> kinds;
+  std::set<std::string> inexact;
+  size_t lines = 0;
+  for (const auto& [cpu, kernels] : texts_by_cpu(tracefs_read("instances/judge/trace"))) {
+    auto expected = kernels.begin();
+    for (const std::string& page :
+         raw_pages("instances/judge/per_cpu/cpu" + std::to_string(cpu) + "/trace_pipe_raw", info.layout.page_size)) {
+      for (PageReader reader(page, info.layout); reader.next(); ++expected, ++lines) {
+        Event event;
+        ASSERT_TRUE(info.formats.decode(reader.record(), event) && expected != kernels.end());
+        const std::string& name = *kinds.insert(event.format->name).first;
+        ours.clear();
+        printer.put(ours, event);
+        if (ours.view() == *expected) continue;
+        inexact.insert(name);
+        ASSERT_TRUE(!excuse_for(name).empty() && is_equal_but_for_unknowns(ours.view(), *expected))
+            << "zond:   " << ours.view() << "\nkernel: " << *expected;
+      }
+    }
+    EXPECT_TRUE(expected == kernels.end());
+  }
+  std::printf("%zu formats; %zu lines of %zu kinds, of which %zu have a ?\n", info.formats.all().size(), lines,
+              kinds.size(), inexact.size());
+  for (const std::string& name : inexact) std::printf("  %s: %s\n", name.c_str(), excuse_for(name).c_str());
+  EXPECT_GE(kinds.size(), 150U);
+  EXPECT_LT(10 * inexact.size(), kinds.size());
+}
+
+TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
+  const Words work = {"--", workload("calls"), "getppid=300", "child=200", "close=77", "close=78", "name=two words"};
+  const Outcome counted = zond(
+      Words{"count", "--json", "syscalls:sys_e*_getppid", "syscalls:sys_enter_close if fd == 77", "__x64_sys_getppid"} +
+      work);
+  EXPECT_EQ(counted.only("count", "sys_enter_getppid")["hits"], 500);
+  EXPECT_EQ(counted.only("count", "sys_exit_getppid")["hits"], 500);
+  EXPECT_EQ(counted.only("count", "__x64_sys_getppid")["hits"], 500);
+  EXPECT_EQ(counted.only("count", "sys_enter_close")["hits"], 1);
+
+  const Outcome traced = zond(Words{"trace", "--json", "task:* if newcomm ~ \"two*\"",
+                                    "tracepoint:raw_syscalls:sys_enter", "--filter", "id == 3"} +
+                              work);
+  EXPECT_EQ(traced.only("event", "task_rename")["fields"]["newcomm"], "two words");
+  EXPECT_EQ(traced.rows("event", "sys_enter").back()["fields"]["args"][0], 78);
+}
+
+TEST_F(Tracepoints, AreListedWithTheirFieldsAndMistakesAreExplained) {
+  ONLY_ON("6.12", "it does not depend on the kernel");
+  EXPECT_THAT(zond({"list", "sched:sched_process_e*", "--fields"}).out,
+              HasSubstr("sched:sched_process_exec\n    char[] filename\n"));
+  EXPECT_EQ(zond({"list", "sched:sched_switch", "--fields", "--json"}).only("probe")["fields"][0],
+            (Json{{"name", "prev_comm"}, {"type", "char[16]"}}));
+  EXPECT_THAT(zond_failing(1, {"trace", "sched:sched_swich"}).err, HasSubstr("did you mean sched:sched_switch"));
+  EXPECT_THAT(zond_failing(1, {"trace", "sched_switch"}).err, HasSubstr("the tracepoint sched:sched_switch"));
+  EXPECT_THAT(zond_failing(2, {"trace", "sched:sched_switch if prev_pud == 0"}).err,
+              HasSubstr("did you mean prev_pid"));
+}
+
+}  // namespace
+}  // namespace zond
