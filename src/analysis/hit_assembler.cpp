@@ -8,6 +8,10 @@ namespace {
 // Deeper than any kernel stack allows, so what lies below it has lost its exit.
 constexpr size_t kMostOpenCalls = 1024;
 
+bool is_system_call(const Site& site) {
+  return site.probe != nullptr && site.probe->display == ProbeEvent::Display::values;
+}
+
 }  // namespace
 
 HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink)
@@ -106,9 +110,8 @@ void HitAssembler::on_entry(const Event& event, const Site& site) {
 // another probe's of the same call, or that of a function that it has jumped to.
 HitAssembler::OpenCall& HitAssembler::close_call(Task& task, size_t index) {
   const uint64_t frame = task.calls[index].frame;
-  const bool is_system_call =
-      task.calls[index].site->probe != nullptr && task.calls[index].site->probe->display == ProbeEvent::Display::values;
-  for (; index + 1 < task.depth && task.calls[index + 1].frame == frame && (frame != 0 || is_system_call); ++index) {
+  const bool can_share_its_end = frame != 0 || is_system_call(*task.calls[index].site);
+  for (; index + 1 < task.depth && task.calls[index + 1].frame == frame && can_share_its_end; ++index) {
     std::swap(task.calls[index], task.calls[index + 1]);
   }
   task.depth = index;
@@ -120,8 +123,10 @@ void HitAssembler::on_exit(const Event& event, const Site& site) {
   Task& task = caller_of(event, site, key);
   size_t depth = task.depth;
   while (depth > 0 && (task.calls[depth - 1].site != &site || task.calls[depth - 1].frame != key)) --depth;
-  // A return instruction also ends the calls of other functions, where one jumps to another.
-  if (depth == 0 && site.exit_key != nullptr && event.format->kind == EventKind::probe) return;
+  // A return instruction also ends calls of other functions, where one jumps to another, and a new task returns from
+  // a system call that it never made.
+  if (depth == 0 && ((site.exit_key != nullptr && event.format->kind == EventKind::probe) || is_system_call(site)))
+    return;
   OpenCall* call = depth > 0 ? &close_call(task, depth - 1) : nullptr;
 
   // After a gap the open entry may be another call's. function_graph's exit has its own times, and needs no entry.

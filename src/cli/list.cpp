@@ -9,29 +9,13 @@
 #include "output/json.h"
 #include "output/record_writer.h"
 #include "plan/function_lookup.h"
+#include "plan/listing.h"
 #include "plan/tracepoints.h"
 #include "target/survey.h"
 #include "target/tracepoint_survey.h"
 
 namespace zond {
 namespace {
-
-struct ListedField {
-  std::string name;
-  std::string type;
-};
-
-struct ListedProbe {
-  std::string probe;  // as one would type it
-  std::string kind;
-  std::string module;
-
-  std::optional<std::vector<ListedField>> fields;
-
-  bool operator<(const ListedProbe& other) const {
-    return std::tie(kind, probe, module) < std::tie(other.kind, other.probe, other.module);
-  }
-};
 
 std::string declared_type_of(const Field& field) {
   if (field.shape == Field::Shape::integer) return field.type;
@@ -56,13 +40,15 @@ bool list_tracepoints(const Kernel& kernel, const std::string& pattern, bool wit
   return !found.empty();
 }
 
-void list_functions(const Kernel& kernel, const std::string& pattern, std::set<ListedProbe>& listed) {
+void list_functions(const Kernel& kernel, const std::string& pattern, bool with_fields, std::set<ListedProbe>& listed) {
   const FunctionMatches matches = find_kernel_functions(kernel, Probe::parse(pattern));
   if (matches.traceable.empty() && !kernel.functions.empty()) {
     throw Error("'" + pattern + "' cannot be traced: " + why_untraceable(kernel, *matches.symbols.front()));
   }
   for (const KernelSymbol* symbol : matches.symbols) {
-    listed.insert({std::string(symbol->name), "function", std::string(symbol->module)});
+    ListedProbe function{std::string(symbol->name), "function", std::string(symbol->module)};
+    if (with_fields) add_kernel_prototype(*kernel.sources, function);
+    listed.insert(std::move(function));
   }
 }
 
@@ -72,12 +58,19 @@ class ListVerb : public Verb {
     return {"list", "What can be probed?", R"(
 sudo zond list 'icmp*'
 sudo zond list '*:mod:ext4'
-sudo zond list 'sched:*' --fields)"};
+sudo zond list 'sched:*' vfs_read 'syscall:open*' --fields
+zond list 'libc:*alloc' usdt:python3 './app:main.c:*')"};
   }
 
   void declare(Options& options) override {
     options.positionals("PATTERN", patterns_, "A name or a glob; everything if there is none");
-    options.flag("--fields", with_fields_, "Add the names and types of their fields");
+    options.flag("--fields", with_fields_, "Add their fields, prototypes or variables");
+    options.value(
+        "--vmlinux", "FILE", [&](auto& text) { kernel_debug_files_.push_back(text); },
+        "The kernel, or a module, with debug information: for lines");
+    options.value(
+        "-p,--pid", "PID,...", [&](auto& text) { add_id_values(text, processes_); },
+        "Find binaries as these processes see them");
     format_.declare(options);
   }
 
@@ -85,9 +78,15 @@ sudo zond list 'sched:*' --fields)"};
     Output output(STDOUT_FILENO, format_.format());
     const auto transport = target_.transport();
     Agent agent(*transport, invocation.command_line);
-    require_tracing(agent, invocation.command_line);
     Kernel kernel;
+    attach_sources(transport->files(agent), agent, kernel, processes_, kernel_debug_files_);
     if (patterns_.empty()) patterns_ = {"*"};
+    // Reading a binary takes no privilege.
+    const auto is_in_user_code = [&](const std::string& pattern) {
+      return ProbeKind::of(pattern, kernel.sources.get()).is_in_user_code();
+    };
+    if (!std::all_of(patterns_.begin(), patterns_.end(), is_in_user_code))
+      require_tracing(agent, invocation.command_line);
     std::vector<std::string> wanted_fields;
     for (const std::string& pattern : patterns_) {
       if (with_fields_) wanted_fields.push_back(as_tracepoint_pattern(pattern));
@@ -96,12 +95,20 @@ sudo zond list 'sched:*' --fields)"};
 
     std::set<ListedProbe> listed;
     for (const std::string& pattern : patterns_) {
+      std::string unquoted = pattern;
+      std::erase(unquoted, '"');
+      if (const ProbeKind kind = ProbeKind::of(unquoted, kernel.sources.get());
+          kind.is != ProbeKind::Is::kernel_function && kind.is != ProbeKind::Is::tracepoint) {
+        for (ListedProbe& probe : list_source_probes(*kernel.sources, kind, with_fields_))
+          listed.insert(std::move(probe));
+        continue;
+      }
       const bool has_tracepoints = list_tracepoints(kernel, pattern, with_fields_, listed);
       if (has_tracepoints && contains(pattern, ":")) continue;
       if (kernel.function_list == nullptr) survey_symbols(agent, kernel);
       if (!has_tracepoints) fail_if_meant_as_tracepoint(kernel, pattern);
       try {
-        list_functions(kernel, pattern, listed);
+        list_functions(kernel, pattern, with_fields_, listed);
       } catch (const Error&) {
         if (!has_tracepoints) throw;
       }
@@ -123,21 +130,29 @@ sudo zond list 'sched:*' --fields)"};
     return "[" + std::string(json.view()) + "]";
   }
 
+  static void print_text(TextBuffer& out, const ListedProbe& probe) {
+    const auto put_line = [&](const std::string& line) {
+      out.put_printable(line);
+      out.put('\n');
+    };
+    put_line(probe.probe);
+    if (!probe.prototype.empty()) return put_line("    " + probe.prototype);
+    for (const ListedField& field : probe.fields.value_or(std::vector<ListedField>())) {
+      put_line("    " + field.type + " " + field.name);
+    }
+  }
+
   static void print(Output& output, const std::set<ListedProbe>& listed) {
-    RecordWriter records(output, "probe", {"probe", "kind", "fields", "module"});
+    RecordWriter records(output, "probe", {"probe", "kind", "fields", "module", "prototype"});
     for (const ListedProbe& probe : listed) {
       if (output.format() == Format::text) {
-        output.text().put_printable(probe.probe);
-        output.text().put('\n');
-        for (const ListedField& field : probe.fields.value_or(std::vector<ListedField>())) {
-          output.text().put_printable("    " + field.type + " " + field.name);
-          output.text().put('\n');
-        }
+        print_text(output.text(), probe);
         continue;
       }
       records.begin().text(probe.probe).text(probe.kind);
       probe.fields ? records.nested(fields_as_json(*probe.fields)) : records.null();
-      if (!probe.module.empty()) records.text(probe.module);
+      probe.module.empty() ? records.omit() : records.text(probe.module);
+      if (!probe.prototype.empty()) records.text(probe.prototype);
       records.end();
     }
     output.flush();
@@ -145,6 +160,8 @@ sudo zond list 'sched:*' --fields)"};
 
   std::vector<std::string> patterns_;
   bool with_fields_ = false;
+  std::vector<Tid> processes_;
+  std::vector<std::string> kernel_debug_files_;
   FormatOptions format_;
   TargetOptions target_;
 };

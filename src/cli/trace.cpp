@@ -38,7 +38,8 @@ class TraceVerb : public Verb {
     return {"trace", "What happened? A line for each hit", R"(
 sudo zond trace 'icmp*' -d 4
 sudo zond trace icmp_out_count --returns --stack -p 917
-sudo zond trace 'do_sys_openat2 path=+0($arg2):ustring $retval if ret < 0' -- make
+sudo zond trace 'do_sys_openat2 filename how->flags $retval' 'syscall:execve' -- make
+sudo zond trace 'libc:read fd=%di len=%dx if len == 0x400' --user-stack -p 917
 sudo zond trace 'p:icmp_out_p icmp_out_count' 'r:icmp_out_r icmp_out_count' --header)",
             true};
   }

@@ -42,7 +42,8 @@ TextSection init_section(const Kernel& kernel) { return {kernel, "_sinittext", "
   const auto is_in_module = [&](const KernelSymbol& symbol) { return symbol.module == module; };
   if (!module.empty() && !is_glob(module) && std::none_of(symbols.begin(), symbols.end(), is_in_module)) {
     throw Error(message + ": no module '" + module + "' is loaded",
-                "`lsmod` shows those that are; a driver that is built in has no module name");
+                "`lsmod` shows those that are; a driver that is built in has no module name\n"
+                "a program that is not in PATH needs a path, as in ./app:main");
   }
   if (kernel.symbols.find_by_name(pattern.name()) != nullptr && module.empty()) {
     throw Error("'" + probe.where + "' is a kernel symbol, but not the start of a function");

@@ -66,8 +66,9 @@ class UserSelector {
         throw Error(name + " is an IFUNC, and the implementations that it chooses among cannot be found",
                     "probe one of them by its own name");
       }
-      selection_.note(fmt::format("{} is an IFUNC: probing {}, of which a process uses one", name,
-                                  count_of(function.bodies.size(), "implementation")));
+      if (!function.is_by_glob)
+        selection_.note(fmt::format("{} is an IFUNC: probing {}, of which a process uses one", name,
+                                    count_of(function.bodies.size(), "implementation")));
     }
     for (const ElfSymbol& body : function.bodies) select_body(name, body);
     if (function.inlined.empty()) return;

@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/error.h"
@@ -58,10 +59,12 @@ std::optional<Prototype> Btf::find_function(std::string_view name) const {
       const btf_type* type = btf__type_by_id(btf_, id);
       if (btf_is_func(type)) functions_.emplace_back(hash(name_at(type->name_off)), id);
     }
+    std::sort(functions_.begin(), functions_.end());
   }
   const size_t wanted = hash(name);
-  for (const auto& [name_hash, id] : functions_) {
-    if (name_hash != wanted) continue;
+  for (auto at = std::lower_bound(functions_.begin(), functions_.end(), std::pair(wanted, 0U));
+       at != functions_.end() && at->first == wanted; ++at) {
+    const uint32_t id = at->second;
     const btf_type* function = btf__type_by_id(btf_, id);
     if (name_at(function->name_off) != name) continue;
     const Type signature(this, function->type);

@@ -14,14 +14,15 @@ using CodeFlow = Instruction::Flow;
 
 constexpr size_t kMostFollowedFunctions = 8;
 
-// They keep their return address to come back to it later, or find their caller by it.
+// They keep their return address to come back to it later, find their caller by it, or call back into code that throws.
 bool reads_return_address(std::string_view name) {
-  constexpr std::string_view kNames[] = {"setjmp", "sigsetjmp", "getcontext", "swapcontext", "vfork",
-                                         "dlopen", "dlmopen",   "dlsym",      "dlvsym",      "backtrace",
-                                         "mcount", "fentry__",  "clone",      "clone3"};
+  constexpr std::string_view kNames =
+      "setjmp sigsetjmp getcontext swapcontext vfork clone clone3 dlopen dlmopen dlsym dlvsym backtrace mcount "
+      "fentry__ "
+      "qsort qsort_r bsearch pthread_once pthread_once_slow call_once dl_iterate_phdr pthread_exit";
   while (take_prefix(name, "_")) continue;
   take_prefix(name, "libc_");
-  return includes(std::span(kNames), name) || name.starts_with("Unwind_") || name.starts_with("dl_runtime_");
+  return includes(split_words(kNames), name) || name.starts_with("Unwind_") || name.starts_with("dl_runtime_");
 }
 
 Exits no_exits(std::string why) { return {.why_none = std::move(why)}; }
@@ -94,7 +95,7 @@ std::optional<uint64_t> address_after_prologue(const Binary& binary, const ElfSy
 
 ExitFinder::ExitFinder(const Binary& binary) : binary_(binary) {
   const std::vector<ElfSymbol>& symbols = binary.symbols();
-  may_unwind_ = binary.elf().imports("__gxx_personality_v0") ||
+  may_unwind_ = binary.elf().imports("__gxx_personality_v0") || binary.elf().imports("swapcontext") ||
                 std::any_of(symbols.begin(), symbols.end(), [](const ElfSymbol& symbol) {
                   return symbol.is_function && (symbol.name.starts_with("_Z") || is_rust_symbol(symbol.name));
                 });
@@ -103,11 +104,15 @@ ExitFinder::ExitFinder(const Binary& binary) : binary_(binary) {
 Exits ExitFinder::exits_of(const ElfSymbol& function) const {
   const bool is_started = function.address == binary_.elf().entry_point() || function.name == "__restore_rt";
   if (is_started || contains(fragment_suffix(function.name), ".cold")) return no_exits("it is jumped to, not called");
-  if (!binary_.is_go() && !may_unwind_ && !reads_return_address(function.name)) return {Exits::Method::return_probe};
+  const ElfSymbol* best_known = binary_.function_at(function.address);
+  const bool is_delicate =
+      reads_return_address(function.name) || (best_known != nullptr && reads_return_address(best_known->name));
+  if (!binary_.is_go() && !may_unwind_ && !is_delicate) return {Exits::Method::return_probe};
 
   const std::string danger = binary_.is_go() ? "a return probe would crash a Go program"
-                             : may_unwind_   ? "a return probe would abort the program at an exception"
-                                             : "a return probe would break it, as it uses its own return address";
+                             : may_unwind_
+                                 ? "a return probe would abort the program at an exception or a switch of stacks"
+                                 : "a return probe would break it, as it uses its own return address";
   if (binary_.architecture().instruction_set == InstructionSet::arm) {
     return no_exits(danger + ", and zond cannot find return instructions in 32-bit ARM code");
   }

@@ -121,6 +121,7 @@ UsdtArgument parse_usdt_operand(std::string_view operand, const Architecture& ar
     }
     style.bits = 8 * parse_number<uint8_t>(size).value_or(0);
   }
+  style.is_hex = !style.is_signed && style.bits == 8 * architecture.word_size;  // Most often it is a pointer.
   const auto location = architecture.instruction_set == InstructionSet::x86_64
                             ? locate_x86_operand(text, architecture, locate)
                             : locate_arm_operand(text, architecture);

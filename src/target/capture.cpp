@@ -113,7 +113,9 @@ void Capture::survey(bool sweep) {
   std::vector<std::string> wheres;
   for (const Probe& probe : settings_.request.probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
-  const auto is_tracepoint = [this](const std::string& where) { return !find_tracepoints(kernel_, where).empty(); };
+  const auto is_tracepoint = [this](const std::string& where) {
+    return where.starts_with("syscall:") || !find_tracepoints(kernel_, where).empty();
+  };
   if (std::all_of(wheres.begin(), wheres.end(), is_tracepoint)) {
     kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
   } else if (needs_kernel_symbols()) {
@@ -308,8 +310,8 @@ CaptureOutcome Capture::run(EventSink& sink) {
       merger.deliver_until(UINT64_MAX);
       sink.on_time(std::max(delivered_ns, stopped.ts_ns));
       if (user_stacks && user_stacks->missing() > 0) {
-        settings_.note(count_of(user_stacks->missing(), "hit") +
-                       " came too fast for a user stack to be kept; a larger -b has room for more");
+        settings_.note("no user stack for " + count_of(user_stacks->missing(), "hit") +
+                       ": either the task was ending, or hits came too fast, and then a larger -b helps");
       }
       TraceTotals totals = read_final_statistics(*agent_, plan_, kernel_, settings_.note);
       totals.unparsed = merger.undecodable();

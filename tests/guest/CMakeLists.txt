@@ -24,4 +24,4 @@ file(GLOB cases CONFIGURE_DEPENDS *.cpp)
 add_executable(guest_tests ${cases})
 target_compile_options(guest_tests PRIVATE -O0)  # They only wait for zond, and compile in half the time.
 target_link_libraries(guest_tests PRIVATE guest_support GTest::gtest_main)
-add_dependencies(guest_tests zond ${workload_targets})
+add_dependencies(guest_tests zond test_programs ${workload_targets})

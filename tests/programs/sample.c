@@ -3,6 +3,7 @@
 //   sample forever  a round every 50 ms
 //   sample libc     calls into the C library
 //   sample syscalls
+//   sample stacks   many calls from two callers in turn
 #define _GNU_SOURCE
 #define _SDT_HAS_SEMAPHORES 1
 #include <fcntl.h>
@@ -141,12 +142,26 @@ static void call_kernel(void) {
   nap(20);
 }
 
+PROBED void numbered(int number) { total += getpgid(1000000 + number); }
+
+PROBED void from_even(int number) {
+  numbered(number);
+  total += 2;
+}
+
+PROBED void from_odd(int number) {
+  numbered(number);
+  total += 1;
+}
+
 int main(int count, char** arguments) {
   const char* mode = count > 1 ? arguments[1] : "";
   if (strcmp(mode, "libc") == 0) {
     call_libc();
   } else if (strcmp(mode, "syscalls") == 0) {
     call_kernel();
+  } else if (strcmp(mode, "stacks") == 0) {
+    for (int i = 0; i < 1000; ++i) (i % 2 == 0 ? from_even : from_odd)(i);
   } else {
     do run_round();
     while (strcmp(mode, "forever") == 0 && usleep(30000) == 0);
