@@ -11,6 +11,7 @@ find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(bench)
 if(ZOND_TESTS)
   add_subdirectory(tests)
 endif()

@@ -7,13 +7,20 @@
 namespace zond {
 
 std::array<char, 5> flag_letters(const Event& event) {
-  using namespace event_flag;
-  const auto has = [&](uint8_t flag) { return (event.flags & flag) != 0 ? 1 : 0; };
-  const auto depth = [](int count) { return ".123456789abcdef"[count & 15]; };
-  return {".dbD"[has(kIrqsOff) + 2 * has(kBottomHalvesOff)],
-          ".npNlbLB"[has(kNeedResched) + 2 * has(kPreemptResched) + 4 * has(kLazyResched)],
-          ".shHzzZZ"[has(kSoftirq) + 2 * has(kHardirq) + 4 * has(kNmi)], depth(event.preempt_count),
-          depth(event.preempt_count >> 4)};
+  static constexpr auto kLetters = [] {
+    using namespace event_flag;
+    std::array<std::array<char, 3>, 256> letters{};
+    for (size_t flags = 0; flags < letters.size(); ++flags) {
+      const auto has = [&](uint8_t flag) { return (flags & flag) != 0 ? 1 : 0; };
+      letters[flags] = {".dbD"[has(kIrqsOff) + 2 * has(kBottomHalvesOff)],
+                        ".npNlbLB"[has(kNeedResched) + 2 * has(kPreemptResched) + 4 * has(kLazyResched)],
+                        ".shHzzZZ"[has(kSoftirq) + 2 * has(kHardirq) + 4 * has(kNmi)]};
+    }
+    return letters;
+  }();
+  const auto& [irqs, resched, context] = kLetters[event.flags];
+  constexpr std::string_view kDepths = ".123456789abcdef";
+  return {irqs, resched, context, kDepths[event.preempt_count & 15], kDepths[event.preempt_count >> 4]};
 }
 
 void TimestampPrinter::put(TextBuffer& out, uint64_t ts_ns) {
@@ -61,7 +68,8 @@ void LinePrefixPrinter::put(TextBuffer& out, const Event& event) {
   out.put(start.text);
   if (info_.has_flags) {
     const auto flags = flag_letters(event);
-    char* at = std::copy(flags.begin(), flags.end(), out.reserve(flags.size() + 1));
+    char* at = out.reserve(flags.size() + 1);
+    for (const char letter : flags) *at++ = letter;
     *at = ' ';
     out.commit(at + 1);
   }

@@ -177,8 +177,10 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   const Shape& shape = shape_of(*event.format);
   out.put_printable(hit.site->name);
   if (shape.caller != nullptr && event.format->kind != EventKind::return_probe) {
+    const uint64_t caller = shape.caller->integer(event.data);
+    if (caller == 0) return;
     out.put(" <-");
-    return put_caller(out, shape.caller->integer(event.data));
+    return put_caller(out, caller);
   }
 
   out.put(':');

@@ -10,9 +10,9 @@ std::string Reader::peek(uint64_t count) const {
 
 void Reader::skip(uint64_t count) {
   if (count > left()) {
-    throw Damage(std::to_string(count) + " bytes are needed, but only " + std::to_string(left()) + " are left" +
-                     (file_ != nullptr ? "" : " in the section"),
-                 offset());
+    const std::string needed = std::to_string(count) + " bytes are needed";
+    if (file_ == nullptr) throw Damage(needed + ", which is more than there is in the section", origin_);
+    throw Damage(needed + " at offset " + std::to_string(at_) + ", but the file ends", end_);
   }
   at_ += count;
 }

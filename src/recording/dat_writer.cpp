@@ -13,6 +13,7 @@ class DatFileWriter {
   DatFileWriter(Spool& spool, int version, int fd, const std::string& name)
       : spool_(spool), info_(spool.parts.info), streams_(spool.parts.streams), version_(version), fd_(fd), name_(name) {
     apply_notes(spool.notes, spool.parts.info, spool.parts.facts);
+    if (info_.clock.empty()) spool.parts.info.clock = "local";  // Text does not say, and trace-cmd needs one.
     streams_.resize(std::max<size_t>({streams_.size(), info_.cpu_count, 1}));
   }
 

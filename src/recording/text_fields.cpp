@@ -103,6 +103,7 @@ bool split_scheduler_event(std::string_view name, std::string_view text, TextFie
 
 void split_text_fields(std::string_view event_name, std::string_view text, TextFields& fields) {
   fields.clear();
+  text = trim(text);
   if (text.starts_with(event_name) && text.substr(event_name.size()).starts_with(':')) {
     text = trim(text.substr(event_name.size() + 1));
   } else if (event_name.starts_with("sys_enter_")) {

@@ -17,6 +17,18 @@ size_t identifier_length(std::string_view text) {
   return length;
 }
 
+// As `grep --color=always` or a terminal's log leaves them.
+std::string_view without_colors(std::string_view line, std::string& plain) {
+  plain.clear();
+  while (!line.empty()) {
+    const size_t end = line.starts_with("\x1b[") ? line.find_first_not_of("0123456789;", 2) : line.npos;
+    const bool is_color = end != line.npos && (line[end] == 'm' || line[end] == 'K');
+    if (!is_color) plain += line.front();
+    line.remove_prefix(is_color ? end + 1 : 1);
+  }
+  return plain;
+}
+
 bool starts_html(std::string_view line) {
   return line.starts_with("<!DOCTYPE") || line.starts_with("<!doctype") || line.starts_with("<html");
 }
@@ -30,6 +42,7 @@ void TextParser::parse(std::string_view line) {
   ++line_number_;
   if (line.starts_with('\xef')) take_prefix(line, "\xef\xbb\xbf");
   while (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.find('\x1b') != line.npos) line = without_colors(line, plain_line_);
   if (is_html_ && line.ends_with("\\n\\")) line.remove_suffix(3);  // Old systrace files hold a JavaScript string.
   if (stack_ && parse_frame(line)) return;
 

@@ -106,6 +106,7 @@ class TextParser {
   std::map<uint32_t, TextForesight::Task> running_;  // by CPU
   std::unordered_map<int64_t, std::vector<OpenCall>> open_calls_;
   std::optional<OpenStack> stack_;
+  std::string plain_line_;
   std::string name_;
   std::string text_;
 };

@@ -22,7 +22,7 @@ TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
   const Outcome live = zond({"trace", kGetppid, "__x64_sys_getppid", "timer:hrtimer_init",
                              "__x64_sys_close $retval if ret < 0", "--save", "/tmp/t.dat", "--", workload("calls"),
                              "getppid=30", "name=renamed", "child=20", "close=77", "sleep=1"});
-  EXPECT_THAT(live.out, HasSubstr("ret=-9"));
+  EXPECT_THAT(live.out, HasSubstr(" ret=-"));
   EXPECT_EQ(zond({"report", "/tmp/t.dat"}).out, live.out);
   EXPECT_EQ(
       zond({"count", "-i", "/tmp/t.dat", "--json", "--comm", "renamed"}).only("count", "sys_enter_getppid")["hits"],

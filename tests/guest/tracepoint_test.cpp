@@ -68,8 +68,8 @@ constexpr const char* kVariedWork = R"(
   until echo hello 2>/dev/null >/dev/tcp/127.0.0.1/4711; do :; done; wait
   echo lost >/dev/udp/127.0.0.1/4712
   /run/busybox dd if=/dev/zero of=/out/judged bs=64k count=2 2>&1; /run/busybox sync; /run/busybox rm /out/judged
-  /run/busybox flock /tmp/judged /run/busybox taskset 2 /run/busybox usleep 2000
-  /run/busybox sleep 100 & kill $!; wait
+  flock /tmp/judged taskset 2 sleep 0.002
+  /run/busybox sleep 100 & kill $!; wait || true
   echo 'a note' >/sys/kernel/tracing/instances/judge/trace_marker
   echo 0 >/sys/kernel/tracing/instances/judge/tracing_on)";
 

@@ -79,6 +79,8 @@ TEST(FtraceText, HowItWasSavedChangesNothing) {
   EXPECT_EQ(events_in("<!DOCTYPE html>\n<script>\nf() {\n}\nvar linuxPerfData = \"\\\n" +
                       with_lines([](const std::string& line) { return line + "\\n\\\n"; }) + "\";\n</script>"),
             kMixedEvents);
+  EXPECT_EQ(events_in(with_lines([](const std::string& line) { return "\x1b[1;31m" + line + "\x1b[m\n"; })),
+            kMixedEvents);
   const ScratchFolder folder;
   write_file(folder.path("t"), kMixedText);
   EXPECT_EQ(events_in(output_of("gzip <" + folder.path("t"))), kMixedEvents);
@@ -107,7 +109,7 @@ TEST(FtraceText, FindsFieldsAndTheirTypes) {
   EXPECT_EQ(fields_in("e: vec=0x10 [action=TIMER] run=5 [ns] cpu=001 s=\"a b=c\""),
             "e vec=16 action=TIMER run=5 cpu=1 s=a b=c");
   EXPECT_EQ(fields_in("e: dev 8,13 ino 58"), "e dev=8,13 ino=58");
-  EXPECT_EQ(fields_in("sys_close(fd: 1a)\nsys_close -> 0xfffffffffffffff7"),
+  EXPECT_EQ(fields_in("sys_close(fd: 1a)\nsys_close -> 0xfffffffffffffff7  "),
             "sys_enter_close fd=26\nsys_exit_close ret=-9");
   EXPECT_EQ(fields_in("e: a=0x10\ne: a=many b=2"), "e a=0x10 b=?\ne a=many b=2");
 }

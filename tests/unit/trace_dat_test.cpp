@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <sys/resource.h>
+#include <zlib.h>
 
 #include <csignal>
 #include <random>
@@ -8,6 +9,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "recording/dat_format.h"
+#include "recording/dat_sections.h"
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
 #include "unit/support/test_data.h"
@@ -109,6 +111,48 @@ TEST_F(TraceDat, FindsTheDataOfACutFileThatHasLostItsListOfCpus) {
     EXPECT_GT(transcript.lines.size(), 8000U) << options;
     EXPECT_EQ(transcript.lines[1], expected(2)[1]);
   }
+}
+
+// Debian's trace-cmd has no zlib, so this file is put together here.
+TEST_F(TraceDat, ReadsZlib) {
+  const auto packed = [](ByteView plain) {
+    std::string stored(::compressBound(plain.size()), '\0');
+    uLongf size = stored.size();
+    ::compress(reinterpret_cast<Bytef*>(stored.data()), &size, reinterpret_cast<const Bytef*>(plain.data()),
+               plain.size());
+    return dat::Writer(false)
+        .number<uint32_t>(size)
+        .number<uint32_t>(plain.size())
+        .bytes(stored.substr(0, size))
+        .content();
+  };
+  const std::string page = record(1, 6).substr(4096);
+  dat::Writer file(false);
+  dat::Writer options(false);
+  const auto add_section = [&](dat::Id id, const std::string& content) {
+    const size_t offset = file.size();
+    file.number<uint16_t>(id).number<uint16_t>(dat::kCompressedFlag).number<uint32_t>(0).sized<uint64_t>(content);
+    return offset;
+  };
+  file.bytes(dat::kMagic).string("7").number<uint16_t>(0x0800).number<uint32_t>(4096).string("zlib").string("1");
+  const size_t pointer = file.number<uint64_t>(0).size() - 8;
+  for (const dat::Id id : dat::kMetadataSections) {
+    options.number<uint16_t>(id).number<uint32_t>(8).number<uint64_t>(
+        add_section(id, packed(dat::encode_section(id, trace.info))));
+  }
+  const size_t data = add_section(dat::kBuffer, dat::Writer(false).number<uint32_t>(1).bytes(packed(page)).content());
+  dat::Writer buffer(false);
+  buffer.number<uint64_t>(data).string("").string("mono").number<uint32_t>(4096).number<uint32_t>(1).number<uint32_t>(
+      0);
+  buffer.number<uint64_t>(data + dat::kSectionHeaderSize).number<uint64_t>(packed(page).size());
+  options.number<uint16_t>(dat::kBuffer)
+      .sized<uint32_t>(buffer.content())
+      .number<uint16_t>(dat::kDone)
+      .sized<uint32_t>(std::string(8, '\0'));
+  const uint64_t options_offset = add_section(dat::kOptions, packed(options.content()));
+  std::string bytes = file.content();
+  store(&bytes[pointer], options_offset);
+  EXPECT_EQ(transcript_of(*open_bytes(bytes)), expected(1));
 }
 
 TEST_F(TraceDat, SeeksToAnyTime) {

@@ -1,0 +1,2 @@
+add_executable(repeat_recording EXCLUDE_FROM_ALL repeat_recording.cpp)
+target_link_libraries(repeat_recording PRIVATE zond_recording)
