@@ -1,6 +1,7 @@
 // repeat_recording INPUT TIMES OUTPUT: a trace.dat with the input's events that many times, one after the other.
 #include <cstdio>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "recording/recorder.h"
 #include "recording/recording.h"

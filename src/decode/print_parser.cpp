@@ -188,6 +188,12 @@ class PrintParser {
   Node named_value(std::string_view name) {
     if (const auto local = locals_.find(name); local != locals_.end()) return local->second;
     if (name == "true" || name == "false" || name == "NULL") return build_.constant(name == "true" ? 1 : 0);
+    // Some events store an offset into the kernel's code. Other symbols are variables, whose value is not their
+    // address.
+    const bool is_start_of_code = (name == "_stext" || name == "_text") && info_.symbols.has_addresses();
+    if (const KernelSymbol* start = is_start_of_code ? info_.symbols.find_by_name(name) : nullptr) {
+      return build_.constant(start->address, build_.pointer_to(1));
+    }
     const auto known = info_.constants.find(name);
     if (known == info_.constants.end()) {
       result_.unresolved_names.emplace_back(name);

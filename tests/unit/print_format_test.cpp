@@ -16,7 +16,8 @@ using namespace std::string_view_literals;
 class Printing : public testing::Test {
  protected:
   Printing() {
-    info.symbols = KernelSymbols("ffffffff81000000 T first\nffffffff81000040 t second\nffffffff81000100 T _etext\n");
+    info.symbols = KernelSymbols(
+        "ffffffff81000000 T first\nffffffff81000000 T _stext\nffffffff81000040 t second\nffffffff81000100 T _etext\n");
     info.strings =
         KernelStrings("0xffffffff82000000 : \"Start\"\n0x10 : \"%c %hd %lld \\\"%s\\\" %ps %pI4 %*d%%\\n\"\n");
     info.constants = {{"MODE_ABS", 0}, {"MODE_REL", 1}};
@@ -97,6 +98,7 @@ TEST_F(Printing, NamesFlagsAndSymbols) {
   EXPECT_EQ(print(R"("%ps %pS %p %ps", REC->p, REC->p, REC->p, (void *)5)"),
             "second second+0x4/0xc0 ffffffff81000044 0x5");
   EXPECT_EQ(print(R"("%s %s", (char *)0xffffffff82000000, (char *)0)"), "Start (null)");
+  EXPECT_EQ(print(R"("%pS", (void *)((unsigned long)(_stext) + REC->b))"), "second+0x88/0xc0");
 }
 
 TEST_F(Printing, ShowsBuffersAndAddresses) {
