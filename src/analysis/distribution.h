@@ -15,10 +15,11 @@ struct Moments {
   double sample_variance() const { return count < 2 ? 0 : squared_deviations / static_cast<double>(count - 1); }
 
   void add(uint64_t value) {
-    const double before = count == 0 ? 0 : static_cast<double>(value) - mean();
-    ++count;
+    // Welford's step, with one division.
+    const auto before = static_cast<double>(count++);
+    const double distance = static_cast<double>(value) * before - static_cast<double>(total);
+    if (count > 1) squared_deviations += distance * distance / (before * (before + 1));
     total += value;
-    squared_deviations += before * (static_cast<double>(value) - mean());
   }
   void merge(const Moments& other);
 

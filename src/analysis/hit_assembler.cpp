@@ -149,7 +149,7 @@ void HitAssembler::on_exit(const Event& event, const Site& site) {
 
 void HitAssembler::deliver(const Hit& hit) {
   if (hit.site->index >= hit_sites_.size()) hit_sites_.resize(hit.site->index + 1);
-  hit_sites_[hit.site->index] = hit.site;
+  if (hit_sites_[hit.site->index] == nullptr) hit_sites_[hit.site->index] = hit.site;
   sink_.on_hit(hit);
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/recorded_probes.h"
 
 #include <map>
+#include <set>
 
 #include "analysis/sites.h"
 #include "base/error.h"
@@ -80,7 +81,8 @@ std::optional<UsageError> misfit(const Recorded& recorded, const Condition& cond
 
 class RecordedProbeChooser {
  public:
-  explicit RecordedProbeChooser(const TraceInfo& info) : info_(info), all_(all_recorded(info)) {}
+  RecordedProbeChooser(const TraceInfo& info, const std::function<void()>& load_symbols)
+      : info_(info), load_symbols_(load_symbols), all_(all_recorded(info)) {}
 
   void choose_all() { chosen_ = all_; }
 
@@ -128,6 +130,7 @@ class RecordedProbeChooser {
   }
 
   bool names_functions(const Probe& probe) const {
+    load_symbols_();
     const FunctionPattern pattern(probe.where);
     const auto& symbols = info_.symbols.all();
     return probe.where.starts_with("0x") || probe.where == "*" ||
@@ -148,7 +151,7 @@ class RecordedProbeChooser {
         matches.push_back(recorded);
       }
     }
-    if (functions != nullptr && is_plain && !probe.raw && names_functions(probe)) {
+    if (functions != nullptr && is_plain && !probe.raw && (!matches.empty() || names_functions(probe))) {
       matches.push_back(recorded_functions(
           info_.formats, {.system = "ftrace", .event = functions->first().event, .name = probe.where}));
     }
@@ -171,6 +174,8 @@ class RecordedProbeChooser {
   std::vector<bool> add_condition(std::vector<Recorded>& candidates, const std::string& text,
                                   const std::string& subject) const {
     const Condition condition = Condition::parse(text);
+    const bool is_one_event = std::count_if(candidates.begin(), candidates.end(),
+                                            [](const Recorded& one) { return !chooses_functions(one.first()); }) == 1;
     std::optional<UsageError> reason;
     std::vector<bool> fits;
     for (Recorded& recorded : candidates) {
@@ -185,7 +190,9 @@ class RecordedProbeChooser {
       }
       const std::optional<UsageError> error = misfit(recorded, condition);
       fits.push_back(!error);
-      if (error && (candidates.size() == 1 || !contains(error->what(), " has no field "))) reason = error;
+      if (error &&
+          ((is_one_event && !chooses_functions(recorded.first())) || !contains(error->what(), " has no field ")))
+        reason = error;
       if (error) continue;
       for (ProbeEvent& event : recorded.events) event.condition = both_conditions(event.condition, text);
     }
@@ -210,19 +217,32 @@ class RecordedProbeChooser {
   }
 
   const TraceInfo& info_;
+  const std::function<void()>& load_symbols_;
   std::vector<Recorded> all_;
   std::vector<Recorded> chosen_;
 };
 
 }  // namespace
 
-void choose_recorded_probes(TraceInfo& info, const std::vector<Probe>& probes, const std::string& filter) {
+void choose_recorded_probes(TraceInfo& info, const std::vector<Probe>& probes, const std::string& filter,
+                            const std::function<void()>& load_symbols) {
   if (probes.empty() && filter.empty()) return;
-  RecordedProbeChooser chooser(info);
+  RecordedProbeChooser chooser(info, load_symbols);
   if (probes.empty()) chooser.choose_all();
   for (const Probe& probe : probes) chooser.choose(probe);
   if (!filter.empty()) chooser.add_filter(filter);
   info.probes = chooser.probes();
+}
+
+std::vector<bool> formats_without_a_probe(const TraceInfo& info) {
+  if (info.probes.empty()) return {};
+  std::set<std::string_view> wanted = {"sched_switch"};  // It names tasks.
+  for (const ProbeEvent& probe : info.probes) wanted.insert(probe.event);
+  std::vector<bool> is_unwanted(info.formats.id_limit());
+  for (const auto& format : info.formats.all()) {
+    is_unwanted[format->id] = format->system != "ftrace" && !wanted.contains(format->name);
+  }
+  return is_unwanted;
 }
 
 }  // namespace zond

@@ -22,6 +22,15 @@ class PaddedText {
   }
   std::string_view view() const { return {bytes_.data(), size_}; }
 
+  // It needs room() bytes there, and returns the end of the text.
+  size_t room() const { return size_ + kBlock; }
+  char* write(char* at) const {
+    const std::string_view text = view();
+    std::memcpy(at, text.data(), kBlock);
+    for (size_t done = kBlock; done < text.size(); done += kBlock) std::memcpy(at + done, text.data() + done, kBlock);
+    return at + text.size();
+  }
+
  private:
   size_t size_ = 0;
   std::string bytes_;
@@ -47,16 +56,7 @@ class TextBuffer {
     ++end_;
   }
   void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
-  void put(const PaddedText& padded) {
-    const std::string_view text = padded.view();
-    char* at = reserve(text.size() + PaddedText::kBlock);
-    size_t done = 0;
-    do {
-      std::memcpy(at + done, text.data() + done, PaddedText::kBlock);
-      done += PaddedText::kBlock;
-    } while (done < text.size());
-    end_ = at + text.size();
-  }
+  void put(const PaddedText& text) { end_ = text.write(reserve(text.room())); }
   void fill(char c, size_t count) {
     std::memset(reserve(count), c, count);
     end_ += count;
@@ -67,7 +67,6 @@ class TextBuffer {
     if (value < 0) put('-');
     put_unsigned(value < 0 ? 0 - static_cast<uint64_t>(value) : value);
   }
-  void put_digits(uint32_t value, size_t count);          // exactly that many, and at most 8
   void put_hex(uint64_t value, size_t least_digits = 1);  // at most 16
 
   // Right-aligned in `width` columns.

@@ -25,7 +25,7 @@ struct CaptureOptions {
   InputOptions input;
   SaveOptions save;
   bool uses_fields = false;  // the verb reads events' fields, even without a condition
-  bool keeps_roots = false;  // of a recorded graph, where other verbs take all its functions
+  bool is_report = false;    // it only prints, and takes a recorded graph by its roots
 
   void declare(Options& options, bool with_save = true);
 

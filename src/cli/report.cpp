@@ -42,7 +42,7 @@ adb shell cat /sys/kernel/tracing/trace | zond report - --comm surfaceflinger --
       throw UsageError("expected a file, since there is no trace.dat here");
     }
     if (is_info_) return describe_recording(options_.input.path, options_.format.format());
-    options_.keeps_roots = true;
+    options_.is_report = true;
     return run_recording(options_, invocation, make_report_view);
   }
 

@@ -19,11 +19,21 @@ namespace {
 
 struct StopReading {};
 
+// Whether it has a %p, with or without a width.
+bool may_print_symbols(std::string_view print_format) {
+  while (take_until(print_format, '%'), !print_format.empty()) {
+    const size_t type = print_format.find_first_not_of("-#*.0123456789");
+    if (type != print_format.npos && print_format[type] == 'p') return true;
+  }
+  return false;
+}
+
 // The first to see a recording's events. It ends the reading when nobody reads the results any more.
 class RecordedEvents final : public EventSink {
  public:
   RecordedEvents(Recording& recording, const TimeRange& range, View& view, Output& output, EventSink& next)
-      : tasks_(recording.info().tasks),
+      : recording_(recording),
+        tasks_(recording.info().tasks),
         facts_(recording.facts()),
         range_(range),
         view_(view),
@@ -41,6 +51,7 @@ class RecordedEvents final : public EventSink {
 
   void on_event(const Event& event) override {
     if (output_.has_lost_reader()) throw StopReading();
+    if (!was_seen_.empty() && !was_seen_[event.format->id]) meet(*event.format);
     if (event.format == task_switch_) learn_names(event);
     next_.on_event(event);
   }
@@ -54,6 +65,14 @@ class RecordedEvents final : public EventSink {
  private:
   using NameFields = std::pair<const Field*, const Field*>;
 
+  void meet(const EventFormat& format) {
+    was_seen_[format.id] = true;
+    if (format.kind == EventKind::tracepoint && !may_print_symbols(format.print_format)) return;
+    view_.catch_up();
+    recording_.load_symbols();
+    was_seen_.clear();
+  }
+
   // The kernel's cache of names is small, so another tool's file lacks many that its task switches have.
   void learn_names(const Event& event) {
     for (const auto& [id, name] : names_) {
@@ -64,6 +83,7 @@ class RecordedEvents final : public EventSink {
     }
   }
 
+  Recording& recording_;
   TaskTable& tasks_;
   const RecordingFacts& facts_;
   TimeRange range_;
@@ -72,6 +92,8 @@ class RecordedEvents final : public EventSink {
   EventSink& next_;
   const EventFormat* task_switch_ = nullptr;
   std::array<NameFields, 2> names_{};
+  std::vector<bool> was_seen_ =
+      std::vector<bool>(recording_.info().formats.id_limit());  // empty once there are symbols
 };
 
 // A file can list an event's format without having any such event.
@@ -118,14 +140,15 @@ void check_that_it_can_answer(const std::string& path, const Recording& recordin
   }
 }
 
-void choose_probes(TraceInfo& info, const Request& request, bool keeps_roots) {
+void choose_probes(Recording& recording, const Request& request, bool is_report) {
+  TraceInfo& info = recording.info();
   // A graph holds all that its roots called, and other questions are about all of that.
-  const bool is_about_roots = request.question == Request::Question::graph || keeps_roots;
+  const bool is_about_roots = request.question == Request::Question::graph || is_report;
   for (ProbeEvent& probe : info.probes) {
     if (!is_about_roots && !info.graph_roots.empty() && chooses_functions(probe))
       probe = {probe.system, probe.event, "*"};
   }
-  choose_recorded_probes(info, request.probes, request.filter);
+  choose_recorded_probes(info, request.probes, request.filter, [&] { recording.load_symbols(); });
 }
 
 bool needs_fields(const CaptureOptions& options, const Request& request) {
@@ -162,12 +185,14 @@ int run_recording(const CaptureOptions& options, const Invocation& invocation, c
   for (const std::string& probe : options.probes) request.probes.push_back(Probe::parse(probe));
 
   const std::string& path = options.input.path;
-  const auto recording = open_recording(InputFile::open(path), {.needs_fields = needs_fields(options, request)});
+  const auto recording = open_recording(
+      InputFile::open(path), {.needs_fields = needs_fields(options, request), .defers_symbols = options.is_report});
   TraceInfo& info = recording->info();
   check_that_it_can_answer(path, *recording, request);
   const TimeRange range = options.input.range(*recording, options.duration_ns);
   if (request.scope.cpus.empty()) request.scope.cpus = recording->facts().cpus;
-  if (!recording->is_profile()) choose_probes(info, request, options.keeps_roots);
+  if (!recording->is_profile()) choose_probes(*recording, request, options.is_report);
+  if (options.is_report) recording->skip_formats(formats_without_a_probe(info));
 
   std::signal(SIGPIPE, SIG_IGN);
   ::fcntl(STDOUT_FILENO, F_SETPIPE_SZ, static_cast<int>(kMebibyte));  // If it is a pipe, this saves most wake-ups.

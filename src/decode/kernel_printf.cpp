@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/digits.h"
 #include "base/strings.h"
 
 namespace zond {
@@ -100,10 +101,10 @@ void put_integer(TextBuffer& out, const Conversion& conversion, uint64_t value) 
     if (conversion.alternate && conversion.type == 'o' && value != 0) prefix = "0";
   }
 
-  char digits[24];
-  char* end = (conversion.type | 32) == 'x' ? std::to_chars(digits, std::end(digits), value, 16).ptr
+  char digits[kDigitsRoom];
+  char* end = (conversion.type | 32) == 'x' ? write_hex(digits, value)
               : conversion.type == 'o'      ? std::to_chars(digits, std::end(digits), value, 8).ptr
-                                            : std::to_chars(digits, std::end(digits), value).ptr;
+                                            : write_unsigned(digits, value);
   if (conversion.type == 'X') std::transform(digits, end, digits, [](char c) { return c >= 'a' ? c - 32 : c; });
   const int count = static_cast<int>(end - digits);
   int zeros = std::max(conversion.precision - count, 0);
@@ -111,9 +112,11 @@ void put_integer(TextBuffer& out, const Conversion& conversion, uint64_t value) 
   if (conversion.zero && !conversion.left) zeros += std::exchange(spaces, 0);
 
   if (spaces != 0 && !conversion.left) out.fill(' ', spaces);
-  for (const char c : prefix) out.put(c);
-  if (zeros != 0) out.fill('0', zeros);
-  out.put({digits, static_cast<size_t>(count)});
+  char* at = out.reserve(2 + zeros + sizeof digits);
+  for (const char c : prefix) *at++ = c;
+  if (zeros != 0) at = std::fill_n(at, zeros, '0');
+  std::memcpy(at, digits, sizeof digits);
+  out.commit(at + count);
   if (spaces != 0 && conversion.left) out.fill(' ', spaces);
 }
 

@@ -80,7 +80,7 @@ class PrintEvaluator {
   void put_string(TextBuffer& out, const PrintExpression& node, size_t limit);
 
   bool is_known() const { return is_known_; }
-  void reset() { is_known_ = true; }
+
   uint64_t give_up() {
     is_known_ = false;
     return 0;

@@ -1,5 +1,6 @@
 #include "decode/print_format.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "decode/c_tokens.h"
@@ -81,7 +82,7 @@ void PrintFormat::compile(std::string_view directives, std::string_view argument
     const std::optional<Conversion> conversion = take_conversion(rest, info_.layout.long_size);
     if (!conversion) throw Error("it has an unknown % directive");
     pieces_.push_back({.text = PaddedText(text.view()),
-                       .shortcut = shortcut_for(*conversion),
+
                        .conversion = *conversion,
                        .width = conversion->takes_width ? next_argument() : nullptr,
                        .precision = conversion->takes_precision ? next_argument() : nullptr,
@@ -90,43 +91,75 @@ void PrintFormat::compile(std::string_view directives, std::string_view argument
   }
   if (used != parsed_.arguments.size()) throw Error("it has too many arguments");
   tail_ = PaddedText(text.view());
+  room_ = tail_.room();
+  for (Piece& piece : pieces_) {
+    find_shortcut(piece);
+    room_ += piece.text.room() + kDigitsRoom;
+  }
 }
 
-PrintFormat::Shortcut PrintFormat::shortcut_for(const Conversion& conversion) {
-  if (conversion.takes_width || conversion.takes_precision || conversion.precision >= 0 || conversion.plus ||
-      conversion.space || conversion.alternate || conversion.left || !conversion.extension.empty()) {
-    return Shortcut::none;
+void PrintFormat::find_shortcut(Piece& piece) {
+  const Conversion& conversion = piece.conversion;
+  const Field* field = piece.argument->op == PrintExpression::Op::field ? piece.argument->field : nullptr;
+  if (field == nullptr || info_.layout.big_endian || needs_swap(false) || conversion.takes_width ||
+      conversion.takes_precision || conversion.width >= 0 || conversion.precision >= 0 || conversion.plus ||
+      conversion.space || conversion.alternate) {
+    return;
   }
-  if (conversion.width >= 0) return Shortcut::none;
-  switch (conversion.type) {
-    case 'd': return Shortcut::decimal;
-    case 'u': return Shortcut::unsigned_decimal;
-    case 'x': return Shortcut::hex;
-    case 'p': return Shortcut::padded_hex;
-    default: return Shortcut::none;
-  }
+  const bool is_widened = field->size < conversion.size;
+  const bool is_decimal = conversion.type == 'd';
+  if ((is_widened && field->is_signed && !is_decimal)) return;
+  const uint32_t size = std::min<uint32_t>(field->size, conversion.size);
+  if (field->offset + uint64_t{size} < 8 || field->offset > UINT16_MAX) return;
+
+  // The value is the top of the word that ends where it does, so one load and one shift serve every size.
+  piece.offset = field->offset + size - 8;
+  piece.shift = 64 - 8 * size;
+  piece.is_signed = is_decimal && (field->is_signed || !is_widened);
+  const std::string_view form = conversion.extension;
+  if (is_decimal) piece.shortcut = Shortcut::decimal;
+  if (conversion.type == 'u') piece.shortcut = Shortcut::unsigned_decimal;
+  if (conversion.type == 'x') piece.shortcut = Shortcut::hex;
+  if (conversion.type == 'p' && form.empty()) piece.shortcut = Shortcut::padded_hex;
+  if (form == "s" || form == "S") piece.shortcut = form == "s" ? Shortcut::symbol : Shortcut::symbol_and_offset;
 }
 
 void PrintFormat::put(TextBuffer& out, ByteView record, SymbolCache& symbols) const {
   if (!problem_.empty()) return put_raw_fields(out, format_, record);
-  PrintEvaluator evaluator(record, info_.layout, info_.strings);
+  char* at = out.reserve(room_);
   for (const Piece& piece : pieces_) {
-    out.put(piece.text);
-    const size_t start = out.size();
-    const size_t size = piece.conversion.size;
-    switch (piece.shortcut) {
-      case Shortcut::decimal: out.put_signed(sign_extend(evaluator.integer(*piece.argument), size)); break;
-      case Shortcut::unsigned_decimal: out.put_unsigned(low_bytes(evaluator.integer(*piece.argument), size)); break;
-      case Shortcut::hex: out.put_hex(low_bytes(evaluator.integer(*piece.argument), size)); break;
-      case Shortcut::padded_hex: out.put_hex(low_bytes(evaluator.integer(*piece.argument), size), 2 * size); break;
-      case Shortcut::none: put_value(out, piece, evaluator, symbols); break;
+    at = piece.text.write(at);
+    const Shortcut shortcut = piece.offset + 8 <= record.size() ? piece.shortcut : Shortcut::none;
+    const uint64_t word = shortcut != Shortcut::none ? load<uint64_t>(record.data() + piece.offset) : 0;
+    const uint64_t value = word >> piece.shift;
+    switch (shortcut) {
+      case Shortcut::decimal:
+        at =
+            write_signed(at, piece.is_signed ? static_cast<int64_t>(word) >> piece.shift : static_cast<int64_t>(value));
+        continue;
+      case Shortcut::unsigned_decimal: at = write_unsigned(at, value); continue;
+      case Shortcut::hex: at = write_hex(at, value); continue;
+      case Shortcut::padded_hex: at = write_hex(at, value, 2 * piece.conversion.size); continue;
+      default: break;
     }
-    if (evaluator.is_known()) continue;
-    evaluator.reset();
-    out.truncate(start);
-    out.put('?');
+    out.commit(at);
+    if (shortcut == Shortcut::none) {
+      put_slowly(out, piece, record, symbols);
+    } else {
+      shortcut == Shortcut::symbol ? symbols.put_name(out, value) : symbols.put_name_and_offset(out, value);
+    }
+    at = out.reserve(room_);
   }
-  out.put(tail_);
+  out.commit(tail_.write(at));
+}
+
+void PrintFormat::put_slowly(TextBuffer& out, const Piece& piece, ByteView record, SymbolCache& symbols) const {
+  PrintEvaluator evaluator(record, info_.layout, info_.strings);
+  const size_t start = out.size();
+  put_value(out, piece, evaluator, symbols);
+  if (evaluator.is_known()) return;
+  out.truncate(start);
+  out.put('?');
 }
 
 void PrintFormat::put_value(TextBuffer& out, const Piece& piece, PrintEvaluator& evaluator,

@@ -26,12 +26,15 @@ class PrintFormat {
   const std::vector<std::string>& unresolved_names() const { return parsed_.unresolved_names; }
 
  private:
-  // The commonest conversions, which need none of printf's options.
-  enum class Shortcut : uint8_t { none, decimal, unsigned_decimal, hex, padded_hex };
+  // The commonest pieces: a field as it is, in a conversion without printf's options.
+  enum class Shortcut : uint8_t { none, decimal, unsigned_decimal, hex, padded_hex, symbol, symbol_and_offset };
 
   struct Piece {
     PaddedText text;  // before the conversion
     Shortcut shortcut = Shortcut::none;
+    uint8_t shift = 0;  // for a shortcut: the bits of a word that are not in both the field and the conversion
+    bool is_signed = false;
+    uint32_t offset = 0;
     Conversion conversion;
     const PrintExpression* width = nullptr;
     const PrintExpression* precision = nullptr;
@@ -40,7 +43,8 @@ class PrintFormat {
 
   void compile(std::string_view directives, std::string_view arguments);
   void put_value(TextBuffer& out, const Piece& piece, PrintEvaluator& evaluator, SymbolCache& symbols) const;
-  static Shortcut shortcut_for(const Conversion& conversion);
+  void find_shortcut(Piece& piece);
+  void put_slowly(TextBuffer& out, const Piece& piece, ByteView record, SymbolCache& symbols) const;
 
   const EventFormat& format_;
   const TraceInfo& info_;
@@ -48,6 +52,7 @@ class PrintFormat {
   PrintArguments parsed_;
   std::vector<Piece> pieces_;
   PaddedText tail_;
+  size_t room_ = 0;  // for all the texts and numbers
   std::string problem_;
 };
 

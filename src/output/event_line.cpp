@@ -6,10 +6,12 @@
 
 namespace zond {
 
-std::array<char, 5> flag_letters(const Event& event) {
+namespace {
+
+inline char* write_flag_letters(char* at, const Event& event) {
   static constexpr auto kLetters = [] {
     using namespace event_flag;
-    std::array<std::array<char, 3>, 256> letters{};
+    std::array<std::array<char, 4>, 256> letters{};
     for (size_t flags = 0; flags < letters.size(); ++flags) {
       const auto has = [&](uint8_t flag) { return (flags & flag) != 0 ? 1 : 0; };
       letters[flags] = {".dbD"[has(kIrqsOff) + 2 * has(kBottomHalvesOff)],
@@ -18,20 +20,28 @@ std::array<char, 5> flag_letters(const Event& event) {
     }
     return letters;
   }();
-  const auto& [irqs, resched, context] = kLetters[event.flags];
   constexpr std::string_view kDepths = ".123456789abcdef";
-  return {irqs, resched, context, kDepths[event.preempt_count & 15], kDepths[event.preempt_count >> 4]};
+  const uint8_t count = event.preempt_count;
+  std::memcpy(at, kLetters[event.flags].data(), 4);
+  at[3] = kDepths[count & 15];
+  at[4] = kDepths[count >> 4];
+  return at + 5;
 }
 
-void TimestampPrinter::put(TextBuffer& out, uint64_t ts_ns) {
-  if (!counts_nanoseconds_) return out.put_unsigned(ts_ns, 12, ' ');
-  const uint64_t microseconds = (ts_ns + kMicrosecond / 2) / kMicrosecond;
-  if (microseconds / 1'000'000 != second_) {
-    second_ = microseconds / 1'000'000;
-    second_text_ = PaddedText(fmt::format("{:5}.", second_));
-  }
-  out.put(second_text_);
-  out.put_digits(microseconds - second_ * 1'000'000, 6);
+}  // namespace
+
+std::array<char, 5> flag_letters(const Event& event) {
+  std::array<char, 5> letters{};
+  write_flag_letters(letters.data(), event);
+  return letters;
+}
+
+char* TimestampPrinter::write_in_new_second(char* at, uint64_t ts_ns) {
+  if (!counts_nanoseconds_) return fmt::format_to(at, "{:12}", ts_ns);
+  const uint64_t second = (ts_ns + kMicrosecond / 2) / kSecond;
+  second_start_ns_ = second * kSecond - kMicrosecond / 2;
+  second_text_.assign(fmt::format("{:5}.", second));
+  return write(at, ts_ns);
 }
 
 LinePrefixPrinter::LinePrefixPrinter(const TraceInfo& info) : info_(info), times_(info) {
@@ -65,16 +75,17 @@ void LinePrefixPrinter::put(TextBuffer& out, const Event& event) {
   Start& start = starts_[event.cpu];
   if (!info_.tasks.still_holds(start.task, event.tid, event.ts_ns) || start.instance != event.instance)
     renew(start, event);
-  out.put(start.text);
+  char* at = start.text.write(out.reserve(start.text.room() + 8 + TimestampPrinter::kRoom));
   if (info_.has_flags) {
-    const auto flags = flag_letters(event);
-    char* at = out.reserve(flags.size() + 1);
-    for (const char letter : flags) *at++ = letter;
-    *at = ' ';
-    out.commit(at + 1);
+    at = write_flag_letters(at, event);
+    *at++ = ' ';
   }
-  info_.has_times ? times_.put(out, event.ts_ns) : out.put('?');
-  out.put(": ");
+  if (info_.has_times) {
+    at = times_.write(at, event.ts_ns);
+  } else {
+    *at++ = '?';
+  }
+  out.commit(std::copy_n(": ", 2, at));
 }
 
 void begin_with_origin(RecordWriter& records, const TraceInfo& info, uint64_t ts_ns, uint32_t cpu, Tid tid,

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/digits.h"
 #include "base/text_buffer.h"
 #include "decode/trace_info.h"
 #include "output/record_writer.h"
@@ -18,11 +19,21 @@ class TimestampPrinter {
  public:
   explicit TimestampPrinter(const TraceInfo& info) : counts_nanoseconds_(info.counts_nanoseconds()) {}
 
-  void put(TextBuffer& out, uint64_t ts_ns);
+  static constexpr size_t kRoom = 2 * PaddedText::kBlock;
+
+  // Returns the end of the text.
+  char* write(char* at, uint64_t ts_ns) {
+    const uint64_t within = ts_ns - second_start_ns_;
+    if (within >= 1'000'000'000 || second_text_.view().empty()) [[unlikely]]
+      return write_in_new_second(at, ts_ns);
+    return write_digits(second_text_.write(at), static_cast<uint32_t>(within) / 1000, 6);
+  }
 
  private:
+  char* write_in_new_second(char* at, uint64_t ts_ns);
+
   bool counts_nanoseconds_;
-  uint64_t second_ = UINT64_MAX;
+  uint64_t second_start_ns_ = 0;  // half a microsecond early, since times are rounded
   PaddedText second_text_;
 };
 

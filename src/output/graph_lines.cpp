@@ -15,20 +15,22 @@ char delay_mark(uint64_t ns) {
 }
 
 // "+ 12.345 us   ": microseconds with as many decimals as seven digits leave room for.
-void put_duration(TextBuffer& out, uint64_t ns) {
-  const size_t start = out.size();
-  out.put(delay_mark(ns));
-  out.put(' ');
-  out.put_unsigned(ns / 1000);
-  const size_t digits = out.size() - start - 2;
+char* write_duration(char* start, uint64_t ns) {
+  start[0] = delay_mark(ns);
+  start[1] = ' ';
+  char* at = write_unsigned(start + 2, ns / 1000);
+  const size_t digits = at - start - 2;
   if (digits < 7) {
-    out.put('.');
-    out.put_digits(ns % 1000, 3);
-    if (digits > 4) out.truncate(out.size() - (digits - 4));
+    *at = '.';
+    at = write_digits(at + 1, ns % 1000, 3) - (digits > 4 ? digits - 4 : 0);
   }
-  const size_t end = std::max(start + kDurationWidth, out.size() + 4);
-  out.put(" us           ");
-  out.truncate(end);
+  std::memcpy(at, " us             ", 16);
+  return std::max(start + kDurationWidth, at + 4);
+}
+
+char* write_spaces(char* at, size_t count) {
+  for (size_t done = 0; done < count; done += 32) std::memset(at + done, ' ', 32);
+  return at + count;
 }
 
 }  // namespace
@@ -83,22 +85,17 @@ void GraphLinePrinter::set_task(std::string_view task) {
 void GraphLinePrinter::put_columns(TextBuffer& out, const Call& call, GraphLines::Kind kind) {
   using Kind = GraphLines::Kind;
   const bool is_closing = kind == Kind::closing || kind == Kind::named_closing;
-  if (columns_.time) {
-    times_.put(out, is_closing ? call.end_ns : call.ts_ns);
-    out.put(" |  ");
-  }
+  const size_t indent = 2 + 2 * size_t{call.depth};
+  char* at = out.reserve(TimestampPrinter::kRoom + task_column_.room() + indent + 4 * kDigitsRoom);
+  if (columns_.time) at = std::copy_n(" |  ", 4, times_.write(at, is_closing ? call.end_ns : call.ts_ns));
   const uint32_t cpu = is_closing ? call.end_cpu : call.cpu;
-  if (cpu_width_ == 1 && cpu < 10) {
-    out.put(' ');
-    out.put(static_cast<char>('0' + cpu));
-  } else {
-    out.put_unsigned(cpu, cpu_width_ + 1, ' ');
-  }
-  out.put(task_column_);
+  const size_t cpu_digits = cpu < 10 ? 1 : cpu < 100 ? 2 : cpu < 1000 ? 3 : 4;
+  at = write_unsigned(write_spaces(at, cpu_width_ + 1 - std::min(cpu_width_, cpu_digits)), cpu);
+  at = task_column_.write(at);
   const bool shows_duration = kind != Kind::opening && call.has_returned() && has_durations_;
-  shows_duration ? put_duration(out, call.duration_ns) : out.fill(' ', kDurationWidth);
-  out.put('|');
-  out.fill(' ', 2 + 2 * call.depth);
+  at = shows_duration ? write_duration(at, call.duration_ns) : write_spaces(at, kDurationWidth);
+  *at = '|';
+  out.commit(write_spaces(at + 1, indent));
 }
 
 void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind) const {
@@ -112,7 +109,7 @@ void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::K
     }
     if (kind == Kind::opening) return out.put("() {\n");
     out.put("();");
-    put_comment(out, call, false);
+    if (call.result || columns_.off_cpu) put_comment(out, call, false);
   } else {
     out.put('}');
     put_comment(out, call, kind == Kind::named_closing || call.result || !call.has_returned());

@@ -16,14 +16,14 @@ ParallelHitWriter::ParallelHitWriter(Output& output, const TraceInfo& info)
 void ParallelHitWriter::print(const Batch& batch, WriterInMemory& writer, TextBuffer& out) {
   std::swap(writer.output.text(), out);
   const char* bytes = batch.bytes.view().data();
-  for (Batch::Item item : batch.items) {
-    item.event.data = {bytes, item.event.data.size()};
+  Event event;
+  Hit hit{&event};
+  for (const Batch::Item& item : batch.items) {
+    event = item.event;
+    event.data = {bytes, item.event.data.size()};
     bytes += item.event.data.size();
-    if (item.site != nullptr) {
-      writer.writer.on_hit({&item.event, item.site});
-    } else {
-      writer.output.text().put(item.event.data);
-    }
+    hit.site = item.site;
+    item.site != nullptr ? writer.writer.on_hit(hit) : writer.output.text().put(event.data);
   }
   std::swap(writer.output.text(), out);
 }
@@ -32,7 +32,9 @@ void ParallelHitWriter::add(const Event& event, const Site* site) {
   constexpr size_t kBatchItems = 2048;
   constexpr size_t kBatchBytes = 256 * 1024;
   Batch& batch = text_.batch();
-  batch.items.push_back({event, site});
+  Batch::Item& item = batch.items.emplace_back();
+  item.event = event;
+  item.site = site;
   batch.bytes.put(event.data);
   if (batch.items.size() == kBatchItems || batch.bytes.size() >= kBatchBytes) text_.submit();
 }

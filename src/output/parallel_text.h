@@ -41,7 +41,8 @@ class ParallelText {
   }
 
  private:
-  struct Slot {
+  // Different threads write to neighbouring slots all the time, so they must not share a cache line.
+  struct alignas(128) Slot {
     explicit Slot(ParallelText& owner) : job([this, &owner] { owner.print(*this); }) {}
 
     Batch batch;

@@ -16,7 +16,7 @@ namespace {
 
 struct Section {
   Id id = kOptions;
-  bool is_compressed = false;
+  Compression compression = Compression::none;
   uint64_t offset = 0;  // of the content
   uint64_t size = 0;
 };
@@ -27,11 +27,32 @@ std::string chosen_clock(std::string_view clocks) {
   return std::string(take_until(clocks, ']'));
 }
 
+// Reads the two sizes, and steps over the data.
+Block compressed_block(Reader& reader) {
+  const auto stored_size = reader.number<uint32_t>();
+  const auto size = reader.number<uint32_t>();
+  reader.skip(stored_size);
+  return {reader.offset() - stored_size, stored_size, size};
+}
+
+void unpack(const InputFile& file, const Block& block, Compression compression, TextBuffer& out) {
+  if (!read_block(file, block, compression, out)) throw Damage("a section is corrupt", block.offset);
+}
+
+// The reader may point into `storage`.
+Reader content_of(const InputFile& file, const Section& section, bool big_endian, TextBuffer& storage) {
+  Reader reader(file, section.offset, big_endian);
+  if (section.compression == Compression::none) return reader;
+  unpack(file, compressed_block(reader), section.compression, storage);
+  return {storage.view(), section.offset, big_endian};
+}
+
 class DatOpener {
  public:
   explicit DatOpener(InputFile file) : parts_{std::move(file)} {}
 
   std::unique_ptr<Recording> open(const OpenOptions& options) {
+    defers_symbols_ = options.defers_symbols;
     Reader reader = read_file_header();
     if (version_ == 6) {
       read_version_6(reader);
@@ -141,9 +162,10 @@ class DatOpener {
   Section section_at(uint64_t offset) const {
     Reader reader = reader_at(offset);
     const auto id = static_cast<Id>(reader.number<uint16_t>());
-    const bool is_compressed = (reader.number<uint16_t>() & kCompressedFlag) != 0 && compression_ != Compression::none;
+    const bool is_compressed = (reader.number<uint16_t>() & kCompressedFlag) != 0;
     reader.skip(4);
-    return {id, is_compressed, offset + kSectionHeaderSize, reader.number<uint64_t>()};
+    return {id, is_compressed ? compression_ : Compression::none, offset + kSectionHeaderSize,
+            reader.number<uint64_t>()};
   }
 
   Section section_at(uint64_t offset, Id expected) const {
@@ -152,35 +174,22 @@ class DatOpener {
     return section;
   }
 
-  // Reads the two sizes, and steps over the data.
-  static Block compressed_block(Reader& reader) {
-    const auto stored_size = reader.number<uint32_t>();
-    const auto size = reader.number<uint32_t>();
-    reader.skip(stored_size);
-    return {reader.offset() - stored_size, stored_size, size};
-  }
-
-  void unpack(const Block& block, Compression compression, TextBuffer& out) const {
-    if (!read_block(parts_.file, block, compression, out)) throw Damage("a section is corrupt", block.offset);
-  }
-
-  // The reader may point into `storage`.
-  Reader content_of(const Section& section, TextBuffer& storage) const {
-    Reader reader = reader_at(section.offset);
-    if (!section.is_compressed) return reader;
-    unpack(compressed_block(reader), compression_, storage);
-    return {storage.view(), section.offset, big_endian()};
-  }
-
   void read_metadata_section(Id id) {
-    TextBuffer storage;
-    Reader reader = content_of(section_at(sections_[id], id), storage);
-    decode_section(id, reader, info());
+    const auto load = [section = section_at(sections_[id], id)](const InputFile& file, TraceInfo& info) {
+      TextBuffer storage;
+      Reader reader = content_of(file, section, info.layout.big_endian, storage);
+      decode_section(section.id, reader, info);
+    };
+    if (id == kKallsyms && defers_symbols_ && !notes_change_symbols(notes_)) {
+      parts_.load_symbols = load;
+    } else {
+      load(parts_.file, info());
+    }
   }
 
   void read_options_section(uint64_t offset) {
     TextBuffer storage;
-    Reader reader = content_of(section_at(offset, kOptions), storage);
+    Reader reader = content_of(parts_.file, section_at(offset, kOptions), big_endian(), storage);
     for (uint16_t id = 0; (id = reader.number<uint16_t>()) != kDone;) read_option(id, reader);
     reader.skip(4);
     next_options_ = reader.number<uint64_t>();
@@ -210,8 +219,7 @@ class DatOpener {
       }
       case kBufferText: {
         const Section section = section_at(reader.number<uint64_t>(), kBufferText);
-        return copy_latency_text(section.offset, section.size,
-                                 section.is_compressed ? compression_ : Compression::none);
+        return copy_latency_text(section.offset, section.size, section.compression);
       }
       default:
         if (includes(std::span(kMetadataSections), id)) sections_[static_cast<Id>(id)] = reader.number<uint64_t>();
@@ -255,7 +263,7 @@ class DatOpener {
     const std::string clock = reader.string();
     if (stream.instance == 0 && !clock.empty()) set_clock(clock);
     stream.page_size = reader.number<uint32_t>();
-    stream.compression = section_at(section_offset, kBuffer).is_compressed ? compression_ : Compression::none;
+    stream.compression = section_at(section_offset, kBuffer).compression;
     for (auto count = reader.number<uint32_t>(); count > 0; --count) {
       stream.cpu = reader.number<uint32_t>();
       read_stream_entry(reader, stream);
@@ -278,7 +286,7 @@ class DatOpener {
     parts_.note_damage(Damage("the list of CPUs is missing for the data", section.offset).what());
     const PageStream model{.instance = add_instance(info().instances.empty() ? "" : "?"),
                            .page_size = page_size_,
-                           .compression = section.is_compressed ? compression_ : Compression::none};
+                           .compression = section.compression};
     parts_.damage += "; CPU numbers are inferred from the order of the data";
     recover_streams(parts_, model, section.offset, section.offset + section.size, busy_cpus_);
   }
@@ -291,12 +299,13 @@ class DatOpener {
     TextBuffer text;
     for (const Block& block : parts_.streams.back().blocks) {
       text.clear();
-      unpack(block, compression, text);
+      unpack(parts_.file, block, compression, text);
       latency_text_->append(text.view());
     }
   }
 
   PagedFile parts_;
+  bool defers_symbols_ = false;
   int version_ = 0;
   uint32_t page_size_ = 0;
   Compression compression_ = Compression::none;

@@ -186,6 +186,8 @@ void NoteWriter::note_progress(uint64_t ts_ns, const TraceTotals& totals) {
 
 std::string NoteWriter::take() { return std::exchange(lines_, {}); }
 
+bool notes_change_symbols(std::string_view notes) { return contains(notes, " only_call_sites=1"); }
+
 void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts) {
   if (notes.empty()) return;
   info.tasks = {};

@@ -33,6 +33,9 @@ class NoteWriter {
   size_t attachments_noted_ = 0;
 };
 
+// Whether apply_notes() needs the symbols.
+bool notes_change_symbols(std::string_view notes);
+
 // Call it after the sections are decoded: the task names here replace theirs. Throws Error for a later version.
 void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/job.h"
 #include "recording/dat_format.h"
+#include "recording/stream_cursor.h"
 
 namespace zond {
 namespace {
@@ -12,108 +12,6 @@ namespace {
 constexpr uint64_t kReadAheadInAll = 8 * kMebibyte;
 constexpr uint64_t kLongestReadAhead = 256 * kKibibyte;
 constexpr uint64_t kMostChunkMemory = 1024 * kMebibyte;
-
-// What the cursors of one reading share.
-struct Reading {
-  const InputFile& file;
-  const ClockCorrection& clock;
-  PageLayout layout;
-  TimeRange range;
-  uint64_t read_ahead = 0;
-  EventSink* sink = nullptr;
-  ReadResult result;
-};
-
-// Walks the records of one stream, while another thread reads and unpacks the blocks that come next.
-class StreamCursor {
- public:
-  StreamCursor(Reading& reading, const PageStream& stream, size_t first_block)
-      : reading_(reading), stream_(stream), next_block_(first_block), job_([this] { load_ahead(); }) {
-    job_.start();
-  }
-
-  const PageStream& stream() const { return stream_; }
-  uint64_t ts_ns() const { return ts_ns_; }
-  ByteView record() const { return page_.record(); }
-
-  bool next() {
-    while (!page_.next()) {
-      if (!next_page()) return false;
-    }
-    ts_ns_ = reading_.clock.apply(page_.timestamp());
-    return true;
-  }
-
- private:
-  // Consecutive blocks, unpacked. A bad block ends a batch.
-  struct Batch {
-    TextBuffer pages;
-    size_t first_block = 0;
-    const Block* bad_block = nullptr;
-  };
-
-  void load_ahead() {
-    ahead_.pages.clear();
-    ahead_.first_block = next_block_;
-    ahead_.bad_block = nullptr;
-    while (next_block_ < stream_.blocks.size() && ahead_.bad_block == nullptr) {
-      const Block& block = stream_.blocks[next_block_++];
-      if (!read_block(reading_.file, block, stream_.compression, ahead_.pages)) ahead_.bad_block = &block;
-      if (ahead_.pages.size() + block.size > reading_.read_ahead || block.size % stream_.page_size != 0) break;
-    }
-  }
-
-  bool next_page() {
-    if (page_.damaged()) report_damage("a page is cut off or corrupt", offset_of_page());
-    page_ = {};
-    while (unread_.empty()) {
-      if (batch_.bad_block != nullptr) report_damage("a block is cut off or corrupt", batch_.bad_block->offset);
-      job_.wait();
-      std::swap(batch_, ahead_);
-      if (batch_.first_block == stream_.blocks.size()) return false;
-      unread_ = batch_.pages.view();
-      job_.start();
-    }
-    page_start_ = unread_.data() - batch_.pages.view().data();
-    page_ = PageReader(unread_.substr(0, stream_.page_size), reading_.layout);
-    unread_.remove_prefix(std::min<size_t>(stream_.page_size, unread_.size()));
-    if (page_.follows_loss() && !page_.damaged()) {
-      report_gap(page_.lost_count(), reading_.clock.apply(page_.timestamp()));
-    }
-    return true;
-  }
-
-  // In a compressed stream, that of the page's block.
-  uint64_t offset_of_page() const {
-    size_t block = batch_.first_block;
-    uint64_t within = page_start_;
-    while (within >= stream_.blocks[block].size) within -= stream_.blocks[block++].size;
-    return stream_.blocks[block].offset + (stream_.compression == Compression::none ? within : 0);
-  }
-
-  // It is a gap too, so that no analysis pairs events across it.
-  void report_damage(const std::string& what, uint64_t offset) {
-    if (reading_.result.damage.empty()) reading_.result.damage = dat::Damage(what, offset).what();
-    report_gap(std::nullopt, ts_ns_);
-  }
-
-  void report_gap(std::optional<uint64_t> count, uint64_t until_ns) {
-    if (reading_.sink == nullptr || until_ns < reading_.range.from_ns) return;
-    reading_.result.totals.lost += count.value_or(0);
-    reading_.sink->on_loss({.cpu = stream_.cpu, .count = count, .from_ns = ts_ns_, .until_ns = until_ns});
-  }
-
-  Reading& reading_;
-  const PageStream& stream_;
-  PageReader page_;
-  uint64_t ts_ns_ = 0;
-  ByteView unread_;
-  size_t page_start_ = 0;
-  Batch batch_;
-  Batch ahead_;  // the job's, as next_block_ is
-  size_t next_block_;
-  Job job_;
-};
 
 // The cursors that have a record, with the earliest on top. Ties go to the stream that comes first in the file.
 class CursorHeap {
@@ -157,7 +55,8 @@ class PagedRecording final : public Recording {
       : file_(std::move(parts.file)),
         streams_(std::move(parts.streams)),
         clock_(parts.clock),
-        damage_(std::move(parts.damage)) {
+        damage_(std::move(parts.damage)),
+        load_symbols_(std::move(parts.load_symbols)) {
     info_ = std::move(parts.info);
     facts_ = std::move(parts.facts);
     facts_.file_size = file_.size();
@@ -174,7 +73,7 @@ class PagedRecording final : public Recording {
 
   ReadResult read(EventSink& sink, const TimeRange& range) const override {
     const uint64_t read_ahead = std::min(kReadAheadInAll / std::max<size_t>(streams_.size(), 1), kLongestReadAhead);
-    Reading reading{file_, clock_, info_.layout, range, read_ahead, &sink, {.damage = damage_}};
+    Reading reading{file_, clock_, info_, skipped_formats_, range, read_ahead, &sink, {.damage = damage_}};
     std::deque<StreamCursor> cursors;
     for (const PageStream& stream : streams_)
       cursors.emplace_back(reading, stream, block_before(stream, range.from_ns));
@@ -190,13 +89,23 @@ class PagedRecording final : public Recording {
     if (range.is_everything()) totals.lost = std::max(totals.lost, facts_.totals.lost);
     totals.missed = facts_.totals.missed;
     totals.unparsed += facts_.totals.unparsed;
+    if (reading.result.damage.empty()) reading.result.damage = damage_;
     sink.on_end();
     return reading.result;
   }
 
+  void load_symbols() override {
+    try {
+      if (load_symbols_) std::exchange(load_symbols_, nullptr)(file_, info_);
+    } catch (const dat::Damage& damage) {
+      if (damage_.empty()) damage_ = damage.what();
+    }
+  }
+
   std::optional<TimeRange> span() const override {
     TimeRange span{UINT64_MAX, 0};
-    Reading reading{file_, clock_, info_.layout};
+    const std::vector<bool> none_skipped;
+    Reading reading{file_, clock_, info_, none_skipped};
     for (const PageStream& stream : streams_) {
       StreamCursor first(reading, stream, 0);
       if (!first.next()) continue;
@@ -248,6 +157,7 @@ class PagedRecording final : public Recording {
   std::vector<PageStream> streams_;
   ClockCorrection clock_;
   std::string damage_;
+  std::function<void(const InputFile&, TraceInfo&)> load_symbols_;
 };
 
 }  // namespace

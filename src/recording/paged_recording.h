@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct PagedFile {
   std::vector<PageStream> streams;
   uint64_t indexed_bytes = 0;  // of the file, in those streams
   ClockCorrection clock;
+  std::function<void(const InputFile&, TraceInfo&)> load_symbols;  // if that is put off
   std::string damage = file.damage();
 
   void note_damage(const std::string& what) {

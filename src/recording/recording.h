@@ -62,17 +62,27 @@ class Recording {
   // The times of the first and last event, found without reading the rest. Nothing if there are no events.
   virtual std::optional<TimeRange> span() const = 0;
 
+  // For OpenOptions::defers_symbols. It does nothing the second time.
+  virtual void load_symbols() {}
+
+  // By format ID, the events that read() need not deliver. Skipping them early is several times quicker.
+  void skip_formats(std::vector<bool> is_skipped) { skipped_formats_ = std::move(is_skipped); }
+
   // Whether it holds the function profiler's tables in place of events.
   bool is_profile() const { return !facts_.profile_tables.empty() && !span(); }
 
  protected:
   TraceInfo info_;
   RecordingFacts facts_;
+  std::vector<bool> skipped_formats_;
 };
 
 struct OpenOptions {
   // Taking ftrace text apart into fields is half of the work, and plain printing and counting do not need it.
   bool needs_fields = true;
+
+  // Symbols take longer to load than all the rest, so they may be missing until Recording::load_symbols().
+  bool defers_symbols = false;
 };
 
 // Tells the format by the content. Throws Error if nothing can be read.

@@ -1,7 +1,8 @@
 #include "recording/text_line.h"
 
-#include <array>
+#include <utility>
 
+#include "base/digits.h"
 #include "base/strings.h"
 #include "base/units.h"
 
@@ -22,9 +23,10 @@ class LineScanner {
   char peek() const { return at_ == end_ ? '\0' : *at_; }
 
   size_t skip_blanks() {
-    const char* start = at_;
-    while (at_ != end_ && is_blank(*at_)) ++at_;
-    return at_ - start;
+    const char* at = at_;
+    while (end_ - at >= 4 && load<uint32_t>(at) == 0x20202020) at += 4;
+    while (at != end_ && is_blank(*at)) ++at;
+    return at - std::exchange(at_, at);
   }
 
   bool take(char c) { return at_ != end_ && *at_ == c && ++at_ != nullptr; }
@@ -33,29 +35,32 @@ class LineScanner {
 
   // Returns the number of digits.
   size_t number(uint64_t& value) {
-    const char* start = at_;
-    for (value = 0; at_ != end_ && is_digit(*at_); ++at_) value = 10 * value + (*at_ - '0');
-    return at_ - start;
+    const char* at = at_;
+    uint64_t sum = 0;
+    for (; at != end_ && is_digit(*at); ++at) sum = 10 * sum + (*at - '0');
+    value = sum;
+    return at - std::exchange(at_, at);
   }
 
   // "12.345" in units of 10^-decimals. `has_point` tells it from a plain "12", which is not scaled.
   bool decimal(uint64_t& value, size_t decimals, bool& has_point) {
-    constexpr uint64_t kPowers[] = {1,       10,        100,        1'000,       10'000,
-                                    100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
+    static constexpr uint64_t kPowers[] = {1,       10,        100,        1'000,       10'000,
+                                           100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
     if (number(value) == 0) return false;
     has_point = take('.');
     if (!has_point) return true;
     uint64_t fraction = 0;
     const size_t digits = number(fraction);
     if (digits > 9) return false;
-    value = value * kPowers[decimals] + fraction * kPowers[9 - digits] / kPowers[9 - decimals];
+    value = value * kPowers[decimals] +
+            (digits <= decimals ? fraction * kPowers[decimals - digits] : fraction / kPowers[digits - decimals]);
     return true;
   }
 
   std::string_view flags_word() {
-    const char* start = at_;
-    while (at_ != end_ && (is_identifier_char(*at_) || *at_ == '.')) ++at_;
-    return {start, static_cast<size_t>(at_ - start)};
+    const std::string_view word = rest().substr(0, name_length(rest()));
+    at_ += word.size();
+    return word;
   }
 
  private:
@@ -73,8 +78,10 @@ void parse_flags(std::string_view word, LineHead& head) {
   const char irqs = word[0];
   const char resched = word[1];
   const char context = word[context_at];
-  const auto bit = [](uint8_t flag, char letter, std::string_view letters) {
-    return std::find(letters.begin(), letters.end(), letter) != letters.end() ? flag : 0;
+  const auto bit = []<size_t kSize>(uint8_t flag, char letter, const char(&letters)[kSize]) {
+    bool is_among = false;
+    for (size_t i = 0; i + 1 < kSize; ++i) is_among |= letters[i] == letter;
+    return is_among ? flag : 0;
   };
   head.has_flags = true;
   head.flags = bit(kIrqsOff, irqs, "dD") | bit(kBottomHalvesOff, irqs, "bD");
@@ -335,14 +342,25 @@ std::optional<Loss> parse_loss_line(std::string_view line) {
   return Loss{.cpu = head.cpu, .count = scanner.number(count) != 0 ? std::optional(count) : std::nullopt};
 }
 
-std::string_view function_name_in(std::string_view text) {
-  static constexpr auto kIsNameChar = [] {
-    std::array<bool, 256> table{};
-    for (int c = 0; c < 128; ++c) table[c] = is_identifier_char(static_cast<char>(c)) || c == '.' || c == '$';
-    return table;
-  }();
+size_t name_length(std::string_view text) {
   size_t length = 0;
-  while (length < text.size() && kIsNameChar[static_cast<uint8_t>(text[length])]) ++length;
+  // Eight bytes at a time. Adding to the low seven bits of each byte carries into its top bit if it is large enough.
+  for (; length + 8 <= text.size(); length += 8) {
+    const auto bytes = load<uint64_t>(&text[length], needs_swap(false));
+    const auto within = [](uint64_t low_bits, uint64_t first, uint64_t last) {
+      return (low_bits + (0x80 - first) * kEveryByte) & ~(low_bits + (0x7f - last) * kEveryByte);
+    };
+    const uint64_t low = bytes & 0x7f * kEveryByte;
+    const uint64_t is_name = within(low | 0x20 * kEveryByte, 'a', 'z') | within(low, '0', '9') | within(low, '_', '_') |
+                             within(low, '.', '.');
+    if (const uint64_t others = (~is_name | bytes) & 0x80 * kEveryByte) return length + std::countr_zero(others) / 8;
+  }
+  while (length < text.size() && (is_identifier_char(text[length]) || text[length] == '.')) ++length;
+  return length;
+}
+
+std::string_view function_name_in(std::string_view text) {
+  const size_t length = name_length(text);
   const std::string_view rest = text.substr(length);
   if (rest.empty()) return text;
   if (rest.starts_with(" [") && rest.find(']') != rest.npos) return text.substr(0, length + rest.find(']') + 1);

@@ -47,6 +47,9 @@ bool parse_task_switch(std::string_view line, LineHead& from, LineHead& to);
 // "CPU:1 [LOST 12 EVENTS]", and trace-cmd's "CPU:1 [12 EVENTS DROPPED]".
 std::optional<Loss> parse_loss_line(std::string_view line);
 
+// Of the letters, digits, `_` and `.` that the text starts with.
+size_t name_length(std::string_view text);
+
 // "name" or "name [module]", from those and from "name+0x4/0x30 <ffffffff81000004>". Empty if it is no function.
 std::string_view function_name_in(std::string_view text);
 

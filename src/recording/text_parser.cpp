@@ -11,12 +11,6 @@ constexpr size_t kMostTextFrames = 256;
 constexpr size_t kLargestProfile = 16 * kMebibyte;
 constexpr size_t kTraceCmdLabelWidth = 22;  // it pads "name:" to this
 
-size_t identifier_length(std::string_view text) {
-  size_t length = 0;
-  while (length < text.size() && (is_identifier_char(text[length]) || text[length] == '.')) ++length;
-  return length;
-}
-
 // As `grep --color=always` or a terminal's log leaves them.
 std::string_view without_colors(std::string_view line, std::string& plain) {
   plain.clear();
@@ -134,7 +128,7 @@ bool TextParser::parse_profile_line(std::string_view line) {
 }
 
 void TextParser::parse_body(LineHead& head, std::string_view body, bool is_comment) {
-  const size_t length = identifier_length(body);
+  const size_t length = name_length(body);
   const std::string_view name = body.substr(0, length);
   const std::string_view rest = body.substr(length);
   if (length != 0 && (rest.starts_with(": ") || rest == ":")) {
@@ -151,6 +145,9 @@ void TextParser::parse_body(LineHead& head, std::string_view body, bool is_comme
   if (body.starts_with("<stack trace") || body.starts_with("<user stack trace"))
     return start_stack(head, body[1] == 'u');
   if (is_comment) return handler_.on_message(head, EventKind::marker, "tracing_mark_write", body);
+  if (length != 0 && rest.starts_with(" <-") && name_length(rest.substr(3)) == rest.size() - 3) {
+    return handler_.on_function(head, name, rest.substr(3));
+  }
   if (!parse_function(head, body)) handler_.on_event(head, kUnnamedTextEvent, body);
 }
 
