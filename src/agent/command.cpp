@@ -49,6 +49,7 @@ bool become(const Account& account) {
 
 void take_surroundings(const CommandSurroundings& surroundings, bool stdout_to_stderr) {
   ::dup2(surroundings.input ? surroundings.input.get() : ::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (surroundings.errors) ::dup2(surroundings.errors.get(), STDERR_FILENO);
   ::dup2(surroundings.output && !stdout_to_stderr ? surroundings.output.get() : STDERR_FILENO, STDOUT_FILENO);
   if (surroundings.process_group != 0) ::setpgid(0, surroundings.process_group);
 }

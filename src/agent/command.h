@@ -14,8 +14,10 @@ namespace zond::agent {
 struct CommandSurroundings {
   Fd input;
   Fd output;
+  Fd errors;  // closed for the agent's own
   Fd directory;
   pid_t process_group = 0;
+  std::string user;  // empty for the agent's own
 };
 
 // The user's command. It is forked first and waits, so that the filters can name it before it runs.

@@ -24,7 +24,7 @@ std::string framed(const Record& record) {
 
 void require_state_directory() {
   if (const int error = make_state_directory()) {
-    throw SystemError(std::string("cannot create ") + kStateDirectory, error,
+    throw SystemError("cannot create " + state_directory(), error,
                       "zond keeps the journal of its changes there, and changes nothing without one");
   }
 }
@@ -34,7 +34,7 @@ void require_state_directory() {
 Journal Journal::create(const wire::OtherCapture& capture) {
   require_state_directory();
   Journal journal;
-  journal.path_ = std::string(kStateDirectory) + "/" + capture.session + ".journal";
+  journal.path_ = state_directory() + "/" + capture.session + ".journal";
   journal.file_ = open_file(journal.path_, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   ::flock(journal.file_.get(), LOCK_EX);
   journal.save(Head{.boot_id = boot_id(), .capture = capture});
@@ -43,7 +43,7 @@ Journal Journal::create(const wire::OtherCapture& capture) {
 
 std::vector<Journal> Journal::find_all() {
   std::vector<Journal> journals;
-  for (const std::string& path : expand_path(std::string(kStateDirectory) + "/*.journal")) {
+  for (const std::string& path : expand_path(state_directory() + "/*.journal")) {
     Journal journal;
     journal.path_ = path;
     journal.file_ = Fd(::open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
@@ -105,7 +105,7 @@ void Journal::remove_file() const { ::unlink(path_.c_str()); }
 bool SetupLock::try_acquire() {
   if (!file_) {
     require_state_directory();
-    file_ = open_file(kStateDirectory, O_RDONLY | O_DIRECTORY);
+    file_ = open_file(state_directory(), O_RDONLY | O_DIRECTORY);
   }
   return ::flock(file_.get(), LOCK_EX | LOCK_NB) == 0;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "agent/surroundings.h"
 #include "agent/task_ids.h"
 #include "agent/tracefs.h"
 
@@ -55,11 +56,11 @@ void Server::serve() {
 }
 
 void Server::handle(const wire::Frame& frame) {
+  if (frame.is<wire::Look>()) return looker_.answer(frame.as<wire::Look>(), link_);
   switch (static_cast<wire::Type>(frame.type)) {
     case wire::Type::hello: return link_.send(greet(frame.as<wire::Hello>()));
-    case wire::Type::query: return link_.send(answer(frame.as<wire::Query>()));
-    case wire::Type::spawn:
-      return link_.send(wire::Spawned{command_.emplace(frame.as<wire::Spawn>(), surroundings_).pid()});
+    case wire::Type::query: return answer(frame.as<wire::Query>(), link_);
+    case wire::Type::spawn: return spawn(frame.as<wire::Spawn>());
     case wire::Type::lock: return lock(frame.as<wire::Lock>());
     case wire::Type::apply: return apply(frame.as<wire::Apply>());
     case wire::Type::start: return start(frame.as<wire::Start>());
@@ -79,6 +80,7 @@ wire::Welcome Server::greet(const wire::Hello& hello) {
   utsname system{};
   ::uname(&system);
   const TracefsMount tracefs = enter_tracefs();
+  if (link_.is_remote()) link_.send(describe_surroundings(surroundings_.directory.get()));
   return {.pid = self_.pid,
           .uid = ::geteuid(),
           .session = self_.session,
@@ -88,6 +90,11 @@ wire::Welcome Server::greet(const wire::Hello& hello) {
           .tracefs = tracefs.path,
           .tracefs_error = tracefs.error,
           .is_in_pid_namespace = is_in_pid_namespace()};
+}
+
+void Server::spawn(wire::Spawn request) {
+  if (request.user.empty()) request.user = surroundings_.user;
+  link_.send(wire::Spawned{command_.emplace(request, surroundings_).pid()});
 }
 
 void Server::lock(const wire::Lock& request) {
@@ -191,6 +198,7 @@ wire::Undone Server::undo() {
 
 wire::CommandEnded Server::end_command() {
   const wire::CommandEnded ended = command_ ? command_->end() : wire::CommandEnded{};
+  link_.relay_the_rest();
   command_.reset();
   return ended;
 }

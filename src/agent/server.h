@@ -6,6 +6,7 @@
 #include "agent/changes.h"
 #include "agent/command.h"
 #include "agent/link.h"
+#include "agent/looker.h"
 #include "agent/page_pump.h"
 
 namespace zond::agent {
@@ -33,6 +34,7 @@ class Server {
   void serve();
   void handle(const wire::Frame& frame);
   wire::Welcome greet(const wire::Hello& hello);
+  void spawn(wire::Spawn request);
   void lock(const wire::Lock& request);
   void apply(const wire::Apply& request);
   void start(const wire::Start& request);
@@ -46,6 +48,7 @@ class Server {
   Link& link_;
   CommandSurroundings surroundings_;
   wire::OtherCapture self_;
+  Looker looker_;
   SetupLock setup_lock_;
   std::optional<Changes> changes_;
   std::optional<Command> command_;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "agent/answer_stream.h"
 #include "base/file.h"
 #include "base/glob.h"
 #include "base/strings.h"
@@ -22,7 +23,7 @@ bool try_enter(const std::string& path) {
 // The mount is detached at once. It lives on as the working directory, and goes with the process however that ends.
 int enter_private_mount() {
   if (const int error = make_state_directory()) return error;
-  std::string place = std::string(kStateDirectory) + "/mount.XXXXXX";
+  std::string place = state_directory() + "/mount.XXXXXX";
   if (::mkdtemp(place.data()) == nullptr) return errno;
   const bool entered = ::mount("tracefs", place.c_str(), "tracefs", 0, nullptr) == 0 && ::chdir(place.c_str()) == 0;
   const int error = entered ? 0 : errno;
@@ -49,19 +50,33 @@ void expand_from(const std::string& directory, std::string_view rest, std::vecto
   }
 }
 
-wire::FileAnswer answer_one(const std::string& path, wire::FileQuery::Kind kind) {
-  wire::FileAnswer file{.path = path};
-  if (kind == wire::FileQuery::Kind::read) {
-    file.error = try_read_file(path, file.content);
-  } else if (!file_exists(path)) {
-    file.error = errno;
+bool is_private_directory(const std::string& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 && ::access(path.c_str(), W_OK) == 0;
+}
+
+// A board with a read-only root may have no /run. All its agents must agree, so one that exists wins over a new one.
+std::string choose_state_directory() {
+  constexpr const char* kPlaces[] = {"/run/zond", "/dev/shm/zond-state", "/tmp/zond-state", "/dev/zond-state"};
+  for (const char* place : kPlaces) {
+    if (is_private_directory(place)) return place;
   }
-  return file;
+  for (const char* place : kPlaces) {
+    ::mkdir(place, 0700);
+    if (is_private_directory(place)) return place;
+  }
+  return kPlaces[0];
 }
 
 }  // namespace
 
-int make_state_directory() { return ::mkdir(kStateDirectory, 0700) == 0 || errno == EEXIST ? 0 : errno; }
+const std::string& state_directory() {
+  static const std::string kChosen = ::geteuid() == 0 ? choose_state_directory() : "/run/zond";
+  return kChosen;
+}
+
+int make_state_directory() { return ::mkdir(state_directory().c_str(), 0700) == 0 || errno == EEXIST ? 0 : errno; }
 
 TracefsMount enter_tracefs() {
   std::string mounts;
@@ -80,14 +95,18 @@ std::vector<std::string> expand_path(const std::string& pattern) {
   return paths;
 }
 
-wire::Answers answer(const wire::Query& query) {
-  wire::Answers answers;
+void answer(const wire::Query& query, Link& link) {
+  AnswerStream answers(link);
   for (const wire::FileQuery& file : query.files) {
     for (const std::string& path : contains(file.path, "*") ? expand_path(file.path) : std::vector{file.path}) {
-      answers.files.push_back(answer_one(path, file.kind));
+      if (file.kind == wire::FileQuery::Kind::read) {
+        answers.add_content(path, path);
+      } else {
+        answers.add({.path = path, .error = file_exists(path) ? 0 : errno});
+      }
     }
   }
-  return answers;
+  answers.finish();
 }
 
 std::string last_logged_error() {

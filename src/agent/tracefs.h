@@ -7,9 +7,12 @@
 
 namespace zond::agent {
 
-constexpr const char* kStateDirectory = "/run/zond";
+class Link;
 
-// Creates kStateDirectory if need be. Returns errno.
+// For journals: /run/zond, or another private folder where /run cannot be written.
+const std::string& state_directory();
+
+// Creates it if need be. Returns errno.
 int make_state_directory();
 
 struct TracefsMount {
@@ -23,7 +26,7 @@ TracefsMount enter_tracefs();
 // The paths that exist for a pattern such as "instances/*/current_tracer". Only `*` is special.
 std::vector<std::string> expand_path(const std::string& pattern);
 
-wire::Answers answer(const wire::Query& query);
+void answer(const wire::Query& query, Link& link);
 
 // The last entry of the kernel's error_log: its message, the command and the caret.
 std::string last_logged_error();

@@ -25,7 +25,8 @@ std::optional<double> sort_value(const CountRow& row, CountOrder order) {
 
 }  // namespace
 
-void CountRow::set_times(const Moments& durations) {
+void CountRow::set_times(const Moments& timed) {
+  durations = timed;
   if (durations.count == 0) return;
   total_ns = durations.total;
   avg_ns = std::llround(durations.mean());

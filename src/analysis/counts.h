@@ -22,8 +22,10 @@ struct CountRow {
   std::optional<uint64_t> p50_ns;
   std::optional<uint64_t> p99_ns;
   std::optional<uint64_t> max_ns;
+  Moments durations;
+  std::string host;  // in a table of several targets
 
-  void set_times(const Moments& durations);
+  void set_times(const Moments& timed);
 };
 
 enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };

@@ -1,1 +1,2 @@
-zond_library(base)
+find_package(Threads REQUIRED)
+zond_library(base Threads::Threads)

@@ -56,6 +56,14 @@ void CaptureOptions::declare(Options& options, bool with_save) {
       "The kernel, or a module, with debug information: for lines and local variables");
   options.flag("--dry-run", dry_run, "Print the steps, and change nothing");
   options.flag("--take-over", request.take_over, "Use a busy top-level buffer, erasing what it holds");
+  target.declare(options);
+}
+
+CaptureOptions CaptureOptions::narrowed_to(const TargetOptions& one) const {
+  CaptureOptions narrowed = *this;
+  narrowed.target = one;
+  narrowed.save.path = one.own_file(save.path);
+  return narrowed;
 }
 
 CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {

@@ -34,6 +34,9 @@ struct CaptureOptions {
 
   // Parses the probes, and checks the options against each other. Throws UsageError.
   CaptureSettings settings(const Invocation& invocation) const;
+
+  // The same options for one of several targets.
+  CaptureOptions narrowed_to(const TargetOptions& one) const;
 };
 
 }  // namespace zond

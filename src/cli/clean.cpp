@@ -1,4 +1,4 @@
-#include "cli/target_options.h"
+#include "cli/several_targets.h"
 #include "cli/verbs.h"
 #include "output/output.h"
 #include "plan/sharing.h"
@@ -11,9 +11,10 @@ class CleanVerb : public Verb {
  public:
   Description describe() const override { return {"clean", "Remove what a killed zond left", "sudo zond clean"}; }
 
-  void declare(Options& /*options*/) override {}
+  void declare(Options& options) override { target_.declare(options); }
 
   int run(const Invocation& invocation) override {
+    if (target_.are_several()) return run_again_for_each(target_, Format::text, [&] { return run(invocation); });
     const auto transport = target_.transport();
     Agent agent(*transport, invocation.command_line);
     require_tracing(agent, invocation.command_line);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "cli/count_totals.h"
 #include "cli/count_views.h"
 #include "cli/run_capture.h"
 #include "cli/verbs.h"
@@ -65,6 +66,8 @@ sudo zond count 'vfs_read if duration > 1ms' -p 917)",
 
   int run(const Invocation& invocation) override {
     capture_.request.question = Request::Question::count;
+    if (capture_.target.are_several() && capture_.input.path.empty())
+      return count_on_each_target(capture_, invocation, count_);
     return run_capture(capture_, invocation,
                        [&](const ViewContext& context) { return make_count_view(context, count_); });
   }

@@ -35,11 +35,13 @@ class CountDisplay {
   }
 
   void show_end(std::vector<CountRow> last_interval, std::vector<CountRow> whole_run) {
+    if (options_.hand_over) options_.hand_over(whole_run);
     if (has_intervals()) {
       if (!last_interval.empty() && !redraws()) show_part(std::move(last_interval), interval_start_ns_, now_ns_);
-      if (output_.format() != Format::text) return;
+      if (output_.format() != Format::text || options_.hand_over) return;
       put_title("In all, over " + describe_duration(now_ns_ - start_ns_.value_or(now_ns_)));
     }
+    if (options_.hand_over && output_.format() == Format::text) return;
     arrange(whole_run, options_.order, options_.top);
     writer_.write(whole_run);
   }

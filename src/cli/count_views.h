@@ -13,6 +13,9 @@ struct CountOptions {
   CountOrder order = CountOrder::hits;
   std::optional<size_t> top;
   uint64_t interval_ns = 0;
+
+  // On one of several targets, this takes the whole run's rows, and the table is left to it.
+  std::function<void(const std::vector<CountRow>&)> hand_over;
 };
 
 // From events, or from the kernel's profiler if the capture uses that.

@@ -1,7 +1,8 @@
 #include <unistd.h>
 
+#include "base/strings.h"
 #include "cli/option_values.h"
-#include "cli/target_options.h"
+#include "cli/several_targets.h"
 #include "cli/verbs.h"
 #include "output/record_writer.h"
 #include "output/table.h"
@@ -11,11 +12,17 @@
 namespace zond {
 namespace {
 
+std::vector<Check> stages_passed_by(const Transport& transport) {
+  const auto* remote = dynamic_cast<const RemoteTransport*>(&transport);
+  return remote != nullptr ? remote->stages_passed() : std::vector<Check>();
+}
+
 // False if nothing can be traced at all; the last check then says why.
 bool examine(Transport& transport, const Invocation& invocation, std::vector<Check>& checks) {
   std::string stage = "agent";
   try {
     Agent agent(transport, invocation.command_line);
+    checks = stages_passed_by(transport);
     const wire::Welcome& welcome = agent.welcome();
     checks.push_back({"kernel", true, "Linux " + welcome.release + " on " + welcome.machine});
     stage = welcome.uid != 0 ? "root" : "tracefs";
@@ -28,6 +35,10 @@ bool examine(Transport& transport, const Invocation& invocation, std::vector<Che
                       welcome.tracefs.empty() ? "not mounted, so zond mounts it for itself" : "at " + welcome.tracefs});
     for (Check& check : diagnose(kernel)) checks.push_back(std::move(check));
     return true;
+  } catch (const ConnectionError& error) {
+    checks = stages_passed_by(transport);
+    checks.push_back({error.stage(), false, error.what(), error.hint()});
+    return false;
   } catch (const Error& error) {
     checks.push_back({stage, false, error.what(), error.hint()});
     return false;
@@ -39,7 +50,7 @@ void print_checks(Output& output, const std::vector<Check>& checks) {
     Table table({{"Check", Table::Align::left}, {"OK", Table::Align::left}, {"Detail", Table::Align::left}});
     for (const Check& check : checks) {
       table.add({check.name, check.ok ? "yes" : "NO", check.detail});
-      if (!check.hint.empty()) table.add({"", "", "-> " + check.hint});
+      for (const std::string_view line : split(check.hint, '\n')) table.add({"", "", "-> " + std::string(line)});
     }
     return table.print(output);
   }
@@ -55,12 +66,17 @@ class DoctorVerb : public Verb {
   Description describe() const override {
     return {"doctor", "What can this kernel do, and what is in the way?", R"(
 sudo zond doctor
-sudo zond doctor --json)"};
+sudo zond doctor --json
+zond doctor --on root@board)"};
   }
 
-  void declare(Options& options) override { format_.declare(options); }
+  void declare(Options& options) override {
+    format_.declare(options);
+    target_.declare(options);
+  }
 
   int run(const Invocation& invocation) override {
+    if (target_.are_several()) return run_again_for_each(target_, format_.format(), [&] { return run(invocation); });
     Output output(STDOUT_FILENO, format_.format());
     std::vector<Check> checks;
     const bool can_trace = examine(*target_.transport(), invocation, checks);

@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "cli/option_values.h"
-#include "cli/target_options.h"
+#include "cli/several_targets.h"
 #include "cli/verbs.h"
 #include "output/json.h"
 #include "output/record_writer.h"
@@ -72,9 +72,11 @@ zond list 'libc:*alloc' usdt:python3 './app:main.c:*')"};
         "-p,--pid", "PID,...", [&](auto& text) { add_id_values(text, processes_); },
         "Find binaries as these processes see them");
     format_.declare(options);
+    target_.declare(options);
   }
 
   int run(const Invocation& invocation) override {
+    if (target_.are_several()) return run_again_for_each(target_, format_.format(), [&] { return run(invocation); });
     Output output(STDOUT_FILENO, format_.format());
     const auto transport = target_.transport();
     Agent agent(*transport, invocation.command_line);

@@ -10,6 +10,7 @@
 #include "cli/plan_printer.h"
 #include "cli/run_recording.h"
 #include "cli/saving.h"
+#include "cli/several_targets.h"
 
 namespace zond {
 namespace {
@@ -52,8 +53,16 @@ std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
 }  // namespace
 
 int run_capture(const CaptureOptions& options, const Invocation& invocation, const MakeView& make_view) {
+  if (!options.input.path.empty() && options.target.is_remote()) {
+    throw UsageError("-i reads a recording on this machine, so it cannot go with another target");
+  }
   if (!options.input.path.empty()) return run_recording(options, invocation, make_view);
   const CaptureSettings settings = options.settings(invocation);
+  if (options.target.are_several()) {
+    return run_on_each_target(options.target, options.format.format(), [&](const TargetOptions& one, auto& /*report*/) {
+      return run_capture(options.narrowed_to(one), invocation, make_view);
+    });
+  }
   Output output(STDOUT_FILENO, options.format.format());
   catch_interruptions();
   const auto transport = options.target.transport();

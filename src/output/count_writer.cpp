@@ -29,9 +29,11 @@ std::string variance_cell(const std::optional<double>& ns2) {
   return fmt::format("{:.{}f} {}^2", value, value < 1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0, unit);
 }
 
-Table empty_count_table() {
-  return Table(
-      {{"Function", Table::Align::left}, {"Hit"}, {"Time"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}});
+Table empty_count_table(bool has_hosts = false) {
+  std::vector<Table::Column> columns = {
+      {"Function", Table::Align::left}, {"Hit"}, {"Time"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}};
+  if (has_hosts) columns.insert(columns.begin(), {"Host", Table::Align::left});
+  return Table(columns);
 }
 
 }  // namespace
@@ -59,12 +61,15 @@ void CountWriter::write_tables(const std::vector<CountRow>& rows) {
     const std::optional<uint32_t> cpu = row->cpu;
     if (row != rows.begin()) output_.text().put('\n');
     if (cpu) output_.put_heading("CPU " + std::to_string(*cpu));
-    Table table = empty_count_table();
+    Table table = empty_count_table(!row->host.empty());
     for (; row != rows.end() && row->cpu == cpu; ++row) {
       const bool is_ambiguous = probes_by_name[row->name].size() > 1 && row->typed != row->name;
-      table.add({is_ambiguous ? row->name + " (" + row->typed + ")" : row->name, std::to_string(row->hits),
-                 time_cell(row->total_ns), time_cell(row->avg_ns), variance_cell(row->variance_ns2),
-                 time_cell(row->min_ns), time_cell(row->p50_ns), time_cell(row->p99_ns), time_cell(row->max_ns)});
+      std::vector<std::string> cells({is_ambiguous ? row->name + " (" + row->typed + ")" : row->name,
+                                      std::to_string(row->hits), time_cell(row->total_ns), time_cell(row->avg_ns),
+                                      variance_cell(row->variance_ns2), time_cell(row->min_ns), time_cell(row->p50_ns),
+                                      time_cell(row->p99_ns), time_cell(row->max_ns)});
+      if (!row->host.empty()) cells.insert(cells.begin(), row->host);
+      table.add(std::move(cells));
     }
     table.print(output_);
   }

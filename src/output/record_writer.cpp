@@ -6,7 +6,6 @@
 #include "output/json.h"
 
 namespace zond {
-namespace {
 
 void put_csv_text(TextBuffer& out, std::string_view text) {
   // A spreadsheet would run these as formulas. The apostrophe is its own sign for "this is text".
@@ -19,8 +18,6 @@ void put_csv_text(TextBuffer& out, std::string_view text) {
   }
   out.put('"');
 }
-
-}  // namespace
 
 RecordWriter::RecordWriter(Output& output, std::string_view type, const std::vector<std::string_view>& keys)
     : output_(output), out_(output.text()), is_json_(output.format() == Format::json) {

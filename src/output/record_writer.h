@@ -10,6 +10,9 @@
 
 namespace zond {
 
+// As one cell, which a spreadsheet will not take for a formula.
+void put_csv_text(TextBuffer& out, std::string_view text);
+
 // Writes results of one type as JSON Lines or as a CSV table. Values are given in the order of the keys.
 class RecordWriter {
  public:

@@ -4,11 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <climits>
+#include <cstdlib>
 
-#include "base/strings.h"
+#include "base/paths.h"
+#include "symbols/sysroot.h"
 
 namespace zond {
+
+Fd FileSource::open_debug_copy(const std::string& build_id, const std::string& path) {
+  return sysroot_ ? sysroot_->open(build_id, path) : Fd();
+}
 
 std::optional<std::string> LocalFiles::read(const std::string& path) {
   const Fd file = open(path);
@@ -17,12 +22,7 @@ std::optional<std::string> LocalFiles::read(const std::string& path) {
   return content;
 }
 
-std::optional<std::string> LocalFiles::read_link(const std::string& path) {
-  char target[PATH_MAX];
-  const ssize_t length = ::readlink(path.c_str(), target, sizeof target);
-  if (length <= 0) return std::nullopt;
-  return std::string(target, length);
-}
+std::optional<std::string> LocalFiles::read_link(const std::string& path) { return zond::read_link(path); }
 
 std::vector<std::string> LocalFiles::list(const std::string& directory) {
   std::vector<std::string> names;
@@ -43,30 +43,8 @@ std::string LocalFiles::environment(const std::string& name) {
 }
 
 RootedPath resolve_links(FileSource& files, const RootedPath& file) {
-  constexpr int kMostLinks = 40;
-  std::string done;
-  std::string pending = file.path;
-  for (int links = 0; !pending.empty();) {
-    std::string_view rest = pending;
-    const std::string part(take_until(rest, '/'));
-    pending = std::string(rest);
-    if (part.empty() || part == ".") continue;
-    if (part == "..") {
-      done.resize(done.empty() ? 0 : done.rfind('/'));
-      continue;
-    }
-    // The links under /proc lead into other roots, and only the kernel can follow them.
-    const bool is_magic = done.starts_with("/proc/");
-    const auto target = links < kMostLinks && !is_magic ? files.read_link(file.root + done + "/" + part) : std::nullopt;
-    if (!target) {
-      done += "/" + part;
-      continue;
-    }
-    ++links;
-    if (target->starts_with('/')) done.clear();
-    pending = *target + "/" + pending;
-  }
-  return {file.root, done};
+  return {file.root,
+          follow_links(file.root, file.path, [&](const std::string& path) { return files.read_link(path); })};
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "base/file.h"
 
 namespace zond {
+
+class Sysroot;
 
 // The files of the machine that is traced, by the paths that they have there. Nothing else in this folder opens one,
 // so that the machine may be another than the one that zond runs on.
@@ -23,10 +26,14 @@ class FileSource {
   virtual Fd open(const std::string& path) = 0;
 
   // An unstripped copy of a binary, from somewhere else than the traced machine's own debug folders.
-  virtual Fd open_debug_copy(const std::string& /*build_id*/, const std::string& /*path*/) { return {}; }
+  virtual Fd open_debug_copy(const std::string& build_id, const std::string& path);
+  void set_sysroot(std::shared_ptr<Sysroot> sysroot) { sysroot_ = std::move(sysroot); }
 
   // A variable of the environment that a command would get there.
   virtual std::string environment(const std::string& name) = 0;
+
+ private:
+  std::shared_ptr<Sysroot> sysroot_;
 };
 
 class LocalFiles : public FileSource {

@@ -1,68 +1,75 @@
 #include "target/agent.h"
 
-#include <poll.h>
-#include <sys/wait.h>
-
-#include <cerrno>
-
 #include "base/interruption.h"
+#include "target/remote_reader.h"
 
 namespace zond {
+namespace {
+
+constexpr uint64_t kLongestAnswers = 2048 * kMebibyte;
+
+void continue_answers(std::vector<wire::FileAnswer>& files, std::vector<wire::FileAnswer> more) {
+  auto next = more.begin();
+  if (!files.empty() && next != more.end()) {
+    files.back().error = next->error;
+    files.back().content += next++->content;
+  }
+  files.insert(files.end(), std::move_iterator(next), std::move_iterator(more.end()));
+}
+
+}  // namespace
 
 Agent::Agent(Transport& transport, const std::string& label, Patience patience)
-    : process_(transport.start()), patience_(patience) {
-  try {
-    welcome_ = call<wire::Welcome>(wire::Hello{.label = label});
-    if (welcome_.version != wire::kProtocolVersion) {
-      throw Error("zond-agent is from another release of zond", "install both programs from the same build");
-    }
-  } catch (...) {
-    hang_up();
-    throw;
+    : connection_(transport), patience_(patience) {
+  welcome_ = call<wire::Welcome>(wire::Hello{.label = label});
+  if (welcome_.version != wire::kProtocolVersion) {
+    throw Error("zond-agent is from another release of zond", "install both programs from the same build");
   }
-}
-
-bool Agent::hang_up() {
-  process_.to_agent.close();
-  process_.from_agent.close();
-  for (int status = 0; !exit_status_;) {
-    if (::waitpid(process_.pid, &status, 0) >= 0 || errno != EINTR) exit_status_ = status;
-  }
-  return exit_status_ == 0;
-}
-
-void Agent::write(std::string_view bytes) {
-  if (try_write_all(process_.to_agent.get(), bytes) != 0) throw AgentLost();
+  if (!transport.is_local()) remote_reader_ = std::make_shared<RemoteReader>(*this, transport.name());
 }
 
 std::optional<wire::Frame> Agent::receive(bool until_interrupted) {
-  for (;;) {
-    if (until_interrupted && is_interrupted()) return std::nullopt;
-    if (const auto frame = reader_.next()) {
-      if (!frame->is<wire::Failure>()) return frame;
-      const auto failure = frame->as<wire::Failure>();
-      throw Error(failure.message, failure.hint);
-    }
-    pollfd watched[] = {{.fd = process_.from_agent.get(), .events = POLLIN},
-                        {.fd = until_interrupted ? interruption_fd() : -1, .events = POLLIN}};
-    ::poll(watched, 2, -1);
-    if (watched[0].revents != 0 && !reader_.feed_from(process_.from_agent.get())) throw AgentLost();
-  }
+  const auto frame = connection_.receive(until_interrupted);
+  if (!frame || !frame->is<wire::Failure>()) return frame;
+  replies_ = std::min(replies_ + 1, requests_);
+  const auto failure = frame->as<wire::Failure>();
+  throw Error(failure.message, failure.hint);
 }
 
-wire::Frame Agent::await_reply() {
-  for (;;) {
+Agent::Received Agent::await(Ticket ticket) {
+  if (ticket >= replies_) connection_.write(std::exchange(unsent_, {}));
+  while (ticket >= replies_) {
     const auto frame = receive(patience_ == Patience::until_interrupted);
     if (!frame) throw Interrupted();
-    if (!frame->is<wire::Pages>() && !frame->is<wire::Round>() && !frame->is<wire::Stopped>()) return *frame;
-    kept_.emplace_back(frame->type, frame->payload);
+    if (frame->is<wire::Pages>() || frame->is<wire::Round>() || frame->is<wire::Stopped>()) {
+      kept_.push_back({frame->type, std::string(frame->payload)});
+    } else if (frame->is<wire::Surroundings>()) {
+      surroundings_ = frame->as<wire::Surroundings>();
+    } else if (frame->is<wire::AnswersBegun>()) {
+      begun_size_ += frame->payload.size();
+      if (begun_size_ > kLongestAnswers) throw Error("the files that zond needs from the target are over 2 GiB");
+      continue_answers(begun_[replies_], frame->as<wire::AnswersBegun>().files);
+    } else {
+      begun_size_ = 0;
+      unclaimed_[replies_++] = {frame->type, std::string(frame->payload)};
+    }
   }
+  auto reply = unclaimed_.extract(ticket);
+  if (!reply) throw Error("zond-agent could not do what it was asked");
+  return std::move(reply.mapped());
+}
+
+void Agent::add_beginning(Ticket ticket, wire::Answers& answers) {
+  auto beginning = begun_.extract(ticket);
+  if (!beginning) return;
+  continue_answers(beginning.mapped(), std::move(answers.files));
+  answers.files = std::move(beginning.mapped());
 }
 
 std::optional<wire::Frame> Agent::next_message() {
   if (!kept_.empty()) {
-    const uint8_t type = kept_.front().first;
-    current_ = std::move(kept_.front().second);
+    const uint8_t type = kept_.front().type;
+    current_ = std::move(kept_.front().payload);
     kept_.pop_front();
     return wire::Frame{type, current_};
   }
@@ -72,6 +79,7 @@ std::optional<wire::Frame> Agent::next_message() {
 }
 
 Files Agent::read(std::vector<wire::FileQuery> queries) {
+  if (remote_reader_) return remote_reader_->read(queries);
   Files files;
   files.add(call<wire::Answers>(wire::Query{std::move(queries)}));
   return files;

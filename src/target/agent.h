@@ -1,23 +1,20 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "plan/files.h"
-#include "target/transport.h"
-#include "wire/messages.h"
+#include "target/connection.h"
+#include "wire/link_messages.h"
 
 namespace zond {
 
-class AgentLost : public Error {
- public:
-  AgentLost() : Error("zond-agent ended unexpectedly") {}
-};
+class RemoteReader;
 
-// zond's end of the connection to one agent. Destroying it has the agent undo everything, and waits for that.
+// Requests to one agent, and their replies. Destroying it has the agent undo everything, and waits for that.
 class Agent {
  public:
   // What call() does about an interruption: throw Interrupted, or wait for the reply all the same.
@@ -25,28 +22,46 @@ class Agent {
 
   // `label` is how other zonds will name this one.
   Agent(Transport& transport, const std::string& label, Patience patience = Patience::until_interrupted);
-  Agent(const Agent&) = delete;
-  ~Agent() { hang_up(); }
 
   // Waits for the agent to undo everything and exit. False if it died instead.
-  bool hang_up();
+  bool hang_up() { return connection_.hang_up(); }
+  bool is_lost() const { return connection_.is_lost(); }
 
   void set_patience(Patience patience) { patience_ = patience; }
 
   const wire::Welcome& welcome() const { return welcome_; }
 
+  // These are empty and null for a local agent.
+  const wire::Surroundings& surroundings() const { return surroundings_; }
+  const std::shared_ptr<RemoteReader>& remote_reader() const { return remote_reader_; }
+
+  // For a message that has no reply.
   template <typename Message>
   void send(const Message& message) {
-    std::string bytes;
-    wire::append_frame(bytes, message);
-    write(bytes);
+    wire::append_frame(unsent_, message);
+    connection_.write(std::exchange(unsent_, {}));
+  }
+
+  // A posted request waits for the next one whose reply is needed, and shares its round trip.
+  using Ticket = uint64_t;
+  template <typename Request>
+  Ticket post(const Request& request) {
+    wire::append_frame(unsent_, request);
+    return requests_++;
   }
 
   // Throws the agent's Failure as an Error. Messages of a running capture that come first are kept for next_message().
+  template <typename Reply>
+  Reply reply_to(Ticket ticket) {
+    const Received received = await(ticket);
+    Reply reply = wire::Frame{received.type, received.payload}.as<Reply>();
+    if constexpr (std::is_same_v<Reply, wire::Answers>) add_beginning(ticket, reply);
+    return reply;
+  }
+
   template <typename Reply, typename Request>
   Reply call(const Request& request) {
-    send(request);
-    return await_reply().template as<Reply>();
+    return reply_to<Reply>(post(request));
   }
 
   Files read(std::vector<wire::FileQuery> queries);
@@ -55,17 +70,28 @@ class Agent {
   std::optional<wire::Frame> next_message();
 
  private:
-  void write(std::string_view bytes);
-  wire::Frame await_reply();
+  struct Received {
+    uint8_t type = 0;
+    std::string payload;
+  };
+
+  Received await(Ticket ticket);
+  void add_beginning(Ticket ticket, wire::Answers& answers);
   std::optional<wire::Frame> receive(bool until_interrupted);
 
-  AgentProcess process_;
-  wire::FrameReader reader_;
+  Connection connection_;
   wire::Welcome welcome_;
-  std::deque<std::pair<uint8_t, std::string>> kept_;
+  wire::Surroundings surroundings_;
+  std::shared_ptr<RemoteReader> remote_reader_;
+  std::string unsent_;
+  Ticket requests_ = 0;
+  Ticket replies_ = 0;
+  std::map<Ticket, Received> unclaimed_;
+  std::map<Ticket, std::vector<wire::FileAnswer>> begun_;
+  uint64_t begun_size_ = 0;
+  std::deque<Received> kept_;
   std::string current_;
   Patience patience_;
-  std::optional<int> exit_status_;
   bool has_reported_interruption_ = false;
 };
 

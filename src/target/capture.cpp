@@ -11,8 +11,10 @@
 #include "plan/sharing.h"
 #include "plan/step_failure.h"
 #include "plan/tracepoints.h"
+#include "symbols/binary_finder.h"
 #include "target/final_statistics.h"
 #include "target/page_merger.h"
+#include "target/remote_reader.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
 #include "target/tracepoint_survey.h"
@@ -45,6 +47,7 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
       agent_(std::make_unique<Agent>(transport, settings_.command_line)) {
   require_tracing(*agent_, settings_.command_line);
   session_ = {.name = agent_->welcome().session, .own_tasks = {agent_->welcome().pid}};
+  for (const Tid task : agent_->surroundings().link_tasks) session_.own_tasks.push_back(task);
   if (transport.is_local()) session_.own_tasks.push_back(::getpid());
   session_.own_tasks = traced_ids_of(*agent_, session_.own_tasks, false);
   check_scope();
@@ -61,6 +64,7 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
     if (tasks.empty())
       tasks.assign(members.begin(), members.begin() + std::min<ptrdiff_t>(std::ssize(members), kMostSearchedMembers));
   }
+  searched_tasks_ = tasks;
   attach_sources(files_, *agent_, kernel_, tasks, settings_.request.kernel_debug_files);
 }
 
@@ -109,7 +113,7 @@ bool Capture::needs_kernel_symbols() const {
          !std::all_of(request.probes.begin(), request.probes.end(), is_in_user_code);
 }
 
-void Capture::survey(bool sweep) {
+void Capture::survey_names() {
   std::vector<std::string> wheres;
   for (const Probe& probe : settings_.request.probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
@@ -121,10 +125,30 @@ void Capture::survey(bool sweep) {
   } else if (needs_kernel_symbols()) {
     survey_symbols(*agent_, kernel_);
   }
+}
+
+// Each binary by itself, so that one which seems to be missing does not hide the need for the next.
+void Capture::rehearse_survey() {
+  attach_sources(files_, *agent_, kernel_, searched_tasks_, settings_.request.kernel_debug_files);
+  survey_names();
+  for (const Probe& probe : settings_.request.probes) {
+    const ProbeKind kind = ProbeKind::of(probe, kernel_.sources.get());
+    if (kind.is_in_user_code()) kernel_.sources->binaries().find(kind.owner);
+  }
+}
+
+void Capture::survey(bool sweep) {
+  RemoteReader* remote = agent_->remote_reader().get();
+  remote != nullptr ? remote->ask_ahead([this] { rehearse_survey(); }) : survey_names();
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
   for (const wire::OtherCapture& swept : locked.swept) {
     settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
   }
+  if (remote == nullptr) return;
+  remote->rehearse([this] {
+    rehearse_survey();
+    make_plan(settings_.request, kernel_, session_);
+  });
 }
 
 const Plan& Capture::dry_run() {
@@ -135,11 +159,13 @@ const Plan& Capture::dry_run() {
 }
 
 void Capture::set_up() {
-  if (!settings_.command.arguments.empty()) {
-    command_ = agent_->call<wire::Spawned>(settings_.command).pid;
+  const bool has_command = !settings_.command.arguments.empty();
+  const Agent::Ticket spawn = has_command ? agent_->post(settings_.command) : 0;
+  survey(true);
+  if (has_command) {
+    command_ = agent_->reply_to<wire::Spawned>(spawn).pid;
     session_.command = traced_ids_of(*agent_, {command_}, false).front();
   }
-  survey(true);
   while (!try_apply()) {
     const auto undone = agent_->call<wire::Undone>(wire::Undo{});
     if (!undone.left.empty()) throw Error(undone.left.front(), "run `zond clean`");
@@ -158,7 +184,12 @@ bool Capture::try_apply() {
   wire::Apply apply;
   for (const PlannedStep& planned : plan_.steps) apply.steps.push_back(planned.step);
   needs_undo_ = true;
-  const std::vector<wire::StepFailure> failures = agent_->call<wire::Applied>(apply).failures;
+  const Agent::Ticket applying = agent_->post(apply);
+  if (const auto& remote = agent_->remote_reader(); remote && !plan_.buffers.empty()) {
+    remote->ask_ahead(trace_queries());
+    remote->ask_ahead({wire::FileQuery{"printk_formats"}});
+  }
+  const std::vector<wire::StepFailure> failures = agent_->reply_to<wire::Applied>(applying).failures;
   for (const wire::StepFailure& failure : failures) {
     if (failure.index >= plan_.steps.size()) throw Error("zond-agent reported a step that does not exist");
     if (plan_.steps[failure.index].step.is_optional) continue;
@@ -195,6 +226,20 @@ void Capture::drop_refused_probes(const std::vector<wire::StepFailure>& failures
   });
 }
 
+std::vector<wire::FileQuery> Capture::trace_queries() const {
+  std::set<std::string> formats = {format_path("ftrace/*")};
+  for (const char* event : kTaskEvents) formats.insert(format_path(event));
+  for (const ProbeEvent& event : plan_.events()) formats.insert(format_path(event.system + "/" + event.event));
+  if (cgroup_) formats.insert(format_path(kCgroupEvent));
+  for (const DynamicProbe& probe : plan_.selection.dynamic_probes) {
+    if (settings_.request.user_stack) formats.insert(format_path(session_.name + "/" + sampled_event_of(probe)));
+  }
+  std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
+  for (const std::string& path : formats) queries.push_back({path});
+  for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
+  return queries;
+}
+
 void Capture::describe_trace() {
   info_.probes = plan_.events();
   info_.symbols = kernel_.symbols;
@@ -210,17 +255,7 @@ void Capture::describe_trace() {
     settings_.note("kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names");
   }
 
-  std::set<std::string> formats = {format_path("ftrace/*")};
-  for (const char* event : kTaskEvents) formats.insert(format_path(event));
-  for (const ProbeEvent& event : info_.probes) formats.insert(format_path(event.system + "/" + event.event));
-  if (cgroup_) formats.insert(format_path(kCgroupEvent));
-  for (const DynamicProbe& probe : plan_.selection.dynamic_probes) {
-    if (settings_.request.user_stack) formats.insert(format_path(session_.name + "/" + sampled_event_of(probe)));
-  }
-  std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
-  for (const std::string& path : formats) queries.push_back({path});
-  for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
-  const Files files = agent_->read(queries);
+  const Files files = agent_->read(trace_queries());
 
   for (const PlannedBuffer& buffer : plan_.buffers) {
     layouts_.push_back(
@@ -271,6 +306,7 @@ CaptureOutcome Capture::run(EventSink& sink) {
   }
 
   if (is_interrupted()) throw Interrupted();
+  if (const auto& remote = agent_->remote_reader()) remote->end_set_up();
   agent_->set_patience(Agent::Patience::to_the_end);
   const uint64_t start_ns = agent_->call<wire::Started>(start).ts_ns;
   if (user_stacks) user_stacks->learn_running_processes();
@@ -281,8 +317,16 @@ CaptureOutcome Capture::run(EventSink& sink) {
   // An event takes its time stamp before it is written, so one round may still miss some that the next one brings.
   uint64_t previous_round_ns = start_ns;
   uint64_t delivered_ns = start_ns;
+  const auto next_message = [&] {
+    try {
+      return agent_->next_message();
+    } catch (const AgentLost&) {
+      merger.deliver_until(UINT64_MAX);
+      throw;
+    }
+  };
   for (;;) {
-    const auto frame = agent_->next_message();
+    const auto frame = next_message();
     if (!frame) {
       agent_->send(wire::Stop{});
     } else if (frame->is<wire::Pages>()) {

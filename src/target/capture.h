@@ -54,10 +54,13 @@ class Capture {
 
  private:
   void survey(bool sweep);
+  void survey_names();
+  void rehearse_survey();
   void check_scope();
   bool needs_kernel_symbols() const;
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
+  std::vector<wire::FileQuery> trace_queries() const;
   void describe_trace();
   void sweep_after_lost_agent() noexcept;
 
@@ -68,6 +71,7 @@ class Capture {
   Request traced_request_;  // with the ids that tracing knows its tasks by, which differ in a pid namespace
   Tid command_ = 0;         // as the agent knows it
   std::shared_ptr<FileSource> files_;
+  std::vector<Tid> searched_tasks_;  // for the binaries that probes name
   std::optional<Cgroup> cgroup_;
   Kernel kernel_;
   Setbacks setbacks_;

@@ -42,11 +42,12 @@ std::vector<Tid> traced_ids_of(Agent& agent, std::vector<Tid> tasks, bool are_fr
 }
 
 wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep) {
-  auto locked = agent.call<wire::Locked>(wire::Lock{sweep});
+  const Agent::Ticket lock = agent.post(wire::Lock{sweep});
   kernel.machine = agent.welcome().machine;
   kernel.release = agent.welcome().release;
-  kernel.other_captures = locked.others;
   kernel.files = agent.read(Kernel::state_queries());
+  auto locked = agent.reply_to<wire::Locked>(lock);
+  kernel.other_captures = locked.others;
   if (const int error = kernel.files.error("available_tracers")) {
     throw SystemError("cannot read tracefs, even as root", error,
                       error == EPERM || error == ENOENT

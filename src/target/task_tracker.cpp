@@ -58,7 +58,7 @@ void TaskTracker::add_snapshot(Agent& agent, const Files& files, TaskTable& task
 }
 
 void TaskTracker::make_known(Tid tid) {
-  if (tid == 0 || tasks_.find(tid, 0) != nullptr) return;
+  if (tid == 0 || tasks_.find(tid, 0) != nullptr || agent_.is_lost()) return;
   if (agent_.welcome().is_in_pid_namespace) {
     // The task is outside it, where /proc does not reach. The kernel keeps the names of those that it has traced.
     const Files saved = agent_.read({{"saved_cmdlines"}});

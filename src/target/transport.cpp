@@ -2,32 +2,53 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
+#include <csignal>
 
 #include "base/error.h"
 #include "base/units.h"
+#include "symbols/sysroot.h"
+#include "target/agent.h"
+#include "target/agent_images.h"
+#include "target/remote_reader.h"
 
 namespace zond {
 namespace {
-
-std::string agent_beside_program() {
-  char path[PATH_MAX];
-  const ssize_t length = ::readlink("/proc/self/exe", path, sizeof path);
-  if (length < 0) throw SystemError("cannot find zond-agent through /proc/self/exe", errno, "is /proc mounted?");
-  const std::string program(path, length);
-  return program.substr(0, program.rfind('/')) + "/zond-agent";
-}
 
 // Clear of the low numbers, which the user may have opened for the command.
 Fd inheritable_copy(int fd) { return Fd(::fcntl(fd, F_DUPFD, 200)); }
 
 }  // namespace
 
+int wait_for_exit(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
+int end_link(pid_t child) {
+  for (const int next_signal : {SIGTERM, SIGKILL}) {
+    for (const uint64_t deadline = monotonic_ns() + 500 * kMillisecond; monotonic_ns() < deadline; ::usleep(2'000)) {
+      if (int status = 0; ::waitpid(child, &status, WNOHANG) != 0) return status;
+    }
+    // Without a terminal it leads a group, which holds any proxy command too.
+    if (::kill(-child, next_signal) != 0) ::kill(child, next_signal);
+  }
+  return wait_for_exit(child);
+}
+
+std::shared_ptr<FileSource> Transport::files(Agent& agent) const {
+  std::shared_ptr<FileSource> files = agent.remote_reader();
+  if (!files) files = std::make_shared<LocalFiles>();
+  if (!sysroot_.empty()) files->set_sysroot(std::make_shared<Sysroot>(sysroot_));
+  return files;
+}
+
 AgentProcess LocalTransport::start() {
-  std::string path = agent_path_.empty() ? agent_beside_program() : agent_path_;
+  std::string path = agent_path_.empty() ? program_folder() + "/zond-agent" : agent_path_;
   const Fd input = inheritable_copy(STDIN_FILENO);
   const Fd output = inheritable_copy(STDOUT_FILENO);
   auto [requests_out, requests_in] = make_pipe();

@@ -17,7 +17,13 @@ struct AgentProcess {
   pid_t pid = 0;
   Fd to_agent;
   Fd from_agent;
+  Fd errors;             // the stderr of a link to another machine
+  std::string received;  // what has already been read of from_agent
 };
+
+// These return the child's status. The second is for a link whose work is done: it gets a moment, and then signals.
+int wait_for_exit(pid_t child);
+int end_link(pid_t child);
 
 // A way to start an agent on some machine.
 class Transport {
@@ -30,8 +36,15 @@ class Transport {
   // Whether zond itself runs on the target.
   virtual bool is_local() const = 0;
 
+  // The target as the user named it; empty for this machine.
+  virtual std::string name() const { return {}; }
+
   // The target's binaries and debug files, and what /proc says of its processes.
-  virtual std::shared_ptr<FileSource> files(Agent& /*agent*/) { return std::make_shared<LocalFiles>(); }
+  std::shared_ptr<FileSource> files(Agent& agent) const;
+  void set_sysroot(std::string folder) { sysroot_ = std::move(folder); }
+
+ private:
+  std::string sysroot_;
 };
 
 class LocalTransport : public Transport {

@@ -1,0 +1,32 @@
+#include "base/ticker.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace zond {
+
+Ticker::Ticker(uint64_t interval_ns, std::function<void()> tick) : stop_(::eventfd(0, EFD_CLOEXEC)) {
+  if (!stop_) throw SystemError("cannot make an eventfd", errno);
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  thread_ = std::thread([this, interval_ns, tick = std::move(tick)] {
+    pollfd stopped{.fd = stop_.get(), .events = POLLIN};
+    while (::poll(&stopped, 1, static_cast<int>(interval_ns / kMillisecond)) <= 0) tick();
+  });
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+Ticker::~Ticker() {
+  ::eventfd_write(stop_.get(), 1);
+  thread_.join();
+}
+
+}  // namespace zond

@@ -1,0 +1,119 @@
+#include "cli/target_options.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace zond {
+namespace {
+
+constexpr size_t kMostTargets = 256;
+
+std::string read_host_list(const std::string& path) {
+  const Fd file = open_file(path, O_RDONLY);
+  std::string text(kMebibyte + 1, '\0');
+  size_t size = 0;
+  for (ssize_t got = 1; got != 0; size += got) {
+    got = ::read(file.get(), text.data() + size, text.size() - size);
+    if (got < 0) throw SystemError("cannot read " + path, errno);
+  }
+  if (size > kMebibyte) throw UsageError(path + " is over 1 MiB, which is no list of hosts");
+  text.resize(size);
+  if (contains(text, {"\0", 1})) throw UsageError(path + " is not plain text", "if it is UTF-16, save it as UTF-8");
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (!contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
+  return text;
+}
+
+}  // namespace
+
+void TargetOptions::declare(Options& options) {
+  options.group("Where");
+  options.value(
+      "--on", "[USER@]HOST", [&](auto& text) { add({text}); }, "Another machine, over ssh; repeat it for several");
+  options.value(
+      "--hosts", "FILE", [&](auto& text) { add_list(text); }, "Several machines: a [USER@]HOST on each line");
+  options.value(
+      "--ssh-option", "OPTION", [&](auto& text) { ssh_options_.push_back(text); },
+      "For ssh: Port=2222, ProxyJump=gate, '-i KEY'");
+  options.value(
+      "--via", "COMMAND", [&](auto& text) { add({.name = text, .is_command = true}); },
+      "Another machine, through a command that runs a shell there");
+  options.value(
+      "--sysroot", "DIR",
+      [&](auto& text) {
+        if (!file_exists(text + "/.") || text.empty()) throw UsageError("there is no folder '" + text + "'");
+        sysroot_ = text;
+      },
+      "Unstripped copies of the target's binaries, matched by build id");
+}
+
+Route TargetOptions::route_to(const Target& target) const {
+  return target.is_command ? Route::via(target.name) : Route::over_ssh(target.name, ssh_options_);
+}
+
+void TargetOptions::add(const Target& target) {
+  route_to(target);
+  if (!includes(targets_, target)) targets_.push_back(target);
+  if (targets_.size() > kMostTargets) throw UsageError("zond takes at most 256 targets at once");
+}
+
+void TargetOptions::add_list(const std::string& path) {
+  const std::string text = read_host_list(path);
+  size_t number = 0;
+  bool has_host = false;
+  for (std::string_view line : split(text, '\n')) {
+    ++number;
+    const std::string host(trim(take_until(line, '#')));
+    if (host.empty()) continue;
+    try {
+      add({host});
+    } catch (const UsageError& error) {
+      throw UsageError(path + ", line " + std::to_string(number) + ": " + error.what(), "put one host on each line");
+    }
+    has_host = true;
+  }
+  if (!has_host) throw UsageError(path + " names no host");
+  has_list_ = true;
+}
+
+std::vector<TargetOptions> TargetOptions::one_by_one() const {
+  std::vector<TargetOptions> all;
+  std::set<std::string> tags;
+  for (const Target& target : targets_) {
+    route_to(target);
+    TargetOptions& one = all.emplace_back();
+    one.targets_ = {target};
+    if (!target.is_command) one.ssh_options_ = ssh_options_;
+    one.sysroot_ = sysroot_;
+    one.file_tag_ = target.name.substr(0, 64);
+    const auto is_awkward = [](char c) { return !is_identifier_char(c) && c != '.' && c != '-' && c != '@'; };
+    std::replace_if(one.file_tag_.begin(), one.file_tag_.end(), is_awkward, '_');
+    while (!tags.insert(one.file_tag_).second) one.file_tag_ += "-" + std::to_string(all.size());
+  }
+  return all;
+}
+
+std::string TargetOptions::own_file(const std::string& path) const {
+  if (file_tag_.empty() || path.empty()) return path;
+  const size_t dot = path.rfind('.');
+  const size_t end = dot != path.npos && dot > path.rfind('/') + 1 ? dot : path.size();
+  return path.substr(0, end) + "." + file_tag_ + path.substr(end);
+}
+
+std::unique_ptr<Transport> TargetOptions::transport() const {
+  if (targets_.size() > 1) throw UsageError("this works on one target at a time");
+  if (!ssh_options_.empty() && (targets_.empty() || targets_.front().is_command)) {
+    throw UsageError("--ssh-option is for --on, and there is none");
+  }
+  std::unique_ptr<Transport> transport = std::make_unique<LocalTransport>();
+  if (is_remote()) transport = std::make_unique<RemoteTransport>(route_to(targets_.front()));
+  transport->set_sysroot(sysroot_);
+  return transport;
+}
+
+}  // namespace zond
