@@ -62,7 +62,8 @@ void wait_until(const std::string& what, const std::function<bool()>& is_true) {
 
 Process::Process(const Words& arguments) : name_(join(arguments, " ")) {
   static int started = 0;
-  files_ = "/run/process." + std::to_string(::getpid()) + "." + std::to_string(++started);
+  const std::string folder = std::getenv("GUEST_KERNEL") != nullptr ? "/run" : "/tmp";
+  files_ = folder + "/process." + std::to_string(::getpid()) + "." + std::to_string(++started);
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_addopen(&actions, 1, (files_ + ".out").c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
