@@ -54,7 +54,8 @@ TextSection init_section(const Kernel& kernel) { return {kernel, "_sinittext", "
   NearMatches near(stem);
   for (const TraceableFunction& function : kernel.functions) near.consider(function.name);
   for (const KernelSymbol& symbol : symbols) {
-    if (symbol.is_code() && &kernel.symbols.aliases_of(symbol).front() != &symbol) near.consider(symbol.name);
+    const bool is_unlisted = kernel.functions.empty() || &kernel.symbols.aliases_of(symbol).front() != &symbol;
+    if (symbol.is_code() && is_unlisted) near.consider(symbol.name);
   }
   const std::string question = near.question();
   const size_t first_word_end = stem.find('_', stem.find_first_not_of('_'));

@@ -151,16 +151,18 @@ void select_for_kprobes(const Request& request, const Kernel& kernel, const Prob
   }
 
   const std::vector<std::string> places = places_of(kernel, matches.symbols, probe.offset.value_or(0));
-  const bool is_listed = !matches.traceable.empty() || kernel.functions.empty();
+  const bool is_listed = !matches.traceable.empty();
   select_each(probe, places.size(), "function", selection, [&](size_t i) {
     const KernelSymbol& symbol = *matches.symbols[i];
     ProbeSite site = site_with_values(request, kernel, probe, &symbol, selection);
     const bool has_arguments = !site.as_function && !site.at_entry.empty();
-    site.is_optional = !matches.is_exact;
+    // Without the list of traceable functions, one of several clones may turn out not to be.
+    site.is_optional = !matches.is_exact || (kernel.functions.empty() && places.size() > 1);
     site.name = name_to_show(probe, symbol.name);
     site.place = places[i];
-    site.refusal_hint = is_listed ? "it is blacklisted: the kernel allows no kprobe in code that handles them"
-                                  : why_untraceable(kernel, symbol);
+    site.refusal_hint = kernel.functions.empty() ? "it is notrace, or blacklisted as code that handles kprobes"
+                        : is_listed ? "it is blacklisted: the kernel allows no kprobe in code that handles them"
+                                    : why_untraceable(kernel, symbol);
     add_site(request, probe, site, selection);
     if (has_arguments && (matches.is_exact || names_source_values(probe)) && contains(symbol.name, ".")) {
       selection.note(fmt::format("{} is a compiler's clone: its arguments may differ from those of {}", symbol.name,

@@ -9,6 +9,7 @@
 #include "plan/event_steps.h"
 #include "plan/probe_kind.h"
 #include "plan/sharing.h"
+#include "plan/site_values.h"
 #include "plan/step_failure.h"
 #include "plan/tracepoints.h"
 #include "symbols/binary_finder.h"
@@ -117,10 +118,12 @@ void Capture::survey_names() {
   std::vector<std::string> wheres;
   for (const Probe& probe : settings_.request.probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
-  const auto is_tracepoint = [this](const std::string& where) {
-    return where.starts_with("syscall:") || !find_tracepoints(kernel_, where).empty();
+  const auto& probes = settings_.request.probes;
+  const auto needs_only_kallsyms = [this](const Probe& probe) {
+    const bool is_one_kprobe = is_identifier(probe.where) && names_source_values(probe);
+    return is_one_kprobe || probe.where.starts_with("syscall:") || !find_tracepoints(kernel_, probe.where).empty();
   };
-  if (std::all_of(wheres.begin(), wheres.end(), is_tracepoint)) {
+  if (std::all_of(probes.begin(), probes.end(), needs_only_kallsyms)) {
     kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
   } else if (needs_kernel_symbols()) {
     survey_symbols(*agent_, kernel_);

@@ -52,6 +52,7 @@ TEST_F(KernelValues, AreListedAndAMisspeltOneIsRefused) {
   EXPECT_THAT(zond({"list", "--fields", "vfs_read"}).out,
               HasSubstr("ssize_t vfs_read(struct file *file, char *buf, size_t count, loff_t *pos)"));
   expect_refusal({"vfs_read file->f_inod"}, "struct file has no field 'f_inod'\n  did you mean f_inode");
+  expect_refusal({"vfs_raed count"}, "did you mean vfs_read");
   expect_refusal({"vfs_read if cuont > 1"}, "did you mean count?");
 }
 
