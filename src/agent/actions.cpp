@@ -8,6 +8,7 @@
 #include <set>
 
 #include "agent/task_ids.h"
+#include "agent/watchpoints.h"
 #include "base/strings.h"
 
 namespace zond::agent {
@@ -88,7 +89,11 @@ int ActionRunner::run(const Action& action) {
       held = Fd(::open(action.path.c_str(), O_WRONLY | O_CLOEXEC));
       return held ? 0 : errno;
     }
-    case Action::Op::release: held_.erase(action.path); return 0;
+    case Action::Op::release:
+      held_.erase(action.path);
+      watchpoints_.erase(action.path);
+      return 0;
+    case Action::Op::watch: return open_watchpoint(action.text, watchpoints_[action.path]);
     case Action::Op::append_threads: return append_threads(action.path, action.text);
     case Action::Op::append_task: return append_tasks(action.path, {action.text});
     case Action::Op::hold_as:

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "base/file.h"
 #include "wire/step.h"
@@ -16,6 +17,7 @@ class ActionRunner {
 
  private:
   std::map<std::string, Fd> held_;
+  std::map<std::string, std::vector<Fd>> watchpoints_;
 };
 
 }  // namespace zond::agent

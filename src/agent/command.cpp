@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -79,6 +80,7 @@ Command::Command(const wire::Spawn& request, const CommandSurroundings& surround
 
   gate_in.close();
   take_surroundings(surroundings, request.stdout_to_stderr);
+  if (request.has_fixed_addresses) ::personality(ADDR_NO_RANDOMIZE);
   const bool is_ready = ::fchdir(surroundings.directory.get()) == 0 && (!account || become(*account));
   int error = errno;
   char go = 0;

@@ -18,14 +18,14 @@ size_t used_size(const char* page, const wire::PageSource& shape) {
   return std::min<uint64_t>(shape.data_offset + events + shape.commit_size, shape.page_size);
 }
 
+}  // namespace
+
 void allow_many_files() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
-
-}  // namespace
 
 PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling)
     : share_(std::clamp<size_t>(kMebibyte / std::max<size_t>(sources.size(), 1), 32 * kKibibyte, 256 * kKibibyte)) {

@@ -12,6 +12,9 @@
 
 namespace zond::agent {
 
+// Raises the limit on open files, which a machine with many CPUs would pass.
+void allow_many_files();
+
 // Moves pages from the kernel's per-CPU buffers to the link.
 class PagePump {
  public:

@@ -1,9 +1,11 @@
 #include "analysis/stack_joiner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/units.h"
 #include "decode/stack_record.h"
+#include "decode/watch_event.h"
 
 namespace zond {
 namespace {
@@ -60,6 +62,13 @@ void StackJoiner::take_stack(const Event& event, Held& held) const {
     const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
     if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
   });
+  // A watchpoint's stack begins where the access was, below the handling of its trap.
+  if (is_watch_event(*held.event.format)) {
+    const Field* ip = held.event.format->find(kWatchIpField);
+    const uint64_t access = ip != nullptr ? ip->integer(held.event.data) : 0;
+    held.stack.erase(held.stack.begin(), std::find(held.stack.begin(), held.stack.end(), access));
+    if (held.stack.empty()) held.stack.push_back(access);
+  }
   held.hit.stack = held.stack;
 }
 

@@ -67,7 +67,7 @@ CaptureOptions CaptureOptions::narrowed_to(const TargetOptions& one) const {
 }
 
 CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
-  if (probes.empty())
+  if (probes.empty() && request.tracepoints.empty() && request.tracer.empty())
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
   if (input.has_range()) throw UsageError("--from and --to are for a recording, which -i names");
   if (!save.path.empty() && request.engine == Request::Engine::profiler) {
@@ -87,6 +87,7 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
                            .command_line = invocation.command_line,
                            .note = [](const std::string& note) { tell_user(note); }};
   for (const std::string& probe : probes) settings.request.probes.push_back(Probe::parse(probe));
+  if (!save.path.empty()) settings.request.why_events_are_needed = "--save needs the events";
   // Beside -p or -t, the command only sets the time.
   settings.request.scope.command_only =
       !invocation.command.empty() && !all && !request.scope.narrows_by_id() && request.scope.cgroup.empty();

@@ -28,7 +28,10 @@ bool is_in_a_function(const Probe& probe, const TraceInfo& info) {
 
 std::string likely_reason(const Request& request, const Probe& probe, const TraceInfo& info) {
   const Scope& scope = request.scope;
-  std::string reason = "it did not run";
+  const bool is_watch = probe.where.starts_with("watch:");
+  std::string reason = !is_watch                      ? "it did not run"
+                       : probe.where.ends_with(":rw") ? "it was not touched"
+                                                      : "it was not written";
   if (scope.command_only) {
     reason += " in the command (-a captures all tasks)";
   } else if (scope.narrows_by_id() || !scope.names.empty() || !scope.cgroup.empty()) {
@@ -36,7 +39,7 @@ std::string likely_reason(const Request& request, const Probe& probe, const Trac
   }
   if (!scope.cpus.empty()) reason += " on the chosen CPUs";
   if (!probe.condition.empty() || !request.filter.empty()) reason += ", or the condition never held";
-  const bool is_function = !probe.where.starts_with("syscall:") && !probe.where.starts_with("usdt:");
+  const bool is_function = !is_watch && !probe.where.starts_with("syscall:") && !probe.where.starts_with("usdt:");
   if (is_function && is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
   return reason;
 }

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/count_totals.h"
 #include "cli/count_views.h"
+#include "cli/intervals.h"
 #include "cli/run_capture.h"
 #include "cli/verbs.h"
 
@@ -28,12 +29,6 @@ Request::Engine engine_value(const std::string& text) {
   if (text == "probes") return Request::Engine::probes;
   if (text == "profiler") return Request::Engine::profiler;
   throw UsageError("expected auto, graph, probes or profiler, not '" + text + "'");
-}
-
-uint64_t interval_value(const std::string& text) {
-  const uint64_t ns = duration_value(text);
-  if (ns < 10 * kMillisecond) throw UsageError("the shortest interval is 10ms");
-  return ns;
 }
 
 class CountVerb : public Verb {
@@ -66,6 +61,9 @@ sudo zond count 'vfs_read if duration > 1ms' -p 917)",
 
   int run(const Invocation& invocation) override {
     capture_.request.question = Request::Question::count;
+    // Only events have the times to be cut into exact intervals.
+    capture_.request.may_aggregate_in_kernel =
+        count_.interval_ns == 0 && capture_.request.engine == Request::Engine::automatic;
     if (capture_.target.are_several() && capture_.input.path.empty())
       return count_on_each_target(capture_, invocation, count_);
     return run_capture(capture_, invocation,

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "cli/intervals.h"
+#include "cli/kernel_tables.h"
 #include "output/count_writer.h"
 #include "recording/recording.h"
 #include "target/capture.h"
@@ -12,48 +14,26 @@
 namespace zond {
 namespace {
 
-// When and how the tables are shown. Each interval has its own counts; people get the whole run's at the end too.
+// When and how the tables are shown.
 class CountDisplay {
  public:
   CountDisplay(Output& output, const CountOptions& options)
-      : output_(output), options_(options), writer_(output, options.interval_ns != 0) {}
+      : output_(output), options_(options), intervals_(output, options.interval_ns), writer_(output, has_intervals()) {}
 
-  bool has_intervals() const { return options_.interval_ns != 0; }
-
-  // Moves the clock on, and says whether the present interval is over.
-  bool interval_ends_by(uint64_t ts_ns) {
-    if (!start_ns_) start_ns_ = interval_start_ns_ = ts_ns;
-    now_ns_ = std::max(now_ns_, ts_ns);
-    return has_intervals() && now_ns_ - interval_start_ns_ >= options_.interval_ns;
-  }
-
-  // Intervals in which nothing could have been counted are skipped.
-  void show_interval(std::vector<CountRow> rows) {
-    const uint64_t from_ns = interval_start_ns_;
-    interval_start_ns_ += (now_ns_ - from_ns) / options_.interval_ns * options_.interval_ns;
-    show_part(std::move(rows), from_ns, from_ns + options_.interval_ns);
-  }
+  bool has_intervals() const { return intervals_.are_on(); }
+  bool interval_ends_by(uint64_t ts_ns) { return intervals_.end_by(ts_ns); }
+  void show_interval(std::vector<CountRow> rows) { show_part(std::move(rows), intervals_.begin_showing()); }
 
   void show_end(std::vector<CountRow> last_interval, std::vector<CountRow> whole_run) {
     if (options_.hand_over) options_.hand_over(whole_run);
-    if (has_intervals()) {
-      if (!last_interval.empty() && !redraws()) show_part(std::move(last_interval), interval_start_ns_, now_ns_);
-      if (output_.format() != Format::text || options_.hand_over) return;
-      put_title("In all, over " + describe_duration(now_ns_ - start_ns_.value_or(now_ns_)));
-    }
-    if (options_.hand_over && output_.format() == Format::text) return;
+    if (has_intervals() && !last_interval.empty() && !intervals_.redraws())
+      show_part(std::move(last_interval), intervals_.begin_showing_last());
+    if ((options_.hand_over && output_.format() == Format::text) || !intervals_.begin_showing_all()) return;
     arrange(whole_run, options_.order, options_.top);
     writer_.write(whole_run);
   }
 
  private:
-  bool redraws() const { return output_.format() == Format::text && output_.is_terminal(); }
-
-  void put_title(const std::string& title) {
-    output_.text().put(redraws() ? "\033[H\033[J" : std::exchange(has_shown_, true) ? "\n" : "");
-    output_.put_heading(title);
-  }
-
   // How many rows each table can have without the screen scrolling.
   size_t rows_that_fit(const std::vector<CountRow>& rows) const {
     std::set<std::optional<uint32_t>> tables;
@@ -63,23 +43,50 @@ class CountDisplay {
     return std::max(lines, frame + 1) - frame;
   }
 
-  void show_part(std::vector<CountRow> rows, uint64_t from_ns, uint64_t until_ns) {
+  void show_part(std::vector<CountRow> rows, uint64_t until_ns) {
     std::optional<size_t> top = options_.top;
-    if (redraws()) top = std::min(top.value_or(SIZE_MAX), rows_that_fit(rows));
-    if (output_.format() == Format::text) {
-      put_title("From " + describe_duration(from_ns - *start_ns_) + " to " + describe_duration(until_ns - *start_ns_));
-    }
+    if (intervals_.redraws()) top = std::min(top.value_or(SIZE_MAX), rows_that_fit(rows));
     arrange(rows, options_.order, top);
     writer_.write(rows, until_ns);
   }
 
   Output& output_;
   CountOptions options_;
+  Intervals intervals_;
   CountWriter writer_;
-  std::optional<uint64_t> start_ns_;
-  uint64_t interval_start_ns_ = 0;
-  uint64_t now_ns_ = 0;
-  bool has_shown_ = false;
+};
+
+// Tracepoints that hist triggers count, by CPU.
+class KernelCountView : public View, private EventSink {
+ public:
+  KernelCountView(const ViewContext& context, const CountOptions& options)
+      : display_(context.output, options), tables_(*context.capture), per_cpu_(options.per_cpu) {}
+
+  EventSink& sink() override { return *this; }
+  uint64_t event_count() const override { return tables_.hits(); }
+  std::set<std::string> what_was_hit() const override { return tables_.what_was_hit(); }
+
+  void before_tear_down() override {
+    const uint64_t dropped = tables_.read([&](const KernelHistogram& histogram, const HistFile::Entry& entry) {
+      const auto cpu = per_cpu_ ? std::optional<uint32_t>(entry.numbers[0]) : std::nullopt;
+      hits_[{histogram.name, histogram.typed, cpu}] += entry.hits;
+    });
+    if (dropped > 0) tell_user("the kernel dropped " + count_of(dropped, "hit") + ", so the results are incomplete");
+  }
+
+ private:
+  void on_event(const Event& /*event*/) override {}
+
+  void on_end() override {
+    std::vector<CountRow> rows;
+    for (const auto& [key, hits] : hits_) rows.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), hits});
+    display_.show_end({}, std::move(rows));
+  }
+
+  CountDisplay display_;
+  KernelTables tables_;
+  bool per_cpu_;
+  std::map<std::tuple<std::string, std::string, std::optional<uint32_t>>, uint64_t> hits_;
 };
 
 class EventCountView : public View, private HitSink {
@@ -227,6 +234,8 @@ std::unique_ptr<View> make_count_view(const ViewContext& context, const CountOpt
   if (context.capture != nullptr && context.capture->plan().engine.tracer == Tracer::profiler) {
     return std::make_unique<ProfilerView>(context, options);
   }
+  if (context.capture != nullptr && !context.capture->plan().aggregation.histograms.empty())
+    return std::make_unique<KernelCountView>(context, options);
   return std::make_unique<EventCountView>(context, options);
 }
 

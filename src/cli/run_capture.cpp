@@ -45,7 +45,10 @@ std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
     if (is_start && event.system != "ftrace") ++probes;
   }
   const size_t functions = plan.selection.functions.size();
-  const std::string what = probes == 0 ? count_of(functions, "function") : count_of(functions + probes, "probe");
+  const std::string& tracer = settings.request.tracer;
+  const std::string what = !tracer.empty() ? "with the " + tracer + " tracer"
+                           : probes == 0   ? count_of(functions, "function")
+                                           : count_of(functions + probes, "probe");
   return "capturing " + what +
          (settings.duration_ns == 0 ? " until Ctrl-C" : " for " + describe_duration(settings.duration_ns));
 }
@@ -81,7 +84,8 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   EventSink& selected = saving ? saving->before(view->sink(), !view->prints_as_it_goes()) : view->sink();
   const Scope& scope = request.scope;
   TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, selected);
-  const bool filters_tasks = !scope.processes.empty() || !scope.threads.empty() || !scope.names.empty();
+  const bool filters_tasks =
+      !request.sees_every_task && (!scope.processes.empty() || !scope.threads.empty() || !scope.names.empty());
   LiveSink sink(filters_tasks ? task_filter : selected, output, announcement_of(settings, capture.plan()));
 
   const auto finish_results = [&] {
@@ -104,7 +108,7 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   }
   finish_results();
   if (saving) saving->finish(outcome.totals);
-  if (output.has_lost_reader()) return 0;
+  if (output.has_lost_reader() || view->is_rehearsal()) return 0;
 
   if (outcome.reason == wire::Stopped::Reason::tasks_ended) tell_user("the capture ended because its tasks did");
   name_probes_without_hits(request, capture.info(), view->what_was_hit());

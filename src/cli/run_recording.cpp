@@ -203,8 +203,9 @@ int run_recording(const CaptureOptions& options, const Invocation& invocation, c
   EventSink& selected = saving ? saving->before(view->sink(), false) : view->sink();
   const Scope& scope = request.scope;
   TaskFilter task_filter(info, scope.processes, scope.threads, scope.names, selected);
-  RecordedEvents sink(*recording, range, *view, output,
-                      scope.narrows_by_id() || !scope.names.empty() ? task_filter : selected);
+  RecordedEvents sink(
+      *recording, range, *view, output,
+      !request.sees_every_task && (scope.narrows_by_id() || !scope.names.empty()) ? task_filter : selected);
 
   ReadResult result;
   try {

@@ -7,6 +7,9 @@ std::vector<std::unique_ptr<Verb>> all_verbs() {
   verbs.push_back(make_count_verb());
   verbs.push_back(make_trace_verb());
   verbs.push_back(make_graph_verb());
+  verbs.push_back(make_hist_verb());
+  verbs.push_back(make_latency_verb());
+  verbs.push_back(make_why_verb());
   verbs.push_back(make_record_verb());
   verbs.push_back(make_report_verb());
   verbs.push_back(make_list_verb());

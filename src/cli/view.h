@@ -30,6 +30,9 @@ class View {
   // If not, a terminal has room for a line of progress.
   virtual bool prints_as_it_goes() const { return true; }
 
+  // The capture only prepares another, which will have the summary.
+  virtual bool is_rehearsal() const { return false; }
+
   // For the summary line.
   virtual uint64_t event_count() const = 0;
 

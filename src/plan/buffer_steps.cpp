@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kClock = "mono";
 
 uint64_t buffer_kibibytes(const Planning& planning) {
+  if (!planning.plan.aggregation.histograms.empty()) return 64;
   const uint64_t share = planning.kernel.available_memory() / std::max<size_t>(planning.kernel.online_cpus().size(), 1);
   const uint64_t usual = planning.request.question == Request::Question::graph ? 16 * kMebibyte : 8 * kMebibyte;
   const uint64_t bytes = planning.request.buffer_bytes.value_or(std::clamp(share / 32, 256 * kKibibyte, usual));
@@ -94,7 +95,7 @@ std::string add_capture_instance(const Planning& planning) {
   std::string directory = add_instance(planning, planning.session.name);
   plan.add(write(directory + "buffer_size_kb", std::to_string(buffer_kibibytes(planning))));
   plan.last().purpose = PlannedStep::Purpose::buffer_size;
-  set_option(planning, directory, "stacktrace", planning.request.stack);
+  set_option(planning, directory, "stacktrace", planning.request.stack || keys_need_stacks(planning));
   if (plan.kernel_narrows_cpus) plan.add(write(directory + "tracing_cpumask", cpu_mask(planning.request.scope.cpus)));
   // Should both programs be killed, the kernel itself then stops the recording and frees its memory.
   set_option(planning, directory, "disable_on_free", true);

@@ -105,7 +105,7 @@ EngineChoice engine_for_graph(const Request& request, const Kernel& kernel, cons
 
 EngineChoice engine_for_trace(const Request& request, const Kernel& kernel) {
   // The function tracer has no returns, and its option for stacks would switch them on for everyone.
-  if (request.returns || request.stack || request.user_stack) return {};
+  if (request.histogram || request.returns || request.stack || request.user_stack) return {};
   std::string reason = missing_tracer(kernel, "function", "CONFIG_FUNCTION_TRACER").reason;
   if (reason.empty()) reason = why_function_tracer_is_altered(kernel);
   if (reason.empty()) return {.tracer = Tracer::function};

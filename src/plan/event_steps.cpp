@@ -50,7 +50,8 @@ bool suits_kernel(const DynamicProbe& probe, const Condition& condition, bool is
 
 // Leaves out what zond does, but not the interrupts that land on it. The host has the same rule, and the last word.
 std::string own_activity_filter(const Planning& planning, const ProbeEvent& event) {
-  if (planning.request.scope.narrows_by_id() || event.event == "sched_switch") return {};
+  if (planning.request.scope.narrows_by_id() || planning.request.sees_every_task || event.event == "sched_switch")
+    return {};
   std::vector<std::string> tests;
   for (const Tid task : planning.session.own_tasks) tests.push_back("common_pid != " + std::to_string(task));
   if (tests.empty()) return {};
@@ -58,10 +59,13 @@ std::string own_activity_filter(const Planning& planning, const ProbeEvent& even
 }
 
 void add_event(const Planning& planning, const std::string& directory, const ProbeEvent& event,
-               const std::string& condition) {
+               const std::string& condition, const std::string& required = {}) {
   Plan& plan = planning.plan;
   const std::string path = directory + "events/" + event.system + "/" + event.event;
-  if (const std::string filter = both_conditions(condition, own_activity_filter(planning, event)); !filter.empty()) {
+  if (!required.empty()) {
+    plan.add(write(path + "/filter", required));
+  } else if (const std::string filter = both_conditions(condition, own_activity_filter(planning, event));
+             !filter.empty()) {
     // It only spares the buffer: the host tests every condition itself.
     plan.add(write(path + "/filter", filter));
     plan.last().step.is_optional = true;
@@ -120,10 +124,11 @@ void add_event_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
   // Removing the instance disables them too, but someone who has one of its files open can prevent that.
   plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
-  if (planning.request.scope.narrows_by_id()) follow_tasks(planning, directory, "set_event_pid", "event-fork");
+  if (planning.request.scope.narrows_by_id() && !planning.request.sees_every_task)
+    follow_tasks(planning, directory, "set_event_pid", "event-fork");
   for (size_t i = 0; i < plan.selection.dynamic_probes.size(); ++i) {
     const DynamicProbe& probe = plan.selection.dynamic_probes[i];
-    add_event(planning, directory, probe.event, kernel_filter_of(probe));
+    add_event(planning, directory, probe.event, kernel_filter_of(probe), probe.required_filter);
     tie_to_probe(plan, i);
   }
   for (const StaticEvent& event : plan.selection.static_events) {

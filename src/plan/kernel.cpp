@@ -13,12 +13,14 @@ std::vector<wire::FileQuery> Kernel::state_queries() {
            "set_ftrace_notrace_pid set_graph_function set_graph_notrace max_graph_depth tracing_thresh "
            "options/funcgraph-irqs options/sleep-time options/func-no-repeats options/func_stack_trace "
            "function_profile_enabled trace_stat/function* instances/*/current_tracer instances/*/available_tracers "
+           "stack_max_size stack_trace_filter /proc/sys/kernel/stack_tracer_enabled "
            "/proc/sys/kernel/ftrace_enabled /proc/sys/kernel/kptr_restrict /proc/meminfo "
            "/sys/devices/system/cpu/online /sys/kernel/debug/kprobes/enabled /sys/kernel/security/lockdown")) {
     queries.push_back({std::string(path)});
   }
-  for (const char* path : {"kprobe_events", "uprobe_events", "dynamic_events", "available_filter_functions",
-                           "events/task/task_rename", "/sys/kernel/btf/vmlinux"}) {
+  for (const char* path :
+       {"kprobe_events", "uprobe_events", "dynamic_events", "available_filter_functions", "events/task/task_rename",
+        "events/task/task_rename/hist", "options/funcgraph-retval", "/sys/kernel/btf/vmlinux"}) {
     queries.push_back({path, wire::FileQuery::Kind::exists});
   }
   return queries;

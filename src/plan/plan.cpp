@@ -7,11 +7,14 @@
 #include "plan/buffer_steps.h"
 #include "plan/event_steps.h"
 #include "plan/kernel_probes.h"
+#include "plan/named_tracer.h"
+#include "plan/result_probes.h"
 #include "plan/syscall_probes.h"
 #include "plan/tracepoints.h"
 #include "plan/tracer_steps.h"
 #include "plan/usdt_probes.h"
 #include "plan/user_probes.h"
+#include "plan/watchpoints.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -47,11 +50,17 @@ void select_probe(const Request& request, const Kernel& kernel, const Probe& pro
 
 Selection select(const Request& request, const Kernel& kernel, const Session& session, const EngineChoice& engine) {
   Selection selection;
+  select_named_events(request, kernel, selection);
+  if (request.follows_errors) select_error_roots(request, kernel, engine, selection);
   // System calls go last: they can do without a tracepoint that another probe has taken.
   for (const bool wants_syscalls : {false, true}) {
     for (const Probe& probe : request.probes) {
-      if (probe.where.starts_with("syscall:") != wants_syscalls) continue;
-      select_probe(request, kernel, probe, ProbeKind::of(probe, kernel.sources.get()), engine, selection);
+      if (probe.where.starts_with("syscall:") != wants_syscalls || request.follows_errors) continue;
+      if (const auto watch = Watchpoint::of(probe)) {
+        select_watchpoint(request, kernel, session, probe, *watch, selection);
+      } else {
+        select_probe(request, kernel, probe, ProbeKind::of(probe, kernel.sources.get()), engine, selection);
+      }
     }
   }
 
@@ -93,20 +102,31 @@ Plan make_plan(const Request& request, const Kernel& kernel, const Session& sess
   plan.selection = select(request, kernel, session, plan.engine);
   if (plan.selection.functions.empty()) plan.engine = {};
   if (!plan.engine.why_pruned.empty()) plan.selection.notes.push_back(plan.engine.why_pruned);
-  plan.kernel_narrows_cpus = !request.scope.cpus.empty() && !follows_calls(plan);
+  plan.kernel_narrows_cpus =
+      !request.scope.cpus.empty() && !follows_calls(plan) && (request.tracepoints.empty() || !request.tracer.empty());
 
   const Planning planning{request, kernel, session, setbacks, plan};
   if (plan.engine.tracer == Tracer::profiler) {
     add_profiler_steps(planning);
     return plan;
   }
+  if (!request.tracer.empty()) {
+    add_named_tracer_steps(planning);
+    return plan;
+  }
 
+  choose_aggregation(planning);
   // Undoing goes backwards, and a probe can be removed only after the instance that uses it.
   add_probe_definitions(planning);
   add_task_instance(planning);
   const bool has_events = !plan.selection.dynamic_probes.empty() || !plan.selection.static_events.empty();
   const std::string instance = has_events || !plan.engine.on_top_level ? add_capture_instance(planning) : "";
-  if (has_events) add_event_steps(planning, instance);
+  if (!plan.aggregation.histograms.empty()) {
+    add_aggregation_steps(planning, instance);
+  } else if (has_events) {
+    add_event_steps(planning, instance);
+  }
+  add_watchpoint_steps(planning);
   if (plan.engine.on_top_level) borrow_top_level(planning);
   if (plan.engine.tracer != Tracer::none) add_tracer_steps(planning, plan.engine.on_top_level ? "" : instance);
   return plan;

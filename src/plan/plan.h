@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/aggregation.h"
 #include "plan/engine.h"
 #include "plan/kernel.h"
 #include "plan/request.h"
@@ -14,7 +15,16 @@ namespace zond {
 
 // A step, and what it is for: its failure is explained, or got around, in those terms.
 struct PlannedStep {
-  enum class Purpose : uint8_t { other, probe, buffer_size, numbered_filter, graph_tracer, process };
+  enum class Purpose : uint8_t {
+    other,
+    probe,
+    buffer_size,
+    numbered_filter,
+    graph_tracer,
+    process,
+    trigger,
+    named_tracer
+  };
 
   Step step;
   Purpose purpose = Purpose::other;
@@ -25,6 +35,13 @@ struct PlannedStep {
 struct PlannedBuffer {
   std::string directory;  // "instances/NAME/", or empty for the top level
   bool is_for_tasks = false;
+  bool is_read_as_text = false;  // so its pages are left alone
+};
+
+// A file that is read when the capture has stopped, and becomes an attachment of its trace.
+struct KeptText {
+  std::string name;
+  std::string path;
 };
 
 // All that a capture does to the kernel, and how to read what comes back.
@@ -35,6 +52,8 @@ struct Plan {
   std::vector<Action> switch_on;
   std::vector<Action> switch_off;
   std::vector<PlannedBuffer> buffers;
+  std::vector<KeptText> kept_texts;
+  Aggregation aggregation;
   bool kernel_narrows_cpus = false;
 
   void add(Action apply, std::vector<Action> undo = {}) { steps.push_back({{std::move(apply), std::move(undo)}}); }

@@ -27,6 +27,7 @@ ProbeKind ProbeKind::of(const std::string& where, Sources* sources) {
   std::string_view rest = where;
   const std::string first(take_until(rest, ':'));
   if (first == "syscall") return {Is::syscall, "", std::string(rest)};
+  if (first == "watch") return {};  // It is in the kernel, as far as symbols go.
   if (first == "usdt") {
     const std::string binary(take_until(rest, ':'));
     return {Is::usdt, binary, std::string(rest)};

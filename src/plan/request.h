@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "decode/event.h"
+#include "probe/histogram_spec.h"
 #include "probe/probe.h"
 
 namespace zond {
@@ -39,6 +40,24 @@ struct Request {
   bool take_over = false;
   std::optional<uint64_t> buffer_bytes;
   std::vector<std::string> kernel_debug_files;
+
+  // For `hist` and `count`. Where the kernel adds hits up, the capture delivers no events.
+  std::optional<HistogramSpec> histogram;
+  bool may_aggregate_in_kernel = false;
+  bool needs_kernel_aggregation = false;
+  std::string why_events_are_needed;
+
+  // For `latency` and `trace --tracer`, in place of probes.
+  std::vector<std::string> tracepoints;          // SYSTEM:NAME
+  std::vector<std::string> helpful_tracepoints;  // those that a kernel may lack
+  std::string tracer;
+  bool tracer_has_events = false;  // else its text is read when the capture stops
+  bool tracer_follows_functions = false;
+  bool sees_every_task = false;  // zond's too; the analysis heeds the scope by itself
+
+  // For `why`: a graph with return values.
+  bool follows_errors = false;
+  std::vector<std::string> suspects;  // functions to have return probes, if the graph needs those
 };
 
 // Who is running this capture on the target.
@@ -46,12 +65,16 @@ struct Session {
   std::string name;
   std::vector<Tid> own_tasks;  // the agent, and zond itself when it runs there
   Tid command = 0;
+  Tid spawned_command = 0;  // the same as the agent knows it, which differs in a pid namespace
+  std::string command_name;
 };
 
 // What an attempt at set-up has shown that no look at the kernel could. The next plan takes another way.
 struct Setbacks {
   std::string graph_refused;        // why function_graph could not be switched on
   bool filter_needs_names = false;  // the function filter takes no line numbers, as before Linux 5.1
+  std::string triggers_refused;
+  bool tracer_needs_top_level = false;
 };
 
 }  // namespace zond

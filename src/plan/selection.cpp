@@ -147,9 +147,10 @@ void add_site(const Request& request, const Probe& probe, ProbeSite site, Select
   const bool shows_returns = request.returns && site.is_function_start && !probe.at_return && !site.is_one_hit;
   std::vector<std::string> fields = names_of(site.at_entry);
   const std::vector<std::string> entry_fields = fields;
-  const bool wants_result =
-      shows_returns || (probe.at_return && !probe.raw && probe.values.empty()) ||
-      (site.is_function_start && !includes(fields, "ret") && includes(fields_of(probe.condition), "ret"));
+  const auto aggregates = [&](std::string_view name) { return request.histogram && request.histogram->uses(name); };
+  const bool wants_result = shows_returns || (probe.at_return && !probe.raw && probe.values.empty()) ||
+                            (site.is_function_start && !includes(fields, "ret") &&
+                             (includes(fields_of(probe.condition), "ret") || aggregates("ret")));
   const auto is_result = [](const FetchArgument& a) { return a.shown_name() == "ret" || contains(a.typed, "$retval"); };
   const bool has_result = probe.at_return || shows_returns
                               ? std::any_of(site.at_exit.begin(), site.at_exit.end(), is_result)
@@ -167,6 +168,7 @@ void add_site(const Request& request, const Probe& probe, ProbeSite site, Select
 
   const bool is_timed =
       (!has_own_duration && includes(fields_of(condition), kDurationField)) ||
+      (!has_own_duration && site.is_function_start && aggregates(kDurationField)) ||
       (request.question == Request::Question::count && site.is_function_start && !probe.raw && !probe.at_return);
   const bool needs_exit = probe.at_return || is_timed || shows_returns || !site.at_exit.empty();
   // A return instruction may be shared with other functions, and a user stack is taken where the call begins.

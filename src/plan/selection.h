@@ -41,6 +41,7 @@ struct DynamicProbe {
   std::string refusal_hint;  // the likely reason if the kernel gives none
   bool is_user = false;
   std::vector<ProbePlace> more_places;  // of the same event, so with arguments of the same names and types
+  std::string required_filter;          // events that fail it are not the probe's at all
 };
 
 // An event that the kernel already has.
@@ -57,8 +58,10 @@ struct Selection {
   std::vector<DynamicProbe> dynamic_probes;
   std::vector<StaticEvent> static_events;
   std::vector<std::string> notes;
-  std::vector<std::shared_ptr<const Binary>> binaries;  // that have probes
-  std::vector<std::string> held_files;                  // whose paths a probe's definition cannot spell
+  std::vector<std::shared_ptr<const Binary>> binaries;           // that have probes
+  std::vector<std::string> held_files;                           // whose paths a probe's definition cannot spell
+  std::vector<std::pair<std::string, std::string>> watchpoints;  // as typed, and as Action::Op::watch takes them
+  std::string program_symbols;  // as lines of kallsyms: the functions of a program whose variable is watched
 
   std::set<std::string> event_names;  // in our group
   std::set<std::string> site_keys;    // so that two probes that mean the same count once

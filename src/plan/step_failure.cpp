@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/strings.h"
+#include "plan/watchpoints.h"
 
 namespace zond {
 namespace {
@@ -64,6 +65,11 @@ Error explain_failure(const Plan& plan, const wire::StepFailure& failure) {
   const PlannedStep& planned = plan.steps.at(failure.index);
   const Action& action = planned.step.apply;
   if (planned.purpose == Purpose::probe) return explain_probe(plan.selection.dynamic_probes[planned.probe], failure);
+  if (action.op == Action::Op::watch) return explain_watchpoint_failure(action.path, failure.error);
+  if (planned.purpose == Purpose::named_tracer && failure.error == EBUSY) {
+    return Error("the kernel refused the " + action.text + " tracer: it, or one that it excludes, is running already",
+                 "`zond doctor` shows who else is tracing");
+  }
   if (planned.purpose == Purpose::process && failure.error == ESRCH) {
     return Error("process " + action.text + " ended before the capture began");
   }
@@ -84,6 +90,14 @@ bool learn_from_failure(const Plan& plan, const wire::StepFailure& failure, Setb
   const Purpose purpose = plan.steps.at(failure.index).purpose;
   if (purpose == Purpose::numbered_filter && failure.error == EINVAL) {
     setbacks.filter_needs_names = true;
+    return true;
+  }
+  if (purpose == Purpose::trigger) {
+    setbacks.triggers_refused = "the kernel refused the hist trigger: " + describe_errno(failure.error);
+    return true;
+  }
+  if (purpose == Purpose::named_tracer && failure.error == EINVAL) {
+    setbacks.tracer_needs_top_level = true;
     return true;
   }
   if (purpose == Purpose::graph_tracer && setbacks.graph_refused.empty()) {

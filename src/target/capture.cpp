@@ -6,12 +6,14 @@
 
 #include "base/interruption.h"
 #include "base/strings.h"
+#include "decode/attachments.h"
 #include "plan/event_steps.h"
 #include "plan/probe_kind.h"
 #include "plan/sharing.h"
 #include "plan/site_values.h"
 #include "plan/step_failure.h"
 #include "plan/tracepoints.h"
+#include "plan/watchpoints.h"
 #include "symbols/binary_finder.h"
 #include "target/final_statistics.h"
 #include "target/page_merger.h"
@@ -67,6 +69,21 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
   }
   searched_tasks_ = tasks;
   attach_sources(files_, *agent_, kernel_, tasks, settings_.request.kernel_debug_files);
+  prepare_for_programs();
+}
+
+// What must be settled before the command is spawned, and takes a look at the target's files.
+void Capture::prepare_for_programs() {
+  Request& request = settings_.request;
+  if (!settings_.command.arguments.empty()) {
+    session_.command_name = settings_.command.arguments.front();
+    settings_.command.has_fixed_addresses = watches_movable_variable(request, *kernel_.sources);
+  }
+  if (!request.histogram || !(request.histogram->uses("caller") || request.histogram->uses("stack"))) return;
+  for (const Probe& probe : request.probes) {
+    if (ProbeKind::of(probe, kernel_.sources.get()).is_in_user_code())
+      traced_request_.user_stack = request.user_stack = true;
+  }
 }
 
 Capture::~Capture() {
@@ -120,8 +137,10 @@ void Capture::survey_names() {
   survey_tracepoints(*agent_, kernel_, wheres);
   const auto& probes = settings_.request.probes;
   const auto needs_only_kallsyms = [this](const Probe& probe) {
+    if (settings_.request.follows_errors) return false;
     const bool is_one_kprobe = is_identifier(probe.where) && names_source_values(probe);
-    return is_one_kprobe || probe.where.starts_with("syscall:") || !find_tracepoints(kernel_, probe.where).empty();
+    return is_one_kprobe || probe.where.starts_with("syscall:") || probe.where.starts_with("watch:") ||
+           !find_tracepoints(kernel_, probe.where).empty();
   };
   if (std::all_of(probes.begin(), probes.end(), needs_only_kallsyms)) {
     kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
@@ -144,6 +163,10 @@ void Capture::survey(bool sweep) {
   RemoteReader* remote = agent_->remote_reader().get();
   remote != nullptr ? remote->ask_ahead([this] { rehearse_survey(); }) : survey_names();
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
+  if (settings_.request.tracer == "blk") {
+    const Files devices = agent_->read({{"/sys/block/*/trace/enable"}, {"/sys/block/*/size"}});
+    for (const std::string& path : devices.matching("*")) kernel_.files.set(path, devices.content(path));
+  }
   for (const wire::OtherCapture& swept : locked.swept) {
     settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
   }
@@ -166,7 +189,7 @@ void Capture::set_up() {
   const Agent::Ticket spawn = has_command ? agent_->post(settings_.command) : 0;
   survey(true);
   if (has_command) {
-    command_ = agent_->reply_to<wire::Spawned>(spawn).pid;
+    session_.spawned_command = command_ = agent_->reply_to<wire::Spawned>(spawn).pid;
     session_.command = traced_ids_of(*agent_, {command_}, false).front();
   }
   while (!try_apply()) {
@@ -239,6 +262,7 @@ std::vector<wire::FileQuery> Capture::trace_queries() const {
   }
   std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
   for (const std::string& path : formats) queries.push_back({path});
+  if (includes(settings_.request.tracepoints, "block:block_rq_issue")) queries.push_back({"/proc/diskstats"});
   for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
   return queries;
 }
@@ -246,6 +270,8 @@ std::vector<wire::FileQuery> Capture::trace_queries() const {
 void Capture::describe_trace() {
   info_.probes = plan_.events();
   info_.symbols = kernel_.symbols;
+  if (!plan_.selection.program_symbols.empty())
+    info_.symbols = KernelSymbols(std::string(kernel_.symbols.text()) + plan_.selection.program_symbols);
   info_.machine = kernel_.machine;
   info_.release = kernel_.release;
   info_.cpu_count = kernel_.possible_cpus().empty() ? 0 : kernel_.possible_cpus().back() + 1;
@@ -259,6 +285,8 @@ void Capture::describe_trace() {
   }
 
   const Files files = agent_->read(trace_queries());
+  if (files.has("/proc/diskstats"))
+    info_.attachments.push_back({kDiskNamesAttachment, files.content("/proc/diskstats")});
 
   for (const PlannedBuffer& buffer : plan_.buffers) {
     layouts_.push_back(
@@ -271,6 +299,14 @@ void Capture::describe_trace() {
   if (settings_.request.user_stack) add_user_stack_format(info_);
   TaskTracker::add_snapshot(*agent_, files, info_.tasks);
   survey_print_formats(*agent_, info_);
+}
+
+void Capture::keep_texts() {
+  for (const auto& [name, path] : plan_.kept_texts) {
+    Files files = agent_->read({{path}});
+    if (const int error = files.error(path)) throw SystemError("cannot read " + path, error);
+    info_.attachments.push_back({name, files.take(path)});
+  }
 }
 
 CaptureOutcome Capture::run(EventSink& sink) {
@@ -288,7 +324,7 @@ CaptureOutcome Capture::run(EventSink& sink) {
     next = &cgroup_filter.emplace(*cgroup_, traced_ids_of(*agent_, cgroup_->processes(), false), info_, *next);
     tracker.set_observer([&](const Event& event) { return cgroup_filter->follow(event); });
   }
-  OwnActivityFilter filter(info_, session_, scope.command_only, tracker, *next);
+  OwnActivityFilter filter(info_, session_, settings_.request, tracker, *next);
   PageMerger merger(info_.formats);
   wire::Start start{.switch_on = plan_.switch_on,
                     .switch_off = {plan_.switch_off.rbegin(), plan_.switch_off.rend()},
@@ -300,6 +336,7 @@ CaptureOutcome Capture::run(EventSink& sink) {
     start.watched.insert(start.watched.end(), scope.threads.begin(), scope.threads.end());
   }
   for (size_t i = 0; i < plan_.buffers.size(); ++i) {
+    if (plan_.buffers[i].is_read_as_text) continue;
     const PageLayout& layout = layouts_[i];
     for (const uint32_t cpu : kernel_.possible_cpus()) {
       start.sources.push_back({plan_.buffers[i].directory + "per_cpu/cpu" + std::to_string(cpu) + "/trace_pipe_raw",
@@ -355,6 +392,7 @@ CaptureOutcome Capture::run(EventSink& sink) {
     } else {
       const auto stopped = frame->as<wire::Stopped>();
       merger.deliver_until(UINT64_MAX);
+      keep_texts();
       sink.on_time(std::max(delivered_ns, stopped.ts_ns));
       if (user_stacks && user_stacks->missing() > 0) {
         settings_.note("no user stack for " + count_of(user_stacks->missing(), "hit") +

@@ -47,6 +47,7 @@ class Capture {
   int tear_down();
 
   const Request& request() const { return traced_request_; }
+  const Session& session() const { return session_; }
   const Plan& plan() const { return plan_; }
   const Kernel& kernel() const { return kernel_; }
   const TraceInfo& info() const { return info_; }
@@ -57,6 +58,8 @@ class Capture {
   void survey_names();
   void rehearse_survey();
   void check_scope();
+  void prepare_for_programs();
+  void keep_texts();
   bool needs_kernel_symbols() const;
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);

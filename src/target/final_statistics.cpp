@@ -1,6 +1,7 @@
 #include "target/final_statistics.h"
 
 #include "base/strings.h"
+#include "decode/watch_event.h"
 #include "plan/sharing.h"
 
 namespace zond {
@@ -30,6 +31,8 @@ uint64_t missed_by(const Files& files, const std::string& group) {
     const auto found = std::find_if(definition, definitions.end(), [&](auto text) { return contains(text, event); });
     if (found == definitions.end()) continue;
     definition = found + 1;
+    // A watchpoint misses only the accesses of probes, its own reading of the value among them.
+    if (contains(*found, kWatchTagField)) continue;
     if (contains(*found, ":" + group + event)) missed += parse_number(words[2]).value_or(0);
   }
   return missed;

@@ -1,6 +1,7 @@
 #include "target/task_tracker.h"
 
 #include "base/strings.h"
+#include "decode/watch_event.h"
 #include "target/survey.h"
 
 namespace zond {
@@ -109,20 +110,24 @@ void TaskTracker::on_time(uint64_t ts_ns) {
   }
 }
 
-OwnActivityFilter::OwnActivityFilter(const TraceInfo& info, const Session& session, bool command_only,
+OwnActivityFilter::OwnActivityFilter(const TraceInfo& info, const Session& session, const Request& request,
                                      TaskTracker& tracker, EventSink& next)
     : session_(session),
-      command_only_(command_only),
+      command_only_(request.scope.command_only),
+      sees_every_task_(request.sees_every_task),
       tracker_(tracker),
       next_(next),
       task_switch_(info.formats.find("sched", "sched_switch")) {}
 
 bool OwnActivityFilter::is_own(const Event& event) const {
+  if (sees_every_task_) return false;
   if (!tracker_.has_command_begun() && command_only_) return true;
   const bool is_zond =
       includes(session_.own_tasks, event.tid) || (event.tid == session_.command && !tracker_.has_command_begun());
   // A switch away from zond is also the start of another task's turn.
   if (!is_zond || event.format == task_switch_) return false;
+  // A watchpoint's hit does not say whether an interrupt made it, and none may go missing.
+  if (is_watch_event(*event.format)) return false;
   // On x86 a kprobe in the middle of a function looks like an NMI, so that is not taken for an interrupt.
   const bool is_hardirq = (event.flags & (event_flag::kHardirq | event_flag::kNmi)) == event_flag::kHardirq;
   return !is_hardirq && (event.flags & event_flag::kSoftirq) == 0;

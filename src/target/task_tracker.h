@@ -48,7 +48,7 @@ class TaskTracker : public EventSink {
 // Passes on what is not zond's own doing, nor the command's before its exec.
 class OwnActivityFilter : public EventSink {
  public:
-  OwnActivityFilter(const TraceInfo& info, const Session& session, bool command_only, TaskTracker& tracker,
+  OwnActivityFilter(const TraceInfo& info, const Session& session, const Request& request, TaskTracker& tracker,
                     EventSink& next);
 
   void on_event(const Event& event) override;
@@ -59,6 +59,7 @@ class OwnActivityFilter : public EventSink {
 
   const Session& session_;
   bool command_only_;
+  bool sees_every_task_;
   TaskTracker& tracker_;
   EventSink& next_;
   const EventFormat* task_switch_;

@@ -101,7 +101,8 @@ struct Spawn {
   std::vector<std::string> arguments;
   bool stdout_to_stderr = false;
   std::string user;  // a name or number in the target's /etc/passwd; empty for the agent's own
-  void members(auto& visit) { visit(arguments, stdout_to_stderr, user); }
+  bool has_fixed_addresses = false;
+  void members(auto& visit) { visit(arguments, stdout_to_stderr, user, has_fixed_addresses); }
 };
 
 struct Spawned {

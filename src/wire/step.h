@@ -21,6 +21,7 @@ struct Action {
     remove_probe,    // appends, unless that would erase someone else's recording; the text is "-:GROUP/EVENT"
     append_task,     // the task whose id is the text, by the id that tracing knows it by
     hold_as,         // like `hold`, under the descriptor whose number is the text
+    watch,  // a hardware watchpoint until `release`: "0xADDRESS SIZE w|rw 0xTAG cpus N...|process PID|command PID"
   };
 
   Op op = Op::write;

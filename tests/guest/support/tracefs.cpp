@@ -26,7 +26,7 @@ bool is_a_setting(const std::string& name) {
   for (const std::string_view other :
        {"trace", "trace_pipe", "free_buffer", "snapshot", "README", "error_log", "printk_formats", "saved_cmdlines",
         "saved_tgids", "touched_functions", "dyn_ftrace_total_info", "kprobe_profile", "uprobe_profile",
-        "buffer_total_size_kb"}) {
+        "buffer_total_size_kb", "stack_trace"}) {
     if (name == other) return false;
   }
   return !name.starts_with("available_") && !name.starts_with("trace_marker");

@@ -1,0 +1,112 @@
+#include "analysis/latency/analysis.h"
+
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+Spread spread_of(const Distribution& values) {
+  if (values.moments().count == 0) return {};
+  return {values.percentile(50), values.percentile(99), values.max()};
+}
+
+}  // namespace
+
+// Text does not say which system an event belongs to, so the name alone decides.
+EventTap::EventTap(const TraceInfo& info, std::string_view event, std::initializer_list<std::string_view> fields) {
+  for (const auto& format : info.formats.all()) {
+    if (format->name != event) continue;
+    fields_.clear();
+    for (const std::string_view name : fields) fields_.push_back(format->find(name));
+    if (includes(fields_, nullptr)) continue;
+    format_ = format.get();
+    return;
+  }
+}
+
+LatencyAnalysis::LatencyAnalysis(const TraceInfo& info, const LatencyScope& scope)
+    : info_(info),
+      scope_(scope),
+      fork_(info, "sched_process_fork", {"child_pid"}),
+      task_filter_(info, scope.processes, scope.threads, scope.names, *this),
+      family_{scope.command},
+      others_{.row = {.name = "(others)"}} {}
+
+void LatencyAnalysis::on_event(const Event& event) {
+  if (fork_.matches(event) && scope_.command != 0 && family_.contains(event.tid)) family_.insert(fork_.task(event, 0));
+  if (take(event)) ++record_count_;
+}
+
+bool LatencyAnalysis::is_chosen(Tid tid, uint64_t ts_ns) const {
+  if (includes(scope_.own_tasks, tid)) return false;
+  if (scope_.command != 0 && !family_.contains(tid)) return false;
+  if (tid != 0 && tid == scope_.command && info_.tasks.name(tid, ts_ns) == "zond-agent") return false;
+  return task_filter_.passes({.ts_ns = ts_ns, .tid = tid});
+}
+
+bool LatencyAnalysis::is_chosen_cpu(uint32_t cpu) const { return scope_.cpus.empty() || includes(scope_.cpus, cpu); }
+
+bool LatencyAnalysis::has_room(size_t in_progress) {
+  if (in_progress >= kMostInProgress) ++untimed_;
+  return in_progress < kMostInProgress;
+}
+
+void LatencyAnalysis::Tally::count_label(std::string_view label) {
+  constexpr size_t kMostLabels = 64;
+  if (const auto known = labels.find(label); known != labels.end()) {
+    ++known->second;
+  } else if (labels.size() < kMostLabels) {
+    labels.emplace(label, 1);
+  }
+}
+
+LatencyAnalysis::Tally& LatencyAnalysis::tally_of(std::string_view name, uint64_t id) {
+  if (const auto named = tallies_.find(id); named != tallies_.end()) {
+    if (const auto known = named->second.find(name); known != named->second.end()) return known->second;
+  }
+  if (row_count_ == kMostRows) return others_;
+  ++row_count_;
+  return tallies_[id].emplace(name, Tally{.row = {.name = std::string(name)}}).first->second;
+}
+
+LatencyStory* LatencyAnalysis::as_worst(std::string_view name, uint64_t from_ns, const Event& last) {
+  const uint64_t latency_ns = last.ts_ns - from_ns;
+  if (worst_ && worst_->latency_ns >= latency_ns) return nullptr;
+  return as_worst({std::string(name), from_ns, latency_ns, last.cpu});
+}
+
+LatencyStory* LatencyAnalysis::as_worst(LatencyStory story) {
+  return worst_ && worst_->latency_ns >= story.latency_ns ? nullptr : &worst_.emplace(std::move(story));
+}
+
+LatencyReport LatencyAnalysis::report() const {
+  LatencyReport report{.worst = worst_, .untimed = untimed_};
+  const auto add = [&](const Tally& tally, LatencyRow row) {
+    row.hits = tally.hits;
+    row.latency = spread_of(tally.latencies);
+    row.run = spread_of(tally.runs);
+    const auto commonest = std::max_element(tally.labels.begin(), tally.labels.end(),
+                                            [](const auto& a, const auto& b) { return a.second < b.second; });
+    if (commonest != tally.labels.end()) row.commonest = commonest->first;
+    report.rows.push_back(std::move(row));
+  };
+  for (const auto& [id, named] : tallies_) {
+    for (const auto& [name, tally] : named) add(tally, tally.row);
+  }
+  if (others_.hits > 0) add(others_, {.name = others_.row.name, .errors = others_.row.errors});
+  const auto longest = [](const LatencyRow& row) { return std::max(row.latency.max_ns, row.run.max_ns); };
+  std::stable_sort(report.rows.begin(), report.rows.end(),
+                   [&](const LatencyRow& a, const LatencyRow& b) { return longest(a) > longest(b); });
+  return report;
+}
+
+std::string task_label(std::string_view name, Tid tid) { return std::string(name) + "-" + std::to_string(tid); }
+
+std::string actor_label(std::string_view name, Tid tid, uint8_t flags) {
+  const char* context = (flags & event_flag::kHardirq) != 0   ? "an interrupt on "
+                        : (flags & event_flag::kSoftirq) != 0 ? "a softirq on "
+                                                              : "";
+  return context + task_label(name, tid);
+}
+
+}  // namespace zond

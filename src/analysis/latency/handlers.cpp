@@ -1,0 +1,179 @@
+// The kinds that begin and end in one task: interrupts and system calls.
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "analysis/errors.h"
+#include "analysis/latency/kinds.h"
+#include "base/units.h"
+#include "symbols/architecture.h"
+
+namespace zond {
+namespace {
+
+std::string softirq_name(uint64_t vector) {
+  static constexpr const char* kNames[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                           "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+  return vector < std::size(kNames) ? kNames[vector] : "softirq " + std::to_string(vector);
+}
+
+// A handler's own time, without the interrupts that landed on it. Handlers are followed by task and not by CPU, because
+// on a real-time kernel a softirq can be preempted.
+class IrqLatency : public LatencyAnalysis {
+ public:
+  IrqLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
+    for (const std::string name : {"local_timer", "reschedule", "call_function", "call_function_single", "irq_work"}) {
+      vectors_.push_back({name, {info, name + "_entry"}, {info, name + "_exit"}});
+    }
+  }
+
+  void on_task_end(Tid tid) override { open_.erase(tid); }
+
+ private:
+  static constexpr size_t kDeepestNesting = 8;
+
+  // x86's own interrupts, which have no handler that irq_handler_entry would show.
+  struct Vector {
+    std::string name;
+    EventTap entry;
+    EventTap exit;
+  };
+  struct Handler {
+    const EventTap* exit = nullptr;
+    std::string name;
+    uint64_t from_ns = 0;
+    uint64_t nested_ns = 0;
+  };
+
+  bool take(const Event& event) override {
+    if (hard_entry_.matches(event)) {
+      return enter(event, hard_exit_,
+                   fmt::format("{} (irq {})", hard_entry_.text(event, 1), hard_entry_.number(event, 0)));
+    }
+    if (soft_entry_.matches(event)) return enter(event, soft_exit_, softirq_name(soft_entry_.number(event, 0)));
+    if (hard_exit_.matches(event) || soft_exit_.matches(event)) return leave(event);
+    for (const Vector& vector : vectors_) {
+      if (vector.entry.matches(event)) return enter(event, vector.exit, vector.name);
+      if (vector.exit.matches(event)) return leave(event);
+    }
+    return false;
+  }
+
+  bool enter(const Event& event, const EventTap& exit, std::string name) {
+    if (!has_room(open_.size())) return true;
+    std::vector<Handler>& open = open_[event.task_key()];
+    if (open.size() == kDeepestNesting) open.erase(open.begin());
+    open.push_back({&exit, std::move(name), event.ts_ns});
+    return true;
+  }
+
+  bool leave(const Event& event) {
+    const auto task = open_.find(event.task_key());
+    if (task == open_.end()) return true;
+    std::vector<Handler>& open = task->second;
+    while (!open.empty() && !open.back().exit->matches(event)) open.pop_back();
+    if (open.empty()) return true;
+    const Handler handler = std::move(open.back());
+    open.pop_back();
+    if (!open.empty()) open.back().nested_ns += event.ts_ns - handler.from_ns;
+    if (is_unbroken_since(handler.from_ns) && is_chosen_cpu(event.cpu)) count(handler, event);
+    return true;
+  }
+
+  void count(const Handler& handler, const Event& exit) {
+    const uint64_t whole_ns = exit.ts_ns - handler.from_ns;
+    const uint64_t own_ns = whole_ns - std::min(whole_ns, handler.nested_ns);
+    const bool is_soft = soft_exit_.matches(exit);
+    Tally& tally = tally_of(handler.name, is_soft ? 1 : 0);
+    tally.row.context = is_soft ? "softirq" : "hardirq";
+    ++tally.hits;
+    tally.latencies.add(own_ns);
+
+    LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu});
+    if (story == nullptr) return;
+    const std::string task = task_name(exit.tid, exit.ts_ns);
+    story->steps.push_back({"entered", 0, std::nullopt, exit.tid, task,
+                            fmt::format("the {} began, holding up {}", tally.row.context, task_label(task, exit.tid))});
+    const std::string nested =
+        handler.nested_ns == 0 ? "" : "; other interrupts took " + describe_duration(handler.nested_ns) + " of that";
+    story->steps.push_back({"returned", whole_ns, std::nullopt, std::nullopt, handler.name, "it returned" + nested});
+  }
+
+  EventTap hard_entry_{info(), "irq_handler_entry", {"irq", "name"}};
+  EventTap hard_exit_{info(), "irq_handler_exit"};
+  EventTap soft_entry_{info(), "softirq_entry", {"vec"}};
+  EventTap soft_exit_{info(), "softirq_exit"};
+  std::vector<Vector> vectors_;
+  std::unordered_map<int64_t, std::vector<Handler>> open_;
+};
+
+class SyscallLatency : public LatencyAnalysis {
+ public:
+  SyscallLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
+    if (const Architecture* architecture = Architecture::of_uname(info.machine)) {
+      for (const SyscallName& call : architecture->syscall_names()) names_[call.number] = call.name;
+    }
+  }
+
+  void on_task_end(Tid tid) override { open_.erase(tid); }
+
+ private:
+  struct Call {
+    std::optional<uint64_t> from_ns;
+    uint64_t number = 0;
+    uint32_t cpu = 0;
+  };
+
+  bool take(const Event& event) override {
+    if (enter_.matches(event)) {
+      if (has_room(open_.size())) open_[event.tid] = {event.ts_ns, enter_.number(event, 0), event.cpu};
+      return true;
+    }
+    if (!exit_.matches(event)) return false;
+    if (const auto open = open_.find(event.tid); open != open_.end()) {
+      const Call call = std::exchange(open->second, {});
+      if (call.from_ns && is_unbroken_since(*call.from_ns) && is_chosen_cpu(call.cpu)) count(call, event);
+    }
+    return true;
+  }
+
+  void count(const Call& call, const Event& exit) {
+    const auto known = names_.find(call.number);
+    const std::string name = known != names_.end() ? std::string(known->second)
+                                                   : fmt::format("syscall_{}", static_cast<int64_t>(call.number));
+    const auto result = static_cast<int64_t>(exit_.number(exit, 0));
+    const std::string error = is_kernel_error(result) ? errno_symbol(static_cast<int>(-result)) : "";
+    Tally& tally = tally_of(name);
+    ++tally.hits;
+    tally.latencies.add(exit.ts_ns - *call.from_ns);
+    if (!error.empty()) {
+      ++tally.row.errors;
+      tally.count_label(error);
+    }
+
+    LatencyStory* story = as_worst(name, *call.from_ns, exit);
+    if (story == nullptr) return;
+    const std::string task = task_name(exit.tid, *call.from_ns);
+    story->steps = {{"called", 0, std::nullopt, exit.tid, task,
+                     fmt::format("{} called {}, on CPU {}", task_label(task, exit.tid), name, call.cpu)},
+                    {"returned", *story->latency_ns, std::nullopt, exit.tid, task,
+                     error.empty() ? fmt::format("it returned {}", result) : "it failed with " + error}};
+  }
+
+  EventTap enter_{info(), "sys_enter", {"id"}};
+  EventTap exit_{info(), "sys_exit", {"ret"}};
+  std::unordered_map<uint64_t, std::string_view> names_;
+  std::unordered_map<Tid, Call> open_;
+};
+
+}  // namespace
+
+std::unique_ptr<LatencyAnalysis> make_irq_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<IrqLatency>(info, scope);
+}
+
+std::unique_ptr<LatencyAnalysis> make_syscall_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<SyscallLatency>(info, scope);
+}
+
+}  // namespace zond

@@ -1,0 +1,223 @@
+// The kinds that one of the kernel's latency tracers measures.
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "analysis/latency/kinds.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "decode/attachments.h"
+
+namespace zond {
+namespace {
+
+// A kind whose tracer keeps only its worst case, and gives that only as text.
+class WorstCaseText : public LatencyAnalysis {
+ public:
+  using LatencyAnalysis::LatencyAnalysis;
+
+ protected:
+  bool take(const Event& /*event*/) override { return false; }
+  std::string_view text() const { return find_attachment(info(), kTracerTextAttachment); }
+};
+
+// # latency: 20045 us, #4/4, CPU#1 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:2)
+// #    | task: irq_test-130 (uid:0 nice:0 policy:0 rt_prio:0)
+// #  => started at: execute_preemptirqtest
+// #  => ended at:   execute_preemptirqtest
+class CriticalSectionLatency : public WorstCaseText {
+ public:
+  using WorstCaseText::WorstCaseText;
+
+  LatencyReport report() const override {
+    std::string_view header = value_after(text(), "# latency:");
+    const auto microseconds = parse_number<uint32_t>(take_until(header, ' '));
+    if (!microseconds) return {};
+    header.remove_prefix(std::min(header.find("CPU#"), header.size()));
+    take_prefix(header, "CPU#");
+    LatencyStory story{.name = std::string(value_after(text(), "#  => started at:")),
+                       .latency_ns = *microseconds * kMicrosecond,
+                       .cpu = parse_number<uint32_t>(take_until(header, ' '))};
+
+    std::string_view task = value_after(text(), "#    | task:");
+    task = task.substr(0, task.rfind(" (uid:"));
+    const std::string name(task.substr(0, task.rfind('-')));
+    const auto tid = parse_number<Tid>(task.substr(task.rfind('-') + 1));
+    story.steps = {{"began", 0, std::nullopt, tid, name, fmt::format("{} began it in {}", task, story.name)},
+                   {"ended", *story.latency_ns, std::nullopt, tid, name,
+                    fmt::format("it ended in {}", value_after(text(), "#  => ended at:"))}};
+    for (const std::string_view line : split(text(), '\n')) {
+      if (!line.starts_with('#')) story.trace.emplace_back(line);
+    }
+    return {{{.name = story.name, .latency = {.max_ns = story.latency_ns}, .cpu = story.cpu}}, story};
+  }
+};
+
+//         Depth    Size   Location    (18 entries)
+//         -----    ----   --------
+//   0)     2928     224   update_sd_lb_stats+0xbc/0x4ac
+class StackDepth : public WorstCaseText {
+ public:
+  using WorstCaseText::WorstCaseText;
+
+  LatencyReport report() const override {
+    const std::vector<std::string_view> lines = split(text(), '\n');
+    std::vector<std::string_view> innermost = lines.size() > 2 ? split_words(lines[2]) : lines;
+    if (innermost.size() < 4 || innermost[0] != "0)") return {};
+    const std::string name(take_until(innermost[3], '+'));
+    return {{{.name = name, .stack_bytes = parse_number(innermost[1])}},
+            LatencyStory{.name = name, .trace = {lines.begin(), lines.end()}}};
+  }
+};
+
+// A kind whose tracer gives an event for each delay. The osnoise events before it say what took the CPU.
+class SampledLatency : public LatencyAnalysis {
+ public:
+  using LatencyAnalysis::LatencyAnalysis;
+
+ protected:
+  // Each comes when the noise has ended, with its own duration, less that of any noise within it.
+  bool take_noise(const Event& event) {
+    if (irq_.matches(event)) {
+      return remember(event, irq_, {.what = "irq", .name = std::string(irq_.text(event, 1))});
+    }
+    if (softirq_.matches(event)) {
+      return remember(event, softirq_, {.what = "softirq", .name = std::to_string(softirq_.number(event, 1))});
+    }
+    if (thread_.matches(event)) {
+      return remember(event, thread_,
+                      {.what = "thread", .tid = thread_.task(event, 2), .name = std::string(thread_.text(event, 1))});
+    }
+    return nmi_.matches(event) && remember(event, nmi_, {.what = "nmi"});
+  }
+
+  // Counts a delay that has just ended. Returns its story if it is the worst so far.
+  LatencyStory* count(const Event& event, uint64_t latency_ns, const std::string& context = {}) {
+    if (!is_chosen_cpu(event.cpu)) return nullptr;
+    const std::string name = "CPU " + std::to_string(event.cpu);
+    Tally& tally = tally_of(name, context == "thread" ? 1 : 0);
+    tally.row.cpu = event.cpu;
+    tally.row.context = context;
+    ++tally.hits;
+    tally.latencies.add(latency_ns);
+
+    const uint64_t from_ns = event.ts_ns - std::min(event.ts_ns, latency_ns);
+    LatencyStory* story = as_worst(name, from_ns, event);
+    if (story == nullptr) return nullptr;
+    for (const auto& [end_ns, noise] : noise_[event.cpu]) {
+      if (end_ns < from_ns) continue;
+      StoryStep& step = story->steps.emplace_back(noise);
+      step.offset_ns = end_ns - from_ns - std::min(end_ns - from_ns, *noise.duration_ns);
+      const std::string who = step.tid ? task_label(step.name, *step.tid) : step.name;
+      step.text =
+          fmt::format("{}{}{} took {}", step.what, who.empty() ? "" : " ", who, describe_duration(*step.duration_ns));
+    }
+    std::stable_sort(story->steps.begin(), story->steps.end(),
+                     [](auto& a, auto& b) { return a.offset_ns < b.offset_ns; });
+    return story;
+  }
+
+  static void end_story(LatencyStory& story, std::string text) {
+    story.steps.push_back({.what = "ended", .offset_ns = *story.latency_ns, .text = std::move(text)});
+  }
+
+ private:
+  bool remember(const Event& event, const EventTap& tap, StoryStep step) {
+    constexpr size_t kMostNoise = 256;
+    auto& recent = noise_[event.cpu];
+    if (recent.size() == kMostNoise) recent.pop_front();
+    step.duration_ns = tap.number(event, 0);
+    recent.emplace_back(event.ts_ns, std::move(step));
+    return true;
+  }
+
+  EventTap irq_{info(), "irq_noise", {"duration", "desc"}};
+  EventTap softirq_{info(), "softirq_noise", {"duration", "vector"}};
+  EventTap thread_{info(), "thread_noise", {"duration", "comm", "pid"}};
+  EventTap nmi_{info(), "nmi_noise", {"duration"}};
+  std::map<uint32_t, std::deque<std::pair<uint64_t, StoryStep>>> noise_;
+};
+
+// One event for each window in which the clock jumped, with the longest jump in microseconds.
+class HwlatLatency : public SampledLatency {
+ public:
+  using SampledLatency::SampledLatency;
+
+ private:
+  bool take(const Event& event) override {
+    if (!sample_.matches(event)) return false;
+    const uint64_t latency_ns = std::max(sample_.number(event, 0), sample_.number(event, 1)) * kMicrosecond;
+    if (LatencyStory* story = count(event, latency_ns)) {
+      end_story(*story,
+                fmt::format("the CPU came back, with interrupts off all along; that window had {} and {}",
+                            count_of(sample_.number(event, 2), "gap"), count_of(sample_.number(event, 3), "NMI")));
+    }
+    return true;
+  }
+
+  EventTap sample_{info(), "hwlat", {"duration", "outer_duration", "count", "nmi_count"}};
+};
+
+class OsnoiseLatency : public SampledLatency {
+ public:
+  using SampledLatency::SampledLatency;
+
+ private:
+  bool take(const Event& event) override {
+    if (!sample_.matches(event)) return take_noise(event);
+    if (LatencyStory* story = count(event, sample_.number(event, 0))) {
+      end_story(*story,
+                sample_.number(event, 1) == 0
+                    ? "the busy loop went on; the kernel did nothing meanwhile, so it was the hardware or a hypervisor"
+                    : "the busy loop went on");
+    }
+    return true;
+  }
+
+  EventTap sample_{info(), "sample_threshold", {"duration", "interference"}};
+};
+
+class TimerlatLatency : public SampledLatency {
+ public:
+  using SampledLatency::SampledLatency;
+
+ private:
+  bool take(const Event& event) override {
+    if (!sample_.matches(event)) return take_noise(event);
+    const uint64_t latency_ns = sample_.number(event, 0);
+    const bool is_irq = sample_.number(event, 1) == 0;
+    if (is_irq) irq_latency_ns_[event.cpu] = latency_ns;
+    if (LatencyStory* story = count(event, latency_ns, is_irq ? "irq" : "thread")) {
+      const std::string late = "the timer's interrupt came " + describe_duration(irq_latency_ns_[event.cpu]) + " late";
+      end_story(*story, is_irq ? late : "the thread ran; " + late);
+    }
+    return true;
+  }
+
+  EventTap sample_{info(), "timerlat", {"timer_latency", "context"}};
+  std::map<uint32_t, uint64_t> irq_latency_ns_;
+};
+
+}  // namespace
+
+std::unique_ptr<LatencyAnalysis> make_critical_section_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<CriticalSectionLatency>(info, scope);
+}
+
+std::unique_ptr<LatencyAnalysis> make_stack_depth(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<StackDepth>(info, scope);
+}
+
+std::unique_ptr<LatencyAnalysis> make_hwlat_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<HwlatLatency>(info, scope);
+}
+
+std::unique_ptr<LatencyAnalysis> make_osnoise_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<OsnoiseLatency>(info, scope);
+}
+
+std::unique_ptr<LatencyAnalysis> make_timerlat_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<TimerlatLatency>(info, scope);
+}
+
+}  // namespace zond

@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <deque>
+#include <unordered_map>
+
+#include "analysis/latency/kinds.h"
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace zond {
+namespace {
+
+// The kernel counts priorities downwards, and those below 100 are real-time.
+std::string describe_priority(int priority) {
+  if (priority < 0) return "deadline";
+  return priority < 100 ? "real-time " + std::to_string(99 - priority) : "nice " + std::to_string(priority - 120);
+}
+
+// From a task's wake-up to the switch that lets it run. sched_waking comes from the waker; sched_wakeup follows, often
+// on another CPU, when the task is on a run queue.
+class WakeupLatency : public LatencyAnalysis {
+ public:
+  using LatencyAnalysis::LatencyAnalysis;
+
+  void on_task_end(Tid tid) override {
+    LatencyAnalysis::on_task_end(tid);
+    wakeups_.erase(tid);
+  }
+
+ private:
+  static constexpr size_t kMostTurns = 4096;
+  static constexpr size_t kMostTasksInStory = 8;
+  enum SwitchField : uint8_t { kPrevPid, kPrevComm, kPrevPrio, kNextPid, kNextComm, kNextPrio };
+
+  struct Wakeup {
+    Event event;  // without its data
+    std::string waker;
+    bool is_queued = false;
+  };
+
+  // A task's time on a CPU, which began when the turn before it ended.
+  struct Turn {
+    uint64_t end_ns = 0;
+    Tid tid = 0;
+    int priority = 0;
+    std::string name;
+  };
+
+  bool take(const Event& event) override {
+    if (switch_.matches(event)) {
+      on_switch(event);
+    } else if (waking_.matches(event)) {
+      begin(event, waking_.task(event, 0), false);
+    } else if (wakeup_new_.matches(event)) {
+      begin(event, wakeup_new_.task(event, 0), true);
+    } else if (wakeup_.matches(event)) {
+      has_wakeup_events_ = true;
+      const auto begun = wakeups_.find(wakeup_.task(event, 0));
+      if (begun == wakeups_.end() || std::exchange(begun->second.is_queued, true))
+        begin(event, wakeup_.task(event, 0), true);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void begin(const Event& event, Tid woken, bool is_queued) {
+    if (has_room(wakeups_.size())) wakeups_[woken] = {event, task_name(event.tid, event.ts_ns), is_queued};
+  }
+
+  void on_switch(const Event& event) {
+    if (event.cpu >= turns_.size()) turns_.resize(event.cpu + 1);
+    std::deque<Turn>& turns = turns_[event.cpu];
+    const Tid previous = switch_.task(event, kPrevPid);
+    if (turns.size() == kMostTurns) turns.pop_front();
+    turns.push_back({event.ts_ns, previous, static_cast<int>(switch_.number(event, kPrevPrio)),
+                     std::string(switch_.text(event, kPrevComm))});
+
+    // A task that was woken before it had gone to sleep never waited.
+    const auto early = wakeups_.find(previous);
+    if (early != wakeups_.end() && (early->second.is_queued || !has_wakeup_events_)) wakeups_.erase(early);
+
+    const Tid next = switch_.task(event, kNextPid);
+    const auto woken = wakeups_.extract(next);
+    if (woken.empty() || !is_chosen(next, event.ts_ns) || !is_chosen_cpu(event.cpu)) return;
+    const uint64_t from_ns = woken.mapped().event.ts_ns;
+    if (!is_unbroken_since(from_ns)) return;
+    const std::string_view name = switch_.text(event, kNextComm);
+    Tally& tally = tally_of(name, next);
+    tally.row.tid = next;
+    ++tally.hits;
+    tally.latencies.add(event.ts_ns - from_ns);
+    if (LatencyStory* story = as_worst(name, from_ns, event)) tell(*story, woken.mapped(), event);
+  }
+
+  // A step for each task that had the CPU, with all its turns added up.
+  static std::vector<StoryStep> who_ran(const std::deque<Turn>& turns, uint64_t from_ns, uint32_t cpu) {
+    std::map<Tid, StoryStep> by_task;
+    for (size_t i = turns.size(); i-- > 0 && turns[i].end_ns > from_ns;) {
+      const Turn& turn = turns[i];
+      if (i == 0 && turns.size() == kMostTurns) break;
+      const uint64_t begin_ns = i > 0 ? std::max(turns[i - 1].end_ns, from_ns) : from_ns;
+      StoryStep& step = by_task[turn.tid];
+      step = {turn.tid == 0 ? "idle" : "ran", begin_ns - from_ns, step.duration_ns.value_or(0) + turn.end_ns - begin_ns,
+              turn.tid, turn.name};
+      const std::string time = describe_duration(*step.duration_ns);
+      step.text = turn.tid == 0 ? fmt::format("CPU {} was idle, or leaving idle, for {}", cpu, time)
+                                : fmt::format("{} ({}) ran in its place for {}", task_label(turn.name, turn.tid),
+                                              describe_priority(turn.priority), time);
+    }
+    std::vector<StoryStep> steps;
+    steps.reserve(by_task.size());
+    for (auto& [tid, step] : by_task) steps.push_back(std::move(step));
+    std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.duration_ns > b.duration_ns; });
+    if (steps.size() > kMostTasksInStory) {
+      StoryStep rest{"others", UINT64_MAX, 0};
+      for (const StoryStep& step : std::span(steps).subspan(kMostTasksInStory)) {
+        rest.offset_ns = std::min(rest.offset_ns, step.offset_ns);
+        *rest.duration_ns += *step.duration_ns;
+      }
+      rest.text =
+          count_of(steps.size() - kMostTasksInStory, "more task") + " ran for " + describe_duration(*rest.duration_ns);
+      steps.resize(kMostTasksInStory);
+      steps.push_back(rest);
+    }
+    std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.offset_ns < b.offset_ns; });
+    return steps;
+  }
+
+  void tell(LatencyStory& story, const Wakeup& wakeup, const Event& last) const {
+    const Event& first = wakeup.event;
+    const Tid woken = switch_.task(last, kNextPid);
+    story.steps = who_ran(turns_[last.cpu], first.ts_ns, last.cpu);
+    story.steps.insert(
+        story.steps.begin(),
+        {"woken", 0, std::nullopt, first.tid, wakeup.waker,
+         fmt::format("woken by {}, on CPU {}", actor_label(wakeup.waker, first.tid, first.flags), first.cpu)});
+    story.steps.push_back(
+        {"running", *story.latency_ns, std::nullopt, woken, story.name,
+         fmt::format("{} ({}) got CPU {}", task_label(story.name, woken),
+                     describe_priority(static_cast<int>(switch_.number(last, kNextPrio))), last.cpu)});
+  }
+
+  EventTap switch_{
+      info(), "sched_switch", {"prev_pid", "prev_comm", "prev_prio", "next_pid", "next_comm", "next_prio"}};
+  EventTap waking_{info(), "sched_waking", {"pid"}};
+  EventTap wakeup_{info(), "sched_wakeup", {"pid"}};
+  EventTap wakeup_new_{info(), "sched_wakeup_new", {"pid"}};
+  std::unordered_map<Tid, Wakeup> wakeups_;
+  std::vector<std::deque<Turn>> turns_;  // by CPU
+  bool has_wakeup_events_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<LatencyAnalysis> make_wakeup_latency(const TraceInfo& info, const LatencyScope& scope) {
+  return std::make_unique<WakeupLatency>(info, scope);
+}
+
+}  // namespace zond

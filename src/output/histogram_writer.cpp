@@ -1,0 +1,147 @@
+#include "output/histogram_writer.h"
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/units.h"
+#include "output/json_text.h"
+#include "output/table.h"
+
+namespace zond {
+namespace {
+
+std::vector<std::string_view> bucket_keys(const HistogramSpec& spec, bool has_intervals) {
+  std::vector<std::string_view> keys = {"key", "hits"};
+  if (!spec.of.empty()) keys.insert(keys.end(), {"low", "high"});
+  if (has_intervals) keys.emplace_back("ts_ns");
+  return keys;
+}
+
+std::string key_value_json(const KeyValue& value) {
+  switch (value.kind) {
+    case KeyValue::Kind::number:
+    case KeyValue::Kind::hex: return std::to_string(value.number);
+    case KeyValue::Kind::signed_number: return std::to_string(static_cast<int64_t>(value.number));
+    case KeyValue::Kind::pointer: return fmt::format("\"{:#x}\"", value.number);
+    case KeyValue::Kind::text: return json_string(value.text);
+    case KeyValue::Kind::stack: return json_strings(value.frames);
+    case KeyValue::Kind::unknown: break;
+  }
+  return "null";
+}
+
+std::string key_value_text(const KeyValue& value) {
+  if (value.kind == KeyValue::Kind::text || !value.text.empty()) return value.text;
+  if (value.kind == KeyValue::Kind::unknown) return "?";
+  const bool is_hex = value.kind == KeyValue::Kind::pointer || value.kind == KeyValue::Kind::hex;
+  return is_hex ? fmt::format("{:#x}", value.number) : key_value_json(value);
+}
+
+// Any hit at all gets a mark.
+std::string bar_of(uint64_t hits, uint64_t most) {
+  constexpr double kWidth = 40;
+  const auto length = static_cast<size_t>(kWidth * static_cast<double>(hits) / static_cast<double>(most));
+  return length == 0 && hits > 0 ? "." : std::string(length, '#');
+}
+
+}  // namespace
+
+HistogramWriter::HistogramWriter(Output& output, const HistogramSpec& spec, bool has_intervals)
+    : output_(output), spec_(spec), buckets_(output, "bucket", bucket_keys(spec, has_intervals)) {}
+
+void HistogramWriter::write(const Histogram& histogram, std::optional<uint64_t> ts_ns) {
+  const bool is_text = output_.format() == Format::text;
+  if (is_text && spec_.of.empty() && !spec_.uses("stack")) return write_counts(histogram);
+  for (const HistogramRow& row : histogram.rows) {
+    if (is_text && &row != histogram.rows.data()) output_.text().put('\n');
+    is_text ? write_block(row) : write_records(row, ts_ns);
+    output_.flush_if_full();
+  }
+}
+
+void HistogramWriter::write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns) {
+  std::vector<std::string> members;
+  for (size_t i = 0; i < row.key.size(); ++i)
+    members.push_back(json_string(spec_.keys[i]) + ":" + key_value_json(row.key[i]));
+  const std::string key = "{" + join(members, ",") + "}";
+  const auto end = [&](RecordWriter& record) { (ts_ns ? record.number(*ts_ns) : record).end(); };
+  if (spec_.of.empty()) return end(buckets_.begin().nested(key).number(row.hits));
+
+  for (const Bucket& bucket : row.buckets) {
+    buckets_.begin().nested(key).number(bucket.hits);
+    end(bucket.is_negative ? buckets_.null().number(-1) : buckets_.number(bucket.low).number(bucket.high));
+  }
+  if (output_.format() != Format::json) return;
+  RecordWriter spread(output_, "distribution", {"key", "hits", "avg", "p50", "p90", "p99", "ts_ns"});
+  spread.begin().nested(key).number(row.hits).number(row.mean());
+  end(spread.number(row.percentile(50)).number(row.percentile(90)).number(row.percentile(99)));
+}
+
+void HistogramWriter::write_counts(const Histogram& histogram) {
+  std::vector<Table::Column> columns;
+  for (const std::string& name : spec_.keys) columns.push_back({name, Table::Align::left});
+  columns.insert(columns.end(), {{"Hit"}, {"", Table::Align::left}});
+  Table table(columns);
+  for (const HistogramRow& row : histogram.rows) {
+    std::vector<std::string> cells;
+    for (const KeyValue& value : row.key) cells.push_back(key_value_text(value));
+    cells.insert(cells.end(), {std::to_string(row.hits), bar_of(row.hits, histogram.rows.front().hits)});
+    table.add(std::move(cells));
+  }
+  table.print(output_);
+}
+
+std::string HistogramWriter::amount(double value) const {
+  if (spec_.of == "duration" && value >= 0 && value < 1e19) return describe_duration(static_cast<uint64_t>(value));
+  return fmt::format("{:.0f}", value);
+}
+
+std::string HistogramWriter::range_of(const Bucket& bucket) const {
+  if (bucket.is_negative) return "< 0";
+  if (spec_.of == "duration") return describe_duration(bucket.low) + " .. " + describe_duration(bucket.high);
+  return bucket.low == bucket.high ? std::to_string(bucket.low) : fmt::format("{} .. {}", bucket.low, bucket.high);
+}
+
+void HistogramWriter::write_block(const HistogramRow& row) {
+  TextBuffer heading;
+  for (size_t i = 0; i < row.key.size(); ++i) {
+    if (row.key[i].kind != KeyValue::Kind::stack)
+      heading.put_printable(spec_.keys[i] + "=" + key_value_text(row.key[i]) + "  ");
+  }
+  heading.put(count_of(row.hits, "hit"));
+  if (!spec_.of.empty()) {
+    heading.put(fmt::format("  avg {}  p50 ~{}  p90 ~{}  p99 ~{}", amount(row.mean()), amount(row.percentile(50)),
+                            amount(row.percentile(90)), amount(row.percentile(99))));
+  }
+  output_.put_heading(heading.view());
+  for (const KeyValue& value : row.key) {
+    for (const std::string& frame : value.frames) {
+      output_.text().put(" => ");
+      output_.text().put_printable(frame);
+      output_.text().put('\n');
+    }
+  }
+  if (!spec_.of.empty()) write_bars(row);
+}
+
+// Empty buckets between the others are shown too, so that the shape is true. A long run of them is one line.
+void HistogramWriter::write_bars(const HistogramRow& row) {
+  constexpr size_t kMostEmptyBuckets = 8;
+  uint64_t most = 0;
+  for (const Bucket& bucket : row.buckets) most = std::max(most, bucket.hits);
+  Table table({{spec_.of}, {"Hit"}, {"", Table::Align::left}});
+  std::optional<uint64_t> top;
+  for (const Bucket& bucket : row.buckets) {
+    std::vector<Bucket> empty;
+    for (; top && *top + 1 < bucket.low && empty.size() <= kMostEmptyBuckets; top = empty.back().high) {
+      empty.push_back({.low = *top + 1, .high = *top + (spec_.step != 0 ? spec_.step : *top)});
+    }
+    if (empty.size() > kMostEmptyBuckets) empty = {{.low = empty.front().low, .high = bucket.low - 1}};
+    for (const Bucket& gap : empty) table.add({range_of(gap), "0"});
+    table.add({range_of(bucket), std::to_string(bucket.hits), bar_of(bucket.hits, most)});
+    if (!bucket.is_negative) top = bucket.high;
+  }
+  table.print(output_);
+}
+
+}  // namespace zond

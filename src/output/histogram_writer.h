@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/histogram.h"
+#include "output/record_writer.h"
+
+namespace zond {
+
+// Counts as a table with bars; with --of, a block of bars for each key.
+class HistogramWriter {
+ public:
+  HistogramWriter(Output& output, const HistogramSpec& spec, bool has_intervals);
+
+  // `ts_ns` is the end of an interval.
+  void write(const Histogram& histogram, std::optional<uint64_t> ts_ns = std::nullopt);
+
+ private:
+  void write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns);
+  void write_counts(const Histogram& histogram);
+  void write_block(const HistogramRow& row);
+  void write_bars(const HistogramRow& row);
+  std::string amount(double value) const;
+  std::string range_of(const Bucket& bucket) const;
+
+  Output& output_;
+  const HistogramSpec& spec_;
+  RecordWriter buckets_;
+};
+
+}  // namespace zond

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "probe/histogram_spec.h"
+
+namespace zond {
+
+struct Planning;
+
+// A hist trigger whose table holds the answer for one probe.
+struct KernelHistogram {
+  // Where a key of the request is among the trigger's own. A task's name or process may come as its thread id.
+  struct Key {
+    enum class Form : uint8_t { value, text, function, number, thread, constant };
+
+    Form form = Form::constant;
+    size_t index = 0;   // among the table's texts for Form::text, else among its numbers
+    std::string event;  // "SYSTEM/NAME" of the event that has a Form::value
+  };
+
+  std::string name;  // of the probe, to show
+  std::string typed;
+  std::string path;                      // the `hist` file
+  std::vector<std::string> other_paths;  // of the tables that pair entries with exits, which can fill up too
+  std::vector<bool> is_text;             // for each of the table's keys; with --of, the bucket is the last
+  std::vector<Key> keys;
+  std::string value_event;  // empty for a duration
+};
+
+// Where hits are added up. With no histograms, events are copied to the host.
+struct Aggregation {
+  std::vector<KernelHistogram> histograms;
+  std::string why_on_host;
+};
+
+// Decides whether the kernel can give just what the host would, and if so adds what the probes must fetch for it.
+// Call it before the probes are defined. Throws Error if the request insists on the kernel, and that cannot.
+void choose_aggregation(const Planning& planning);
+
+// In place of enabling the events.
+void add_aggregation_steps(const Planning& planning, const std::string& directory);
+
+// Whether a `hist` needs each hit's kernel stack.
+bool keys_need_stacks(const Planning& planning);
+
+}  // namespace zond

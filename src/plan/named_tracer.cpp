@@ -1,0 +1,183 @@
+#include "plan/named_tracer.h"
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "decode/attachments.h"
+#include "plan/buffer_steps.h"
+#include "plan/event_steps.h"
+#include "plan/sharing.h"
+
+namespace zond {
+namespace {
+
+constexpr const char* kStackTracerSwitch = "/proc/sys/kernel/stack_tracer_enabled";
+
+struct KnownTracer {
+  std::string_view name;
+  std::string_view option;
+  std::string_view nearest;
+  const char* claim = nullptr;  // tracers that share one cannot run at once
+  bool keeps_worst_case = false;
+  bool needs_top_level = false;
+};
+
+const KnownTracer& known_tracer(std::string_view name) {
+  constexpr const char* kSections = "the irqsoff and preemptoff tracers";
+  constexpr const char* kWakeups = "the wakeup tracers";
+  constexpr std::string_view kHandlers =
+      "`zond latency irq` times interrupt handlers, and `zond latency wakeup` shows the delays";
+  constexpr std::string_view kWakeup = "`zond latency wakeup` shows how long tasks wait, and for whom";
+  static constexpr KnownTracer kTracers[] = {
+      {"irqsoff", "CONFIG_IRQSOFF_TRACER", kHandlers, kSections, true},
+      {"preemptoff", "CONFIG_PREEMPT_TRACER", kWakeup, kSections, true},
+      {"preemptirqsoff", "CONFIG_IRQSOFF_TRACER and CONFIG_PREEMPT_TRACER", kHandlers, kSections, true},
+      {"wakeup", "CONFIG_SCHED_TRACER", kWakeup, kWakeups, true},
+      {"wakeup_rt", "CONFIG_SCHED_TRACER", kWakeup, kWakeups, true},
+      {"wakeup_dl", "CONFIG_SCHED_TRACER", kWakeup, kWakeups, true},
+      {"hwlat", "CONFIG_HWLAT_TRACER", "`zond trace nmi:nmi_handler` shows NMIs, and `zond latency irq` interrupts",
+       "the hwlat tracer"},
+      {"osnoise", "CONFIG_OSNOISE_TRACER", kHandlers},
+      {"timerlat", "CONFIG_TIMERLAT_TRACER", kWakeup},
+      {"stack", "CONFIG_STACK_TRACER", "`zond hist FUNCTION --by stack` shows the stacks that lead to a function",
+       "the stack tracer"},
+      {"blk", "CONFIG_BLK_DEV_IO_TRACE", "`zond latency block` and `zond trace 'block:*'` use tracepoints", nullptr,
+       false, true},
+      {"branch", "CONFIG_BRANCH_TRACER", "`zond count FUNCTION+OFFSET` counts one branch", nullptr, false, true},
+      {"mmiotrace", "CONFIG_MMIOTRACE", "`zond trace 'ioread*' 'iowrite*'` shows some of it", nullptr, false, true},
+      {"function", "CONFIG_FUNCTION_TRACER", "`zond trace FUNCTION` uses kprobes"},
+      {"function_graph", "CONFIG_FUNCTION_GRAPH_TRACER", "`zond trace FUNCTION --returns` uses kprobes"},
+      {}};
+  return *std::find_if(std::begin(kTracers), std::end(kTracers) - 1, [&](auto& known) { return known.name == name; });
+}
+
+void require_tracer(const Kernel& kernel, const std::string& name) {
+  if (name == "stack" ? kernel.files.has("stack_max_size") : kernel.has_tracer(name)) return;
+  const KnownTracer& known = known_tracer(name);
+  if (known.name.empty()) {
+    throw Error("this kernel has no tracer named '" + name + "'",
+                "it has " + std::string(kernel.files.text("available_tracers")));
+  }
+  throw Error("this kernel has no " + name + " tracer: it was built without " + std::string(known.option),
+              std::string(known.nearest));
+}
+
+// "the irqsoff tracer is running in instances/foo"
+std::string rival_of(const Kernel& kernel, const KnownTracer& tracer) {
+  if (tracer.claim == nullptr) return {};
+  if (std::string other = zond_claiming(kernel, tracer.claim); !other.empty()) return other;
+  for (const std::string& path : kernel.files.matching("*current_tracer")) {
+    const KnownTracer& running = known_tracer(kernel.files.text(path));
+    const bool is_rival = running.claim != nullptr && std::string_view(running.claim) == tracer.claim;
+    // hwlat sets tracing_thresh while it runs, and these tracers heed that.
+    const bool is_altered = tracer.name == "hwlat" &&
+                            (running.keeps_worst_case || running.name == "function_graph" || running.name == "osnoise");
+    if (is_rival || is_altered) return path + " is " + std::string(running.name);
+  }
+  return {};
+}
+
+void check_surroundings(const Kernel& kernel, const KnownTracer& tracer) {
+  const std::string start = "cannot run the " + std::string(tracer.name) + " tracer: ";
+  if (const std::string rival = rival_of(kernel, tracer); !rival.empty())
+    throw Error(start + rival, "wait until that ends");
+  if (const std::string_view threshold = kernel.files.text("tracing_thresh");
+      tracer.keeps_worst_case && threshold != "0") {
+    throw Error(start + "someone has set tracing_thresh to " + std::string(threshold) +
+                    ", so it would keep the last case and not the worst",
+                "`echo 0 > /sys/kernel/tracing/tracing_thresh` once they are done");
+  }
+  if (tracer.name.ends_with("off") && kernel.files.text("tracing_on") == "0") {
+    throw Error(start + "it measures nothing while the top level's tracing_on is 0",
+                "`echo 1 > /sys/kernel/tracing/tracing_on`, unless someone wants that buffer frozen");
+  }
+}
+
+// There is one stack tracer, with one result, and it is no tracer in the sense of current_tracer.
+void add_stack_tracer_steps(const Planning& planning) {
+  Plan& plan = planning.plan;
+  const Files& files = planning.kernel.files;
+  if (!planning.request.scope.cpus.empty()) throw UsageError("the stack tracer watches every CPU, and takes no --cpu");
+  if (files.text(kStackTracerSwitch) != "0" || !files.entries("stack_trace_filter").empty())
+    throw Error("someone else is using the stack tracer", "its result so far is in /sys/kernel/tracing/stack_trace");
+  if (files.text("stack_max_size") != "0" && !planning.request.take_over)
+    throw Error("the stack tracer holds someone's result, in /sys/kernel/tracing/stack_trace", "--take-over erases it");
+  plan.add(write("stack_max_size", "0"), {write(kStackTracerSwitch, "0"), write("stack_max_size", "0")});
+  plan.switch_on.push_back(write(kStackTracerSwitch, "1"));
+  plan.switch_off.push_back(write(kStackTracerSwitch, "0"));
+  plan.kept_texts.push_back({kTracerTextAttachment, "stack_trace"});
+}
+
+std::string add_top_level(const Planning& planning) {
+  const Request& request = planning.request;
+  const std::string other = zond_claiming(planning.kernel, kTopLevelClaim);
+  const std::string reason = why_top_level_is_busy(planning.kernel);
+  if (!other.empty() || (!reason.empty() && !request.take_over)) {
+    throw Error("the " + request.tracer + " tracer runs only in the top-level buffer, which is in use: " + reason,
+                other.empty() ? "--take-over uses it anyway: that erases what it holds" : "wait until it ends");
+  }
+  if (!request.scope.cpus.empty()) throw UsageError("the " + request.tracer + " tracer takes no --cpu");
+  borrow_top_level(planning);
+  return {};
+}
+
+// The blk tracer shows only the devices that are switched on for it.
+void add_block_devices(const Planning& planning) {
+  const Files& files = planning.kernel.files;
+  for (const std::string& path : files.matching("/sys/block/*/trace/enable")) {
+    const std::string device = path.substr(0, path.size() - std::string_view("trace/enable").size());
+    if (files.text(path) != "0" || files.text(device + "size") == "0") continue;
+    borrow(planning.plan, path, "1", "0");
+    planning.plan.last().step.is_optional = true;
+  }
+}
+
+}  // namespace
+
+void select_named_events(const Request& request, const Kernel& kernel, Selection& selection) {
+  if (!request.tracer.empty()) require_tracer(kernel, request.tracer);
+  const auto add = [&](std::string_view typed) {
+    std::string_view name = typed;
+    const std::string_view system = take_until(name, ':');
+    const auto is_it = [&](const Tracepoint& known) { return known.name == name && known.system == system; };
+    if (std::none_of(kernel.tracepoints.begin(), kernel.tracepoints.end(), is_it)) return false;
+    selection.static_events.push_back(
+        {{std::string(system), std::string(name), std::string(name), std::string(typed)}});
+    return true;
+  };
+  for (const std::string& typed : request.tracepoints) {
+    if (add(typed)) continue;
+    throw Error("this kernel has no tracepoint " + typed,
+                typed.starts_with("block:") ? "it needs CONFIG_BLOCK; `zond latency syscall` times reads and writes"
+                                            : "`zond list` shows those that it has");
+  }
+  for (const std::string& typed : request.helpful_tracepoints) add(typed);
+}
+
+void add_named_tracer_steps(const Planning& planning) {
+  Plan& plan = planning.plan;
+  const Request& request = planning.request;
+  const KnownTracer& tracer = known_tracer(request.tracer);
+  check_surroundings(planning.kernel, tracer);
+  if (tracer.claim != nullptr) claim(plan, tracer.claim);
+  add_task_instance(planning);
+  if (request.tracer == "stack") return add_stack_tracer_steps(planning);
+
+  const bool on_top_level = tracer.needs_top_level || planning.setbacks.tracer_needs_top_level;
+  const std::string directory = on_top_level ? add_top_level(planning) : add_capture_instance(planning);
+  if (!plan.selection.static_events.empty()) add_event_steps(planning, directory);
+  if (tracer.keeps_worst_case) set_option(planning, directory, "function-trace", request.tracer_follows_functions);
+  if (request.tracer == "mmiotrace") plan.selection.note("mmiotrace takes all CPUs but one offline while it runs");
+  plan.add(write(directory + "current_tracer", request.tracer), {write(directory + "current_tracer", "nop")});
+  plan.last().step.is_borrowed = on_top_level;
+  if (!on_top_level) plan.last().purpose = PlannedStep::Purpose::named_tracer;
+  if (request.tracer == "blk") add_block_devices(planning);
+  // What it saw during the set-up does not count.
+  if (tracer.keeps_worst_case) plan.switch_on.push_back(write(directory + "tracing_max_latency", "0"));
+
+  // These tracers print by code of their own, and a worst case is in a buffer that cannot be read raw.
+  if (request.tracer_has_events) return;
+  plan.buffers.back().is_read_as_text = true;
+  plan.kept_texts.push_back({kTracerTextAttachment, directory + "trace"});
+}
+
+}  // namespace zond
