@@ -41,6 +41,9 @@ std::optional<wire::StepFailure> Changes::apply(const Step& step) {
   const std::string log_before = may_log ? last_logged_error() : "";
   if (const int error = runner_.run(step.apply)) {
     const std::string log = may_log ? last_logged_error() : "";
+    // The kernel refuses to remove a trigger that it never took.
+    if (step.apply.op == Action::Op::append && step.apply.path.ends_with("/trigger") && !entry.undo.empty())
+      journal_.mark_done(entry.number);
     return wire::StepFailure{.error = error, .kernel_log = log == log_before ? "" : log};
   }
 

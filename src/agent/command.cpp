@@ -13,10 +13,15 @@
 #include <csignal>
 
 #include "agent/account.h"
+#include "agent/marker_files.h"
 #include "base/strings.h"
 
 namespace zond::agent {
 namespace {
+
+// The first byte through the gate.
+constexpr char kRun = 'r';
+constexpr char kRunWithMarkers = 'm';
 
 int check_program(int directory, const std::string& path) {
   struct stat status {};
@@ -81,11 +86,13 @@ Command::Command(const wire::Spawn& request, const CommandSurroundings& surround
   gate_in.close();
   take_surroundings(surroundings, request.stdout_to_stderr);
   if (request.has_fixed_addresses) ::personality(ADDR_NO_RANDOMIZE);
-  const bool is_ready = ::fchdir(surroundings.directory.get()) == 0 && (!account || become(*account));
-  int error = errno;
-  char go = 0;
-  if (::read(gate_out.get(), &go, 1) != 1) ::_exit(127);  // The capture never started.
-  if (is_ready) {
+  int error = ::fchdir(surroundings.directory.get()) == 0 ? 0 : errno;
+  std::string order;
+  try_read_all(gate_out.get(), order);
+  if (order.empty()) ::_exit(127);  // The capture never started.
+  if (order[0] == kRunWithMarkers) redirect_marker_files(order.substr(1), account && account->uid != 0);
+  if (error == 0 && account && !become(*account)) error = errno;
+  if (error == 0) {
     sigset_t none;
     ::sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -96,8 +103,8 @@ Command::Command(const wire::Spawn& request, const CommandSurroundings& surround
   ::_exit(127);
 }
 
-void Command::release() {
-  try_write_all(gate_.get(), "1");
+void Command::release(const std::optional<std::string>& marker_buffer) {
+  try_write_all(gate_.get(), marker_buffer ? kRunWithMarkers + *marker_buffer : std::string(1, kRun));
   gate_.close();
   std::string error;
   try_read_all(exec_error_.get(), error);

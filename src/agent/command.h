@@ -27,8 +27,8 @@ class Command {
 
   pid_t pid() const { return pid_; }
 
-  // Lets it exec. Throws Error if that fails.
-  void release();
+  // Lets it exec, with that buffer's files for marks if there is one. Throws Error if the exec fails.
+  void release(const std::optional<std::string>& marker_buffer);
 
   bool has_ended();
 

@@ -36,12 +36,16 @@ PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sam
     // A CPU that has never been online has no buffer, and polling it fails at once.
     pollfd descriptor{.fd = file.get(), .events = POLLIN};
     ::poll(&descriptor, 1, 0);
-    if (file && (descriptor.revents & POLLERR) == 0) descriptors_.push_back(descriptor);
+    if (file && !shape.is_held && (descriptor.revents & POLLERR) == 0) descriptors_.push_back(descriptor);
     scratch_.resize(std::max(scratch_.size(), share_ + shape.page_size));
     sources_.push_back({shape, std::move(file)});
   }
   sampler_ = std::make_unique<Sampler>(sampling);
   for (const PerfRing& ring : sampler_->rings()) descriptors_.push_back({.fd = ring.descriptor(), .events = POLLIN});
+}
+
+void PagePump::release_held_sources() {
+  for (Source& source : sources_) source.shape.is_held = false;
 }
 
 bool PagePump::move_samples(uint32_t index, Link& link) {
@@ -53,6 +57,7 @@ bool PagePump::move_samples(uint32_t index, Link& link) {
 // Returns whether it caught up with the writer.
 bool PagePump::move_pages(uint32_t index, Link& link) {
   const Source& source = sources_[index];
+  if (source.shape.is_held) return true;
   const size_t page_size = source.shape.page_size;
   pages_.source = index;
   pages_.pages.clear();

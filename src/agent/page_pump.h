@@ -23,6 +23,8 @@ class PagePump {
   // Reads a bounded share of every source, then sends a Round. Returns whether any source has more.
   bool run_round(Link& link);
 
+  void release_held_sources();
+
   // These turn readable when a buffer is filling up.
   const std::vector<pollfd>& descriptors() const { return descriptors_; }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "agent/exercise.h"
 #include "agent/surroundings.h"
 #include "agent/task_ids.h"
 #include "agent/tracefs.h"
@@ -67,6 +68,7 @@ void Server::handle(const wire::Frame& frame) {
     case wire::Type::stop: return stop(Reason::asked);
     case wire::Type::undo: return link_.send(undo());
     case wire::Type::end_command: return link_.send(end_command());
+    case wire::Type::exercise: return link_.send(exercise(frame.as<wire::Exercise>()));
     case wire::Type::task_ids: {
       const auto asked = frame.as<wire::TaskIds>();
       return link_.send(wire::TaskIds{asked.are_from_proc ? root_ids_of_listed(asked.ids) : root_ids_of(asked.ids)});
@@ -127,15 +129,20 @@ void Server::apply(const wire::Apply& request) {
 void Server::start(const wire::Start& request) {
   if (!changes_) throw Error("zond-agent was asked to start before any set-up");
   Capture capture{.pump = PagePump(request.sources, request.sampling),
+                  .modules = ModuleWatch(request.vigil),
                   .switch_off = request.switch_off,
                   .watched = {request.watched.begin(), request.watched.end()},
                   .round_ns = request.round_ns};
+  capture.descriptors = capture.pump.descriptors();
+  capture.descriptors.push_back(capture.modules.descriptor());
   setup_lock_.release();
   const uint64_t start_ns = monotonic_ns();
   for (const Action& action : request.switch_on) changes_->run(action);
   capture.last_round = capture.last_look_around = monotonic_ns();
   capture.deadline = request.duration_ns == 0 ? UINT64_MAX : capture.last_round + request.duration_ns;
-  if (command_) command_->release();
+  capture.vigil.emplace(request.vigil, !request.is_paused);
+  if (command_ && !has_started_)
+    command_->release(request.redirects_markers ? std::optional(request.marker_buffer) : std::nullopt);
   capture_.emplace(std::move(capture));
   has_started_ = true;
   link_.send(wire::Started{start_ns});
@@ -145,12 +152,15 @@ void Server::stop(Reason reason) {
   if (!capture_ || capture_->stopped) return;
   for (const Action& action : capture_->switch_off) changes_->run(action);
   capture_->stopped = {monotonic_ns(), reason};
+  capture_->pump.release_held_sources();
 }
 
 std::optional<Reason> Server::reason_to_stop() {
   const auto& watched = capture_->watched;
   if (link_.is_told_to_quit()) return Reason::signal;
-  if (command_ && command_->has_ended()) return Reason::command_ended;
+  const bool has_command_ended = command_ && command_->has_ended();
+  if (const auto reason = capture_->vigil->reason_to_stop(has_command_ended)) return reason;
+  if (has_command_ended) return Reason::command_ended;
   if (monotonic_ns() >= capture_->deadline) return Reason::duration;
   if (!watched.empty() && std::all_of(watched.begin(), watched.end(), [](auto& task) { return task.has_ended(); })) {
     return Reason::tasks_ended;
@@ -170,7 +180,7 @@ void Server::advance_capture() {
   } else {
     // Older kernels call a buffer readable for a single event, which would make this loop spin.
     link_.wait(time_until(capture.last_round + kShortestRound));
-    if (!reason_to_stop()) link_.wait(time_until(next_round), capture.pump.descriptors());
+    if (!reason_to_stop()) link_.wait(time_until(next_round), capture.descriptors);
   }
 
   if (const auto reason = reason_to_stop()) stop(*reason);
@@ -180,6 +190,8 @@ void Server::advance_capture() {
   }
   if (link_.backlog() > kLargestBacklog) return;
 
+  capture.modules.send_new_symbols(link_);
+  capture.descriptors.back() = capture.modules.descriptor();
   capture.last_round = monotonic_ns();
   capture.is_behind = capture.pump.run_round(link_);
   if (capture.stopped && !capture.is_behind) {

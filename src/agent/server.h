@@ -7,7 +7,9 @@
 #include "agent/command.h"
 #include "agent/link.h"
 #include "agent/looker.h"
+#include "agent/module_watch.h"
 #include "agent/page_pump.h"
+#include "agent/vigil.h"
 
 namespace zond::agent {
 
@@ -21,6 +23,9 @@ class Server {
  private:
   struct Capture {
     PagePump pump;
+    ModuleWatch modules;
+    std::optional<Vigil> vigil;
+    std::vector<pollfd> descriptors;
     std::vector<Action> switch_off;
     std::vector<WatchedTask> watched;
     uint64_t round_ns = 0;

@@ -35,6 +35,8 @@ bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
 
 bool TaskFilter::passes(const Event& event) const {
   if (is_chosen(event.tid, event.ts_ns)) return true;
+  // `zond mark` speaks to the whole capture.
+  if (event.format->kind == EventKind::marker) return tasks_.name(event.tid, event.ts_ns).starts_with("zond-agent");
   for (const auto& [format, field] : other_task_fields_) {
     if (format == event.format) return is_chosen(static_cast<Tid>(field->integer(event.data)), event.ts_ns);
   }

@@ -16,6 +16,7 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 std::atomic<uint64_t> first_signal_ns = 0;
+std::atomic<bool> triggered = false;
 int wake_fd = -1;
 
 void on_signal(int number) {
@@ -48,6 +49,15 @@ void catch_interruptions() {
   // A handler, because an ignored signal would stay ignored in the user's command.
   handle(SIGPIPE, [](int) {});
 }
+
+void catch_trigger_signal() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { triggered = true; };
+  action.sa_flags = SA_RESTART;
+  ::sigaction(SIGUSR1, &action, nullptr);
+}
+
+bool take_trigger_signal() { return triggered.exchange(false); }
 
 void interrupt() {
   interrupted = true;

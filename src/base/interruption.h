@@ -16,7 +16,11 @@ bool is_interrupted();
 // Readable once interrupted; -1 before catch_interruptions().
 int interruption_fd();
 
-// Thrown when that happens before the capture has started.
+// SIGUSR1, for the flight recorder. Taking it says whether it has come since the last time.
+void catch_trigger_signal();
+bool take_trigger_signal();
+
+// Thrown when an interruption comes before the capture has started.
 class Interrupted : public Error {
  public:
   Interrupted() : Error("interrupted before the capture began") {}

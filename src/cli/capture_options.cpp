@@ -1,9 +1,29 @@
 #include "cli/capture_options.h"
 
 #include "base/error.h"
+#include "base/strings.h"
+#include "plan/awaited_modules.h"
 #include "probe/condition.h"
 
 namespace zond {
+namespace {
+
+// What such a command mounts would stay inside the mount namespace that lending it the files takes.
+bool mentions_mounting(const std::vector<std::string>& command) {
+  std::string text = join(command, " ");
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return !is_identifier_char(c); }, ' ');
+  const std::vector<std::string_view> words = split_words(text);
+  return includes(words, "mount") || includes(words, "umount");
+}
+
+}  // namespace
+
+void CaptureOptions::declare_text(Options& options) {
+  request.shows_marks = true;
+  options.flag("--printk", request.printk, "Merge in the text of trace_printk");
+  options.flag("--no-markers", no_markers, "Take no marks, and leave COMMAND the machine's own trace_marker");
+}
 
 void CaptureOptions::declare_narrowing(Options& options) {
   Scope& scope = request.scope;
@@ -39,6 +59,15 @@ void CaptureOptions::declare(Options& options, bool with_save) {
   options.value(
       "--user", "NAME", [&](auto& text) { user = text; }, "Run COMMAND as this user");
 
+  options.value(
+      "--module", "NAME", [&](auto& text) { request.modules.push_back(module_named_by(text)); },
+      "A module that may be loaded later, or its .ko; without a probe, all its functions");
+  options.flag("--paused", request.paused,
+               "Start with the recording off, until the program or `zond mark --start` switches it on");
+  options.value(
+      "--max-rate", "N", [&](auto& text) { request.max_rate = positive_value(text); },
+      "Stop on the target if more than N events a second are recorded");
+
   options.group("Recordings");
   if (with_save) save.declare(options, "--save", "Also save the events in a trace.dat");
   options.value(
@@ -67,12 +96,16 @@ CaptureOptions CaptureOptions::narrowed_to(const TargetOptions& one) const {
 }
 
 CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
-  if (probes.empty() && request.tracepoints.empty() && request.tracer.empty())
+  if (probes.empty() && request.tracepoints.empty() && request.tracer.empty() && request.modules.empty() &&
+      !request.printk)
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
   if (input.has_range()) throw UsageError("--from and --to are for a recording, which -i names");
   if (!save.path.empty() && request.engine == Request::Engine::profiler) {
     throw UsageError("the kernel's profiler has no events to save", "leave out --engine profiler");
   }
+  if (!request.tracer.empty() &&
+      (request.paused || request.printk || request.max_rate != 0 || !request.modules.empty()))
+    throw UsageError("the " + request.tracer + " tracer takes no --paused, --printk, --max-rate or --module");
   if (!user.empty() && invocation.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
   if (all && request.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
   if ((request.stack || request.user_stack) && request.question != Request::Question::trace) {
@@ -87,6 +120,13 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
                            .command_line = invocation.command_line,
                            .note = [](const std::string& note) { tell_user(note); }};
   for (const std::string& probe : probes) settings.request.probes.push_back(Probe::parse(probe));
+  for (const std::string& module :
+       probes.empty() && request.tracepoints.empty() ? request.modules : std::vector<std::string>())
+    settings.request.probes.push_back(Probe::parse("*:mod:" + module));
+  settings.request.shows_marks = request.shows_marks && !no_markers;
+  settings.request.lends_marker_files =
+      !no_markers && request.tracer.empty() &&
+      (request.paused || (request.shows_marks && !mentions_mounting(invocation.command)));
   if (!save.path.empty()) settings.request.why_events_are_needed = "--save needs the events";
   // Beside -p or -t, the command only sets the time.
   settings.request.scope.command_only =

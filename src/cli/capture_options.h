@@ -19,6 +19,7 @@ struct CaptureOptions {
   std::string user;
   bool all = false;
   bool dry_run = false;
+  bool no_markers = false;
   FormatOptions format;
   TargetOptions target;
 
@@ -28,6 +29,9 @@ struct CaptureOptions {
   bool is_report = false;    // it only prints, and takes a recorded graph by its roots
 
   void declare(Options& options, bool with_save = true);
+
+  // For the verbs that show text among their events: marks, and --printk.
+  void declare_text(Options& options);
 
   // The part of it that chooses among events: -p, -t, --comm, --cpu and --filter.
   void declare_narrowing(Options& options);

@@ -1,6 +1,9 @@
 #include "cli/closing_notes.h"
 
+#include <fmt/core.h>
 #include "base/strings.h"
+#include "base/units.h"
+#include "decode/attachments.h"
 #include "output/record_writer.h"
 #include "probe/function_pattern.h"
 
@@ -51,6 +54,13 @@ void name_probes_without_hits(const Request& request, const TraceInfo& info, con
     if (!had_hits(probe, info, hit))
       tell_user("no hits for '" + probe.typed + "': " + likely_reason(request, probe, info));
   }
+}
+
+void tell_coverage(const TraceInfo& info) {
+  const auto from_ns = parse_number(find_attachment(info, kCoverageAttachment));
+  if (!from_ns) return;
+  const uint64_t from_us = *from_ns / kMicrosecond + (*from_ns % kMicrosecond >= kMicrosecond / 2 ? 1 : 0);
+  tell_user(fmt::format("all CPUs are covered from {}.{:06}", from_us / 1'000'000, from_us % 1'000'000));
 }
 
 void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed) {

@@ -8,6 +8,8 @@
 #include "base/strings.h"
 #include "cli/verb.h"
 #include "output/output.h"
+#include "share/approval.h"
+#include "share/member.h"
 
 namespace zond {
 namespace {
@@ -111,8 +113,25 @@ std::string help_for(const CLI::App& app, const Verb::Description& description) 
   return text;
 }
 
+// Takes `--shared NAME` out of a verb's words. The share's service judges the rest, so they are not parsed here.
+std::optional<std::string> take_share_name(std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    std::string_view value = *word;
+    const bool is_apart = value == "--shared" && word + 1 != words.end();
+    if (!is_apart && !take_prefix(value, "--shared=")) continue;
+    const std::string name(is_apart ? std::string_view(word[1]) : value);
+    words.erase(word, word + (is_apart ? 2 : 1));
+    return name;
+  }
+  return std::nullopt;
+}
+
 int run_verb(Verb& verb, const std::vector<std::string>& arguments) {
   const Verb::Description description = verb.describe();
+  const bool is_shareable = share::is_shareable(description.name);
+  if (std::vector words(arguments.begin() + 1, arguments.end()); is_shareable) {
+    if (const auto name = take_share_name(words)) return share::run_shared(*name, words);
+  }
   const auto separator = std::find(arguments.begin() + 2, arguments.end(), "--");
   Invocation invocation;
   for (const std::string& word : arguments)
@@ -128,6 +147,9 @@ int run_verb(Verb& verb, const std::vector<std::string>& arguments) {
   app.set_help_flag("-h,--help", "Show this");
   ParserOptions options(app);
   verb.declare(options);
+  if (is_shareable)
+    options.value(
+        "--shared", "NAME", [](auto&) {}, "Without root: the probes of that share");
   std::vector<std::string> reversed = options.take_positionals({arguments.begin() + 2, separator});
   std::reverse(reversed.begin(), reversed.end());
   try {

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <fmt/core.h>
+#include "base/interruption.h"
 #include "base/strings.h"
 #include "cli/option_values.h"
 #include "cli/several_targets.h"
@@ -7,6 +9,7 @@
 #include "output/record_writer.h"
 #include "output/table.h"
 #include "plan/diagnosis.h"
+#include "target/overhead.h"
 #include "target/survey.h"
 
 namespace zond {
@@ -61,16 +64,39 @@ void print_checks(Output& output, const std::vector<Check>& checks) {
   }
 }
 
+void print_costs(Output& output, const std::vector<ProbeCost>& costs) {
+  if (output.format() == Format::text) {
+    Table table(
+        {{"Probe", Table::Align::left}, {"ns a hit", Table::Align::right}, {"To a tracepoint", Table::Align::right}});
+    for (const ProbeCost& cost : costs) {
+      table.add({cost.kind, cost.ns ? std::to_string(*cost.ns) : "?",
+                 cost.relative ? fmt::format("{:.2f}", *cost.relative) : "?"});
+    }
+    table.print(output);
+  } else {
+    RecordWriter records(output, "overhead", {"kind", "ns", "relative"});
+    for (const ProbeCost& cost : costs) {
+      records.begin().text(cost.kind).number(cost.ns);
+      (cost.relative ? records.nested(fmt::format("{:.2f}", *cost.relative)) : records.null()).end();
+    }
+  }
+  output.flush();
+  for (const ProbeCost& cost : costs) {
+    if (!cost.problem.empty()) tell_user(cost.kind + " was not measured: " + cost.problem);
+  }
+}
+
 class DoctorVerb : public Verb {
  public:
   Description describe() const override {
     return {"doctor", "What can this kernel do, and what is in the way?", R"(
 sudo zond doctor
-sudo zond doctor --json
+sudo zond doctor --overhead
 zond doctor --on root@board)"};
   }
 
   void declare(Options& options) override {
+    options.flag("--overhead", measures_overhead_, "Measure what one hit of each kind of probe costs there");
     format_.declare(options);
     target_.declare(options);
   }
@@ -78,6 +104,14 @@ zond doctor --on root@board)"};
   int run(const Invocation& invocation) override {
     if (target_.are_several()) return run_again_for_each(target_, format_.format(), [&] { return run(invocation); });
     Output output(STDOUT_FILENO, format_.format());
+    if (measures_overhead_) {
+      catch_interruptions();
+      const auto transport = target_.transport();
+      Agent agent(*transport, invocation.command_line);
+      require_tracing(agent, invocation.command_line);
+      print_costs(output, measure_probe_costs(agent));
+      return 0;
+    }
     std::vector<Check> checks;
     const bool can_trace = examine(*target_.transport(), invocation, checks);
     print_checks(output, checks);
@@ -87,6 +121,7 @@ zond doctor --on root@board)"};
   }
 
  private:
+  bool measures_overhead_ = false;
   FormatOptions format_;
   TargetOptions target_;
 };

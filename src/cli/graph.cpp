@@ -1,5 +1,6 @@
 #include "analysis/call_tree_builder.h"
 #include "base/strings.h"
+#include "cli/graph_messages.h"
 #include "cli/run_capture.h"
 #include "cli/verbs.h"
 #include "output/graph_writer.h"
@@ -29,18 +30,22 @@ class SummaryWriter : public CallTreeSink {
 
 class GraphView : public View {
  public:
-  GraphView(const TraceInfo& info, const GraphOptions& options, std::unique_ptr<CallTreeSink> writer)
-      : writer_(std::move(writer)), builder_(info, options, *writer_) {}
+  GraphView(const ViewContext& context, const GraphOptions& options, std::unique_ptr<CallTreeSink> writer,
+            bool shows_messages)
+      : writer_(std::move(writer)), builder_(context.info, options, *writer_) {
+    if (shows_messages) messages_.emplace(context.output, context.info, builder_);
+  }
 
   ~GraphView() override { writer_.reset(); }  // Its threads use the builder's functions.
 
-  EventSink& sink() override { return builder_; }
+  EventSink& sink() override { return messages_ ? static_cast<EventSink&>(*messages_) : builder_; }
   uint64_t event_count() const override { return builder_.record_count(); }
   std::set<std::string> what_was_hit() const override { return builder_.what_was_hit(); }
 
  private:
   std::unique_ptr<CallTreeSink> writer_;
   CallTreeBuilder builder_;
+  std::optional<GraphMessages> messages_;
 };
 
 class GraphVerb : public Verb {
@@ -69,6 +74,7 @@ sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917)",
     options.flag("--summary", summary_, "Merge all calls into one tree, with hits, total and self time");
     options.flag("--task", columns_.task, "Add a column for the task");
     options.flag("--time", columns_.time, "Add a column for the time");
+    capture_.declare_text(options);
     capture_.declare(options);
   }
 
@@ -78,7 +84,8 @@ sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917)",
     return run_capture(capture_, invocation, [&](const ViewContext& context) {
       graph_.cpus = context.request.scope.cpus;
       if (context.recording != nullptr && !summary_) graph_.most_calls_held = kMostRecordedCallsHeld;
-      return std::make_unique<GraphView>(context.info, graph_, make_writer(context));
+      return std::make_unique<GraphView>(context, graph_, make_writer(context),
+                                         !summary_ && context.output.format() != Format::csv);
     });
   }
 

@@ -1,5 +1,6 @@
 #include "analysis/hit_assembler.h"
 #include "base/error.h"
+#include "cli/flight_recorder.h"
 #include "cli/run_capture.h"
 #include "cli/verbs.h"
 #include "recording/recorder.h"
@@ -29,6 +30,7 @@ class RecordVerb : public Verb {
     return {"record", "Save the hits in a trace.dat, and print nothing", R"(
 sudo zond record 'sched:*' 'irq:*' -o sched.dat -d 10
 sudo zond record --graph vfs_read -o read.dat -- cat big.iso
+sudo zond record 'sched:*' --ring 8M --until 'vfs_read $retval if ret == -5' -o crash.dat
 zond record --finish killed.dat)",
             true};
   }
@@ -42,6 +44,8 @@ zond record --finish killed.dat)",
         "--finish", "FILE", [&](auto& text) { unfinished_ = text; },
         "Make a trace.dat of what a killed capture left, in its place or at -o");
     capture_.save.declare(options, "-o,--output,--save", "Where to save: trace.dat by default");
+    capture_.declare_text(options);
+    flight_recorder_.declare(options);
     capture_.declare(options, false);
   }
 
@@ -51,6 +55,7 @@ zond record --finish killed.dat)",
     if (capture_.request.returns && is_graph_) throw UsageError("--graph saves every return, so it takes no --returns");
     if (is_graph_) capture_.request.question = Request::Question::graph;
     if (capture_.save.path.empty()) capture_.save.path = "trace.dat";
+    if (flight_recorder_.is_wanted()) return flight_recorder_.run(capture_, invocation);
     return run_capture(capture_, invocation,
                        [](const ViewContext& context) { return std::make_unique<SilentView>(context); });
   }
@@ -67,6 +72,7 @@ zond record --finish killed.dat)",
   }
 
   CaptureOptions capture_;
+  FlightRecorder flight_recorder_;
   std::string unfinished_;
   bool is_graph_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/rate_watch.h"
 #include "analysis/task_filter.h"
 #include "base/interruption.h"
 #include "base/strings.h"
@@ -49,8 +50,17 @@ std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
   const std::string what = !tracer.empty() ? "with the " + tracer + " tracer"
                            : probes == 0   ? count_of(functions, "function")
                                            : count_of(functions + probes, "probe");
-  return "capturing " + what +
+  return "capturing " +
+         (plan.selection.awaited_functions.empty() ? what
+                                                   : "the functions of " + join(settings.request.modules, ", ")) +
+         (settings.request.paused ? ", paused," : "") +
          (settings.duration_ns == 0 ? " until Ctrl-C" : " for " + describe_duration(settings.duration_ns));
+}
+
+void tell_high_rate(uint64_t events_per_second, const std::string& hottest) {
+  tell_user(std::to_string(events_per_second) +
+                " events a second are enough to distort the system; the hottest probe is " + hottest,
+            "narrower probes or tasks cost less, and so does `zond hist`; --max-rate N stops a capture past a rate");
 }
 
 }  // namespace
@@ -86,7 +96,8 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, selected);
   const bool filters_tasks =
       !request.sees_every_task && (!scope.processes.empty() || !scope.threads.empty() || !scope.names.empty());
-  LiveSink sink(filters_tasks ? task_filter : selected, output, announcement_of(settings, capture.plan()));
+  RateWatch rate_watch(capture.info(), tell_high_rate, filters_tasks ? task_filter : selected);
+  LiveSink sink(rate_watch, output, announcement_of(settings, capture.plan()));
 
   const auto finish_results = [&] {
     view->sink().on_end();
@@ -95,7 +106,7 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   CaptureOutcome outcome;
   int status = 0;
   try {
-    outcome = capture.run(sink);
+    outcome = capture.run(sink, settings.duration_ns);
     view->before_tear_down();
     status = capture.tear_down();
   } catch (const AgentLost&) {
@@ -111,6 +122,10 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   if (output.has_lost_reader() || view->is_rehearsal()) return 0;
 
   if (outcome.reason == wire::Stopped::Reason::tasks_ended) tell_user("the capture ended because its tasks did");
+  if (outcome.reason == wire::Stopped::Reason::rate) {
+    tell_user("the capture was stopped: events came at more than " + std::to_string(request.max_rate) +
+              " a second, and the hottest probe was " + rate_watch.hottest());
+  }
   name_probes_without_hits(request, capture.info(), view->what_was_hit());
   write_summary(output, view->event_count(), outcome.totals);
   return status;

@@ -120,6 +120,9 @@ void check_recording_options(const CaptureOptions& options, const Invocation& in
                                                     {!request.scope.cgroup.empty(), "--cgroup"},
                                                     {!options.user.empty(), "--user"},
                                                     {options.dry_run, "--dry-run"},
+                                                    {request.paused, "--paused"},
+                                                    {request.max_rate != 0, "--max-rate"},
+                                                    {!request.modules.empty(), "--module"},
                                                     {request.take_over, "--take-over"},
                                                     {request.buffer_bytes.has_value(), "-b"},
                                                     {request.engine != Request::Engine::automatic, "--engine"}};
@@ -165,6 +168,7 @@ bool needs_fields(const CaptureOptions& options, const Request& request) {
 void tell_about_reading(const std::string& path, const Recording& recording, const ReadResult& result) {
   const RecordingFacts& facts = recording.facts();
   const std::string name = path == "-" ? "the standard input" : path;
+  tell_coverage(recording.info());
   if (!facts.first_unparsed.empty()) {
     tell_user(count_of(facts.totals.unparsed, "line") + " of " + name + " could not be understood",
               "the first is " + facts.first_unparsed);

@@ -98,6 +98,15 @@ std::vector<TargetOptions> TargetOptions::one_by_one() const {
   return all;
 }
 
+std::vector<std::string> TargetOptions::as_arguments() const {
+  std::vector<std::string> arguments;
+  arguments.reserve(targets_.size() + ssh_options_.size() + 1);
+  for (const Target& target : targets_) arguments.push_back((target.is_command ? "--via=" : "--on=") + target.name);
+  for (const std::string& option : ssh_options_) arguments.push_back("--ssh-option=" + option);
+  if (!sysroot_.empty()) arguments.push_back("--sysroot=" + sysroot_);
+  return arguments;
+}
+
 std::string TargetOptions::own_file(const std::string& path) const {
   if (file_tag_.empty() || path.empty()) return path;
   const size_t dot = path.rfind('.');

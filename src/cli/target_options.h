@@ -24,6 +24,9 @@ class TargetOptions {
   std::unique_ptr<Transport> transport() const;
   const std::string& name() const { return targets_.front().name; }
 
+  // As options again, for another zond.
+  std::vector<std::string> as_arguments() const;
+
   // "trace.web1.dat" for "trace.dat" if this is one of several, each of which needs a file of its own.
   std::string own_file(const std::string& path) const;
 

@@ -57,6 +57,7 @@ sudo zond trace 'p:icmp_out_p icmp_out_count' 'r:icmp_out_r icmp_out_count' --he
         "end");
     options.flag("--functions", capture_.request.tracer_follows_functions,
                  "Have every function in a latency tracer's worst case");
+    capture_.declare_text(options);
     capture_.declare(options);
   }
 

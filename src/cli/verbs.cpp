@@ -13,6 +13,8 @@ std::vector<std::unique_ptr<Verb>> all_verbs() {
   verbs.push_back(make_record_verb());
   verbs.push_back(make_report_verb());
   verbs.push_back(make_list_verb());
+  verbs.push_back(make_mark_verb());
+  verbs.push_back(make_share_verb());
   verbs.push_back(make_doctor_verb());
   verbs.push_back(make_clean_verb());
   return verbs;

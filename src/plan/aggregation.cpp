@@ -189,6 +189,7 @@ void check_request(const Planning& planning, const std::vector<AggregatedSite>& 
       {!planning.plan.selection.functions.empty(), "the function tracers have no triggers"},
       {!request.histogram && !std::all_of(sites.begin(), sites.end(), is_tracepoint), "calls are timed on the host"},
       {sites.size() > most_sites, "there are more than " + count_of(most_sites, "probe")},
+      {request.paused || request.max_rate != 0, "--paused and --max-rate need the events"},
       {request.user_stack, "user stacks are unwound on the host"},
       {!scope.names.empty() || !scope.cgroup.empty(), "--comm and --cgroup are tested on the host"},
       {(!scope.processes.empty() || !scope.threads.empty()) &&
@@ -248,6 +249,7 @@ void add_aggregation_steps(const Planning& planning, const std::string& director
   Plan& plan = planning.plan;
   if (planning.request.scope.narrows_by_id()) follow_tasks(planning, directory, "set_event_pid", "event-fork");
   plan.buffers.pop_back();  // Nothing is written to it.
+  plan.marker_buffer.reset();
   const HistogramSpec spec = spec_of(planning);
   const std::vector<AggregatedSite> sites = AggregatedSite::all_of(planning);
   for (size_t i = 0; i < sites.size(); ++i) {

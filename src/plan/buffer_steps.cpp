@@ -10,9 +10,6 @@
 namespace zond {
 namespace {
 
-// The one clock that is the same on all CPUs, and that the agent can read too.
-constexpr const char* kClock = "mono";
-
 uint64_t buffer_kibibytes(const Planning& planning) {
   if (!planning.plan.aggregation.histograms.empty()) return 64;
   const uint64_t share = planning.kernel.available_memory() / std::max<size_t>(planning.kernel.online_cpus().size(), 1);
@@ -40,23 +37,25 @@ std::string add_instance(const Planning& planning, const std::string& name) {
   std::string directory = "instances/" + name + "/";
   plan.add({Action::Op::make_directory, "instances/" + name}, {{Action::Op::remove_directory, "instances/" + name}});
   plan.add(write(directory + "tracing_on", "0"));
-  plan.add(write(directory + "trace_clock", kClock));
+  plan.add(write(directory + "trace_clock", plan.clock));
   // Overwriting is what makes the kernel mark where events were lost.
   set_option(planning, directory, "overwrite", true);
   set_option(planning, directory, "userstacktrace", false);
   return directory;
 }
 
-void add_switch(Plan& plan, const std::string& directory) {
+// The main buffer is the one that marks go to, and that a program or `zond mark` starts and stops.
+void add_switch(const Planning& planning, const std::string& directory) {
+  Plan& plan = planning.plan;
+  const Request& request = planning.request;
+  const bool is_main = directory.empty() == plan.engine.on_top_level;
   plan.buffers.push_back({directory});
-  plan.switch_on.push_back(write(directory + "tracing_on", "1"));
+  if (!is_main || !request.paused) plan.switch_on.push_back(write(directory + "tracing_on", "1"));
   plan.switch_off.push_back(write(directory + "tracing_on", "0"));
-}
-
-// "[local] global counter"
-std::string_view chosen_clock(std::string_view clocks) {
-  take_until(clocks, '[');
-  return take_until(clocks, ']');
+  if (request.ring) plan.alarms.push_back({directory + "tracing_on", "0"});
+  if (!is_main) return;
+  set_option(planning, directory, "markers", true);
+  if (request.lends_marker_files) plan.marker_buffer = directory;
 }
 
 // A buffer that was never used reads "7 (expanded: 1408)". Writing 7 back would leave it tiny for good.
@@ -87,12 +86,14 @@ void add_task_instance(const Planning& planning) {
   if (!planning.request.scope.cgroup.empty()) plan.add(write(directory + "events/" + kCgroupEvent + "/enable", "1"));
   plan.add(write(directory + "tracing_on", "1"));
   plan.buffers.push_back({.directory = directory, .is_for_tasks = true});
-  plan.switch_off.push_back(write(directory + "tracing_on", "0"));
+  // A ring may be armed again, and tasks come and go meanwhile.
+  if (!planning.request.ring) plan.switch_off.push_back(write(directory + "tracing_on", "0"));
 }
 
 std::string add_capture_instance(const Planning& planning) {
   Plan& plan = planning.plan;
-  std::string directory = add_instance(planning, planning.session.name);
+  // zond/marker.h takes an instance of the session's bare name for the main buffer.
+  std::string directory = add_instance(planning, planning.session.name + (plan.engine.on_top_level ? "_events" : ""));
   plan.add(write(directory + "buffer_size_kb", std::to_string(buffer_kibibytes(planning))));
   plan.last().purpose = PlannedStep::Purpose::buffer_size;
   set_option(planning, directory, "stacktrace", planning.request.stack || keys_need_stacks(planning));
@@ -100,7 +101,7 @@ std::string add_capture_instance(const Planning& planning) {
   // Should both programs be killed, the kernel itself then stops the recording and frees its memory.
   set_option(planning, directory, "disable_on_free", true);
   plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
-  add_switch(plan, directory);
+  add_switch(planning, directory);
   return directory;
 }
 
@@ -117,12 +118,12 @@ void borrow_top_level(const Planning& planning) {
   for (const char* list : {"set_event", "set_ftrace_pid", "set_ftrace_notrace_pid"}) {
     if (!files.entries(list).empty()) borrow(plan, list, "", join(files.entries(list), "\n"));
   }
-  borrow(plan, "trace_clock", kClock, chosen_clock(files.text("trace_clock")));
+  borrow(plan, "trace_clock", plan.clock, planning.kernel.top_level_clock());
   borrow(plan, "buffer_size_kb", std::to_string(buffer_kibibytes(planning)), usable_size(files.text("buffer_size_kb")));
   plan.last().purpose = PlannedStep::Purpose::buffer_size;
   borrow(plan, "tracing_cpumask", cpu_mask(planning.kernel.possible_cpus()), files.text("tracing_cpumask"));
   set_option(planning, "", "overwrite", true);
-  add_switch(plan, "");
+  add_switch(planning, "");
 }
 
 void follow_tasks(const Planning& planning, const std::string& directory, const std::string& list,

@@ -66,8 +66,9 @@ EngineChoice profiler(const Request& request, const Kernel& kernel) {
                          ? "add -a to count everything while the command runs, or leave out --engine profiler"
                          : "leave out --engine profiler");
   }
-  if (!request.filter.empty())
-    throw UsageError("the kernel's profiler takes no --filter", "leave out --engine profiler");
+  if (!request.filter.empty() || request.paused || request.max_rate != 0 || !request.modules.empty())
+    throw UsageError("the kernel's profiler takes no --filter, --paused, --max-rate or --module",
+                     "leave out --engine profiler");
   if (!kernel.has_profiler()) {
     throw Error("this kernel has no function profiler: it was built without CONFIG_FUNCTION_PROFILER",
                 "leave out --engine profiler: the default gives the same counts, and percentiles too");
@@ -82,7 +83,10 @@ EngineChoice profiler(const Request& request, const Kernel& kernel) {
 EngineChoice engine_for_count(const Request& request, const Kernel& kernel, const Setbacks& setbacks) {
   if (request.engine == Engine::profiler) return profiler(request, kernel);
   if (request.engine == Engine::probes) return {};
-  const Obstacle obstacle = obstacle_to_graph(request, kernel, setbacks);
+  Obstacle obstacle = obstacle_to_graph(request, kernel, setbacks);
+  if (!obstacle && request.paused && !kernel.has_graph_in_instances())
+    obstacle = {"--paused needs all events in one buffer, and this kernel's function_graph has its own",
+                "leave out --engine"};
   if (!obstacle) return graph_tracer(kernel);
   if (request.engine == Engine::graph)
     throw Error("cannot count with function_graph: " + obstacle.reason, obstacle.remedy);

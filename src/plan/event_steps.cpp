@@ -124,6 +124,9 @@ void add_event_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
   // Removing the instance disables them too, but someone who has one of its files open can prevent that.
   plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
+  // A probe costs its time even while nothing is recorded.
+  if (planning.request.max_rate != 0 && !planning.request.ring)
+    plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
   if (planning.request.scope.narrows_by_id() && !planning.request.sees_every_task)
     follow_tasks(planning, directory, "set_event_pid", "event-fork");
   for (size_t i = 0; i < plan.selection.dynamic_probes.size(); ++i) {

@@ -18,9 +18,9 @@ std::vector<wire::FileQuery> Kernel::state_queries() {
            "/sys/devices/system/cpu/online /sys/kernel/debug/kprobes/enabled /sys/kernel/security/lockdown")) {
     queries.push_back({std::string(path)});
   }
-  for (const char* path :
-       {"kprobe_events", "uprobe_events", "dynamic_events", "available_filter_functions", "events/task/task_rename",
-        "events/task/task_rename/hist", "options/funcgraph-retval", "/sys/kernel/btf/vmlinux"}) {
+  for (const char* path : {"kprobe_events", "uprobe_events", "dynamic_events", "synthetic_events",
+                           "available_filter_functions", "events/task/task_rename", "events/task/task_rename/hist",
+                           "options/funcgraph-retval", "/sys/kernel/btf/vmlinux"}) {
     queries.push_back({path, wire::FileQuery::Kind::exists});
   }
   return queries;
@@ -59,6 +59,13 @@ bool Kernel::has_graph_in_instances() const {
 }
 
 bool Kernel::option_is_on(std::string_view name) const { return includes(files.entries("trace_options"), name); }
+
+// "[local] global counter"
+std::string_view Kernel::top_level_clock() const {
+  std::string_view clocks = files.text("trace_clock");
+  take_until(clocks, '[');
+  return take_until(clocks, ']');
+}
 
 std::vector<uint32_t> Kernel::possible_cpus() const {
   std::vector<uint32_t> cpus;

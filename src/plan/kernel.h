@@ -57,6 +57,8 @@ struct Kernel {
   // The top level's, which a new instance inherits.
   bool option_is_on(std::string_view name) const;
 
+  std::string_view top_level_clock() const;
+
   // Every CPU that may have a buffer, and those that are running.
   std::vector<uint32_t> possible_cpus() const;
   std::vector<uint32_t> online_cpus() const;

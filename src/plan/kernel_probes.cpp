@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "plan/awaited_modules.h"
 #include "plan/function_lookup.h"
 #include "plan/kernel_values.h"
 #include "probe/condition.h"
@@ -49,7 +50,7 @@ void require_kprobes(const Kernel& kernel, const Probe& probe, const EngineChoic
 
 void select_for_tracer(const Request& request, const Kernel& kernel, const Probe& probe, const FunctionMatches& matches,
                        Selection& selection) {
-  if (matches.traceable.empty()) {
+  if (matches.traceable.empty() && !matches.symbols.empty()) {
     throw Error("cannot trace '" + probe.where + "': " + why_untraceable(kernel, *matches.symbols.front()),
                 "try one of its callers, or a function that it calls");
   }
@@ -205,7 +206,20 @@ void select_kernel_functions(const Request& request, const Kernel& kernel, const
   if (!uses_tracer) require_kprobes(kernel, probe, engine);
   if (is_address) return select_address(request, kernel, probe, selection);
 
-  const FunctionMatches matches = find_kernel_functions(kernel, probe);
+  const auto await_modules = [&] {
+    return !selection.awaited_modules.empty() &&
+           select_awaited_functions(request, kernel, probe, uses_tracer,
+                                    site_with_values(request, kernel, probe, nullptr, selection), selection);
+  };
+  FunctionMatches matches;
+  try {
+    matches = find_kernel_functions(kernel, probe);
+  } catch (const Error&) {
+    if (!await_modules()) throw;
+    if (uses_tracer) select_for_tracer(request, kernel, probe, {}, selection);
+    return;
+  }
+  if (!matches.is_exact) await_modules();
   if (matches.skipped > 0 && !matches.is_exact) {
     selection.notes.push_back(fmt::format("'{}': skipped {} that cannot be traced (notrace, blacklisted or init code)",
                                           probe.where, count_of(matches.skipped, "function")));

@@ -4,14 +4,17 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "plan/awaited_modules.h"
 #include "plan/buffer_steps.h"
 #include "plan/event_steps.h"
 #include "plan/kernel_probes.h"
 #include "plan/named_tracer.h"
+#include "plan/printk_steps.h"
 #include "plan/result_probes.h"
 #include "plan/syscall_probes.h"
 #include "plan/tracepoints.h"
 #include "plan/tracer_steps.h"
+#include "plan/trigger_steps.h"
 #include "plan/usdt_probes.h"
 #include "plan/user_probes.h"
 #include "plan/watchpoints.h"
@@ -48,8 +51,9 @@ void select_probe(const Request& request, const Kernel& kernel, const Probe& pro
   if (kind.is == Is::user) select_user_code(request, kernel, probe, kind, selection);
 }
 
-Selection select(const Request& request, const Kernel& kernel, const Session& session, const EngineChoice& engine) {
-  Selection selection;
+Selection select(const Request& request, const Kernel& kernel, const Session& session, const EngineChoice& engine,
+                 Selection selection = {}) {
+  selection.awaited_modules = awaited_modules(request, kernel);
   select_named_events(request, kernel, selection);
   if (request.follows_errors) select_error_roots(request, kernel, engine, selection);
   // System calls go last: they can do without a tracepoint that another probe has taken.
@@ -80,6 +84,17 @@ Selection select(const Request& request, const Kernel& kernel, const Session& se
   return selection;
 }
 
+// A trigger hangs on an event, so none of these goes to the function tracers.
+std::vector<RingTrigger> select_triggers(const Planning& planning) {
+  const Request& request = planning.request;
+  if (!request.ring || request.ring->until.empty()) return {};
+  Request until{.scope = request.scope, .kernel_debug_files = request.kernel_debug_files, .modules = request.modules};
+  for (const Probe& probe : request.ring->until) until.probes.push_back(as_trigger(probe));
+  Selection& selection = planning.plan.selection;
+  const Selection taken{.held_files = selection.held_files, .event_names = selection.event_names};
+  return merge_triggers(select(until, planning.kernel, planning.session, {}, taken), planning.session, selection);
+}
+
 // A call may end on another CPU than it began on, so then all CPUs are recorded and the host chooses.
 bool follows_calls(const Plan& plan) {
   const std::vector<ProbeEvent> events = plan.events();
@@ -102,20 +117,23 @@ Plan make_plan(const Request& request, const Kernel& kernel, const Session& sess
   plan.selection = select(request, kernel, session, plan.engine);
   if (plan.selection.functions.empty()) plan.engine = {};
   if (!plan.engine.why_pruned.empty()) plan.selection.notes.push_back(plan.engine.why_pruned);
+  // The kernel takes roots only among the functions that it has.
+  if (!plan.selection.awaited_functions.empty()) plan.engine.sets_roots = false;
+  add_steps(request, kernel, session, setbacks, plan);
+  return plan;
+}
+
+void add_steps(const Request& request, const Kernel& kernel, const Session& session, const Setbacks& setbacks,
+               Plan& plan) {
+  const Planning planning{request, kernel, session, setbacks, plan};
+  const std::vector<RingTrigger> triggers = select_triggers(planning);
   plan.kernel_narrows_cpus =
       !request.scope.cpus.empty() && !follows_calls(plan) && (request.tracepoints.empty() || !request.tracer.empty());
-
-  const Planning planning{request, kernel, session, setbacks, plan};
-  if (plan.engine.tracer == Tracer::profiler) {
-    add_profiler_steps(planning);
-    return plan;
-  }
-  if (!request.tracer.empty()) {
-    add_named_tracer_steps(planning);
-    return plan;
-  }
+  if (plan.engine.tracer == Tracer::profiler) return add_profiler_steps(planning);
+  if (!request.tracer.empty()) return add_named_tracer_steps(planning);
 
   choose_aggregation(planning);
+  if (request.printk) choose_printk_way(planning);
   // Undoing goes backwards, and a probe can be removed only after the instance that uses it.
   add_probe_definitions(planning);
   add_task_instance(planning);
@@ -126,10 +144,11 @@ Plan make_plan(const Request& request, const Kernel& kernel, const Session& sess
   } else if (has_events) {
     add_event_steps(planning, instance);
   }
+  add_ring_trigger_steps(planning, triggers, instance);
   add_watchpoint_steps(planning);
   if (plan.engine.on_top_level) borrow_top_level(planning);
+  add_printk_steps(planning, instance);
   if (plan.engine.tracer != Tracer::none) add_tracer_steps(planning, plan.engine.on_top_level ? "" : instance);
-  return plan;
 }
 
 }  // namespace zond

@@ -23,6 +23,7 @@ struct PlannedStep {
     graph_tracer,
     process,
     trigger,
+    ring_trigger,
     named_tracer
   };
 
@@ -44,6 +45,9 @@ struct KeptText {
   std::string path;
 };
 
+// Where the text of trace_printk comes from.
+enum class PrintkWay : uint8_t { none, top_level, redirected, as_text };
+
 // All that a capture does to the kernel, and how to read what comes back.
 struct Plan {
   EngineChoice engine;
@@ -55,6 +59,11 @@ struct Plan {
   std::vector<KeptText> kept_texts;
   Aggregation aggregation;
   bool kernel_narrows_cpus = false;
+  std::string clock = "mono";  // the one that is the same on all CPUs, and that the agent can read too
+  PrintkWay printk = PrintkWay::none;
+  std::optional<std::string> marker_buffer;  // whose files the command is lent
+  std::vector<wire::Alarm> alarms;
+  std::vector<std::string> task_tables;  // hist files that hold the start of each task's call
 
   void add(Action apply, std::vector<Action> undo = {}) { steps.push_back({{std::move(apply), std::move(undo)}}); }
   PlannedStep& last() { return steps.back(); }
@@ -65,6 +74,10 @@ struct Plan {
 
 // Pure: it looks at nothing but its arguments. The plan points into `kernel`. Throws Error.
 Plan make_plan(const Request& request, const Kernel& kernel, const Session& session, const Setbacks& setbacks = {});
+
+// The second half of that, for a plan whose engine and selection are chosen.
+void add_steps(const Request& request, const Kernel& kernel, const Session& session, const Setbacks& setbacks,
+               Plan& plan);
 
 // The events that tell who a task is, in a buffer of their own so that no flood can push them out.
 constexpr const char* kTaskEvents[] = {"task/task_newtask", "task/task_rename", "sched/sched_process_free"};

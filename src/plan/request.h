@@ -23,6 +23,12 @@ struct Scope {
   bool narrows_by_id() const { return command_only || !processes.empty() || !threads.empty(); }
 };
 
+// The flight recorder.
+struct Ring {
+  std::vector<Probe> until;
+  uint64_t after_ns = 0;
+};
+
 // What the user wants captured, whatever the kernel.
 struct Request {
   enum class Question : uint8_t { count, trace, graph };
@@ -41,6 +47,14 @@ struct Request {
   std::optional<uint64_t> buffer_bytes;
   std::vector<std::string> kernel_debug_files;
 
+  bool shows_marks = false;
+  bool lends_marker_files = false;  // to the command, at the usual paths
+  bool paused = false;
+  bool printk = false;
+  std::vector<std::string> modules;  // that may be loaded during the capture
+  uint64_t max_rate = 0;             // events a second; 0 for no limit
+  std::optional<Ring> ring;
+
   // For `hist` and `count`. Where the kernel adds hits up, the capture delivers no events.
   std::optional<HistogramSpec> histogram;
   bool may_aggregate_in_kernel = false;
@@ -58,6 +72,13 @@ struct Request {
   // For `why`: a graph with return values.
   bool follows_errors = false;
   std::vector<std::string> suspects;  // functions to have return probes, if the graph needs those
+
+  // With those that stop a ring.
+  std::vector<Probe> all_probes() const {
+    std::vector<Probe> all = probes;
+    if (ring) all.insert(all.end(), ring->until.begin(), ring->until.end());
+    return all;
+  }
 };
 
 // Who is running this capture on the target.

@@ -63,6 +63,9 @@ struct Selection {
   std::vector<std::pair<std::string, std::string>> watchpoints;  // as typed, and as Action::Op::watch takes them
   std::string program_symbols;  // as lines of kallsyms: the functions of a program whose variable is watched
 
+  std::vector<std::string> awaited_modules;    // not loaded yet
+  std::vector<std::string> awaited_functions;  // in those, as lines of a function filter
+
   std::set<std::string> event_names;  // in our group
   std::set<std::string> site_keys;    // so that two probes that mean the same count once
   bool filter_applies = false;        // to at least one probe

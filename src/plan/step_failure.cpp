@@ -70,6 +70,10 @@ Error explain_failure(const Plan& plan, const wire::StepFailure& failure) {
     return Error("the kernel refused the " + action.text + " tracer: it, or one that it excludes, is running already",
                  "`zond doctor` shows who else is tracing");
   }
+  if (planned.purpose == Purpose::ring_trigger) {
+    return Error("the kernel refused the trigger for --until: " + describe_errno(failure.error),
+                 "it was `" + action.text + "`; the kernel tests only numbers and strings as they are fetched");
+  }
   if (planned.purpose == Purpose::process && failure.error == ESRCH) {
     return Error("process " + action.text + " ended before the capture began");
   }

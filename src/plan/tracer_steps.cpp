@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "plan/awaited_modules.h"
 #include "plan/buffer_steps.h"
 #include "plan/sharing.h"
 #include "probe/function_pattern.h"
@@ -55,9 +56,12 @@ void set_aside(const Planning& planning, const std::string& list) {
 void add_function_filter(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
   const std::string path = directory + "set_ftrace_filter";
-  const std::string text = filter_text(planning, plan.selection.functions);
+  const std::vector<std::string>& awaited = plan.selection.awaited_functions;
+  const std::string awaited_text = awaited.empty() ? "" : "\n" + join(awaited, "\n");
+  const std::string text = filter_text(planning, plan.selection.functions) + awaited_text;
   if (directory.empty()) {
     borrow(plan, path, text, text_to_restore(planning, path));
+    plan.last().step.is_borrowed = awaited.empty();  // Else the kernel itself changes it, when the module comes.
   } else {
     plan.add(write(path, text));
   }
@@ -66,6 +70,7 @@ void add_function_filter(const Planning& planning, const std::string& directory)
   // An empty filter means every function, and a module loaded since the list was read would shift its numbers.
   std::string expected;
   for (const TraceableFunction* function : plan.selection.functions) (expected += function->line) += '\n';
+  for (const std::string& line : awaited) (expected += line) += '\n';
   plan.add({Action::Op::expect_lines, path, expected});
 }
 
@@ -119,9 +124,8 @@ void leave_zond_out(const Planning& planning, const std::string& directory) {
 // nothing calls.
 std::vector<Action> profiler_undo(const Planning& planning) {
   std::vector<Action> undo = {write("function_profile_enabled", "0")};
-  for (const TraceableFunction& function : planning.kernel.functions) {
-    if (function.name != "kernel_halt") continue;
-    undo.insert(undo.end(), {write("set_ftrace_filter", filter_text(planning, {&function})),
+  if (const TraceableFunction* quiet = quiet_function(planning.kernel)) {
+    undo.insert(undo.end(), {write("set_ftrace_filter", filter_text(planning, {quiet})),
                              write("function_profile_enabled", "1"), write("function_profile_enabled", "0"),
                              write("set_ftrace_filter", filter_text(planning, planning.plan.selection.functions))});
   }

@@ -15,8 +15,7 @@
 #include "plan/tracepoints.h"
 #include "plan/watchpoints.h"
 #include "symbols/binary_finder.h"
-#include "target/final_statistics.h"
-#include "target/page_merger.h"
+#include "target/live_stream.h"
 #include "target/remote_reader.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
@@ -26,17 +25,8 @@
 namespace zond {
 namespace {
 
-// A hit is delivered at the end of the round after its own, so within about 80 ms.
-constexpr uint64_t kRoundInterval = 40 * kMillisecond;
-
-// The profiler counts the agent too, which therefore stays as still as it can.
-constexpr uint64_t kProfilerRoundInterval = 250 * kMillisecond;
-
 // Of a cgroup's processes, for the binaries that probes name.
 constexpr ptrdiff_t kMostSearchedMembers = 32;
-
-// A hit's sample is written after it, and a virtual CPU may stand still between the two.
-constexpr uint64_t kWaitForSamples = 50 * kMillisecond;
 
 std::string format_path(std::string_view event) { return "events/" + std::string(event) + "/format"; }
 
@@ -127,15 +117,16 @@ bool Capture::needs_kernel_symbols() const {
   const auto is_in_user_code = [&](const Probe& probe) {
     return ProbeKind::of(probe, kernel_.sources.get()).is_in_user_code();
   };
-  return request.stack || request.question == Request::Question::graph ||
-         !std::all_of(request.probes.begin(), request.probes.end(), is_in_user_code);
+  const std::vector<Probe> probes = request.all_probes();
+  return request.stack || request.printk || request.question == Request::Question::graph ||
+         !std::all_of(probes.begin(), probes.end(), is_in_user_code);
 }
 
 void Capture::survey_names() {
   std::vector<std::string> wheres;
-  for (const Probe& probe : settings_.request.probes) wheres.push_back(probe.where);
+  const std::vector<Probe> probes = settings_.request.all_probes();
+  for (const Probe& probe : probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
-  const auto& probes = settings_.request.probes;
   const auto needs_only_kallsyms = [this](const Probe& probe) {
     if (settings_.request.follows_errors) return false;
     const bool is_one_kprobe = is_identifier(probe.where) && names_source_values(probe);
@@ -153,7 +144,7 @@ void Capture::survey_names() {
 void Capture::rehearse_survey() {
   attach_sources(files_, *agent_, kernel_, searched_tasks_, settings_.request.kernel_debug_files);
   survey_names();
-  for (const Probe& probe : settings_.request.probes) {
+  for (const Probe& probe : settings_.request.all_probes()) {
     const ProbeKind kind = ProbeKind::of(probe, kernel_.sources.get());
     if (kind.is_in_user_code()) kernel_.sources->binaries().find(kind.owner);
   }
@@ -274,6 +265,7 @@ void Capture::describe_trace() {
     info_.symbols = KernelSymbols(std::string(kernel_.symbols.text()) + plan_.selection.program_symbols);
   info_.machine = kernel_.machine;
   info_.release = kernel_.release;
+  info_.clock = plan_.clock;
   info_.cpu_count = kernel_.possible_cpus().empty() ? 0 : kernel_.possible_cpus().back() + 1;
   info_.graph_hides_sleep = kernel_.files.text("options/sleep-time") == "0";
   if (settings_.request.question == Request::Question::graph) {
@@ -301,108 +293,15 @@ void Capture::describe_trace() {
   survey_print_formats(*agent_, info_);
 }
 
-void Capture::keep_texts() {
-  for (const auto& [name, path] : plan_.kept_texts) {
-    Files files = agent_->read({{path}});
-    if (const int error = files.error(path)) throw SystemError("cannot read " + path, error);
-    info_.attachments.push_back({name, files.take(path)});
-  }
-}
-
-CaptureOutcome Capture::run(EventSink& sink) {
-  const Scope& scope = settings_.request.scope;
-  TaskTracker tracker(*agent_, info_, session_, sink);
-  EventSink* next = &sink;
-  wire::Sampling sampling;
-  std::optional<UserStacks> user_stacks;
-  if (settings_.request.user_stack) {
-    sampling = sampling_for(plan_, kernel_, settings_.request, command_);
-    next = &user_stacks.emplace(info_, plan_, *kernel_.sources, sampling, *next);
-  }
-  std::optional<CgroupFilter> cgroup_filter;
-  if (cgroup_) {
-    next = &cgroup_filter.emplace(*cgroup_, traced_ids_of(*agent_, cgroup_->processes(), false), info_, *next);
-    tracker.set_observer([&](const Event& event) { return cgroup_filter->follow(event); });
-  }
-  OwnActivityFilter filter(info_, session_, settings_.request, tracker, *next);
-  PageMerger merger(info_.formats);
-  wire::Start start{.switch_on = plan_.switch_on,
-                    .switch_off = {plan_.switch_off.rbegin(), plan_.switch_off.rend()},
-                    .duration_ns = settings_.duration_ns,
-                    .round_ns = plan_.buffers.empty() ? kProfilerRoundInterval : kRoundInterval,
-                    .sampling = sampling};
-  if (session_.command == 0) {
-    start.watched = scope.processes;
-    start.watched.insert(start.watched.end(), scope.threads.begin(), scope.threads.end());
-  }
-  for (size_t i = 0; i < plan_.buffers.size(); ++i) {
-    if (plan_.buffers[i].is_read_as_text) continue;
-    const PageLayout& layout = layouts_[i];
-    for (const uint32_t cpu : kernel_.possible_cpus()) {
-      start.sources.push_back({plan_.buffers[i].directory + "per_cpu/cpu" + std::to_string(cpu) + "/trace_pipe_raw",
-                               layout.page_size, layout.long_size, layout.data_offset});
-      merger.add_source(cpu, layout, plan_.buffers[i].is_for_tasks ? static_cast<EventSink&>(tracker) : filter);
-    }
-  }
-
-  if (is_interrupted()) throw Interrupted();
+CaptureOutcome Capture::run(EventSink& sink, uint64_t duration_ns) {
+  const bool is_first = !std::exchange(has_run_, true);
+  LiveStream stream(
+      {*agent_, settings_, session_, plan_, kernel_, info_, layouts_, cgroup_ ? &*cgroup_ : nullptr, command_},
+      is_first, sink);
+  if (is_first && is_interrupted()) throw Interrupted();
   if (const auto& remote = agent_->remote_reader()) remote->end_set_up();
   agent_->set_patience(Agent::Patience::to_the_end);
-  const uint64_t start_ns = agent_->call<wire::Started>(start).ts_ns;
-  if (user_stacks) user_stacks->learn_running_processes();
-  sink.on_time(start_ns);
-
-  const auto is_sampled = [&](uint32_t source) { return user_stacks && source >= start.sources.size(); };
-
-  // An event takes its time stamp before it is written, so one round may still miss some that the next one brings.
-  uint64_t previous_round_ns = start_ns;
-  uint64_t delivered_ns = start_ns;
-  const auto next_message = [&] {
-    try {
-      return agent_->next_message();
-    } catch (const AgentLost&) {
-      merger.deliver_until(UINT64_MAX);
-      throw;
-    }
-  };
-  for (;;) {
-    const auto frame = next_message();
-    if (!frame) {
-      agent_->send(wire::Stop{});
-    } else if (frame->is<wire::Pages>()) {
-      const auto pages = frame->as<wire::Pages>();
-      for (const ByteView page : pages.pages) {
-        is_sampled(pages.source) ? user_stacks->add_records(pages.source - start.sources.size(), page)
-                                 : merger.add_page(pages.source, page);
-      }
-    } else if (frame->is<wire::Round>()) {
-      const auto round = frame->as<wire::Round>();
-      uint64_t safe_ns = std::exchange(previous_round_ns, round.ts_ns);
-      if (user_stacks) safe_ns -= kWaitForSamples;
-      for (const uint32_t source : round.behind) {
-        safe_ns = std::min(safe_ns, is_sampled(source)
-                                        ? user_stacks->complete_until(source - start.sources.size()) - kWaitForSamples
-                                        : merger.complete_until(source));
-      }
-      delivered_ns = std::max(delivered_ns, safe_ns);
-      merger.deliver_until(delivered_ns);
-      if (user_stacks) user_stacks->on_time(delivered_ns);
-      tracker.on_time(delivered_ns);
-      sink.on_time(delivered_ns);
-    } else {
-      const auto stopped = frame->as<wire::Stopped>();
-      merger.deliver_until(UINT64_MAX);
-      keep_texts();
-      sink.on_time(std::max(delivered_ns, stopped.ts_ns));
-      if (user_stacks && user_stacks->missing() > 0) {
-        settings_.note("no user stack for " + count_of(user_stacks->missing(), "hit") +
-                       ": either the task was ending, or hits came too fast, and then a larger -b helps");
-      }
-      TraceTotals totals = read_final_statistics(*agent_, plan_, kernel_, settings_.note);
-      totals.unparsed = merger.undecodable();
-      return {totals, stopped.ts_ns - start_ns, stopped.reason};
-    }
-  }
+  return stream.run(duration_ns);
 }
 
 int Capture::tear_down() {

@@ -40,8 +40,8 @@ class Capture {
 
   void set_up();
 
-  // Delivers events until the capture ends. It does not call the sink's on_end().
-  CaptureOutcome run(EventSink& sink);
+  // Delivers events until the capture ends. It does not call the sink's on_end(). A ring can run again.
+  CaptureOutcome run(EventSink& sink, uint64_t duration_ns);
 
   // Returns the command's exit status, or 0 if there was none or zond had to end it.
   int tear_down();
@@ -59,7 +59,6 @@ class Capture {
   void rehearse_survey();
   void check_scope();
   void prepare_for_programs();
-  void keep_texts();
   bool needs_kernel_symbols() const;
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
@@ -82,6 +81,7 @@ class Capture {
   TraceInfo info_;
   std::vector<PageLayout> layouts_;  // of each of the plan's buffers
   bool needs_undo_ = false;
+  bool has_run_ = false;
 };
 
 }  // namespace zond

@@ -1,6 +1,7 @@
 #include "target/final_statistics.h"
 
 #include "base/strings.h"
+#include "decode/hist_file.h"
 #include "decode/watch_event.h"
 #include "plan/sharing.h"
 
@@ -45,6 +46,7 @@ TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& 
   std::vector<wire::FileQuery> queries = {{kFtraceEnabled}};
   for (const PlannedBuffer& buffer : plan.buffers) queries.push_back({buffer.directory + "per_cpu/*/stats"});
   if (!plan.selection.dynamic_probes.empty()) queries.insert(queries.end(), {{"kprobe_events"}, {"kprobe_profile"}});
+  for (const std::string& table : plan.task_tables) queries.push_back({table});
   if (plan.engine.tracer == Tracer::graph) {
     queries.insert(queries.end(), {{"set_graph_notrace"}, {"max_graph_depth"}, {"options/funcgraph-irqs"}});
     if (!plan.engine.sets_roots) queries.push_back({"set_graph_function"});
@@ -59,6 +61,10 @@ TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& 
     } else if (lost > 0) {
       note(count_of(lost, "record") + " of tasks starting and ending were lost, so some task names may be out of date");
     }
+  }
+  const auto is_full = [&](const std::string& table) { return HistFile::dropped_in(now.files.content(table)) > 0; };
+  if (std::any_of(plan.task_tables.begin(), plan.task_tables.end(), is_full)) {
+    note("--until may have missed a call: more tasks made one than the kernel's table has room for");
   }
   if (const std::string reason = why_graph_is_thinned(now); !reason.empty()) {
     note("calls may be missing: during the capture someone changed a setting that all graphs share (" + reason + ")");

@@ -8,6 +8,7 @@ namespace zond {
 namespace {
 
 constexpr uint64_t kCloneThread = 0x10000;
+constexpr size_t kEndedTasksKeptForARing = 65536;
 
 uint64_t integer_field(const Event& event, std::string_view name) {
   const Field* field = event.format->find(name);
@@ -30,14 +31,14 @@ std::string name_from_proc(std::string content) {
 
 }  // namespace
 
-TaskTracker::TaskTracker(Agent& agent, TraceInfo& info, const Session& session, EventSink& next)
+TaskTracker::TaskTracker(Agent& agent, TraceInfo& info, Tid command, EventSink* next)
     : agent_(agent),
       tasks_(info.tasks),
       next_(next),
-      command_(session.command),
+      command_(command),
       new_task_(info.formats.find("task", "task_newtask")),
       rename_(info.formats.find("task", "task_rename")) {
-  has_command_begun_ = command_ == 0 || rename_ == nullptr;
+  if (command_ == 0 || rename_ == nullptr) command_began_ns_ = 0;
 }
 
 void TaskTracker::add_snapshot(Agent& agent, const Files& files, TaskTable& tasks) {
@@ -76,14 +77,14 @@ void TaskTracker::on_new_task(const Event& event, Tid tid) {
   const bool is_thread = (integer_field(event, "clone_flags") & kCloneThread) != 0;
   const Tid process = !is_thread ? tid : parent != nullptr ? parent->process : 0;
   tasks_.set(tid, {event.ts_ns, string_field(event, "comm"), process});
-  std::erase_if(ended_, [&](const auto& ended) { return ended.second == tid; });
+  last_ends_.erase(tid);
 }
 
 // An exec renames the task, at the moment when the old program is gone.
 void TaskTracker::on_rename(const Event& event, Tid tid) {
   const TaskState* before = tasks_.find(tid, event.ts_ns);
   tasks_.set(tid, {event.ts_ns, string_field(event, "newcomm"), before != nullptr ? before->process : 0});
-  if (tid == command_) has_command_begun_ = true;
+  if (tid == command_) command_began_ns_ = std::min(command_began_ns_, event.ts_ns);
 }
 
 void TaskTracker::on_event(const Event& event) {
@@ -95,18 +96,26 @@ void TaskTracker::on_event(const Event& event) {
   } else if (event.format == rename_) {
     on_rename(event, tid);
   } else {
-    next_.on_task_end(tid);
+    if (next_ != nullptr) next_->on_task_end(tid);
+    last_ends_[tid] = event.ts_ns;
     ended_.emplace_back(event.ts_ns, tid);
   }
   tasks_.forget_distant_past(tid);
 }
 
 // The command's exec may be among what was lost, and waiting for it would then drop everything.
-void TaskTracker::on_loss(const Loss& /*loss*/) { has_command_begun_ = true; }
+void TaskTracker::on_loss(const Loss& loss) { command_began_ns_ = std::min(command_began_ns_, loss.from_ns); }
 
 void TaskTracker::on_time(uint64_t ts_ns) {
-  for (; !ended_.empty() && ended_.front().first + kSecond < ts_ns; ended_.pop_front()) {
-    tasks_.forget(ended_.front().second);
+  const auto is_due = [&] {
+    return next_ == nullptr ? ended_.size() > kEndedTasksKeptForARing : ended_.front().first + kSecond < ts_ns;
+  };
+  for (; !ended_.empty() && is_due(); ended_.pop_front()) {
+    const auto [end_ns, tid] = ended_.front();
+    const auto last = last_ends_.find(tid);
+    if (last == last_ends_.end() || last->second != end_ns) continue;
+    tasks_.forget(tid);
+    last_ends_.erase(last);
   }
 }
 
@@ -115,15 +124,17 @@ OwnActivityFilter::OwnActivityFilter(const TraceInfo& info, const Session& sessi
     : session_(session),
       command_only_(request.scope.command_only),
       sees_every_task_(request.sees_every_task),
+      shows_marks_(request.shows_marks || !request.tracer.empty()),
+      shows_printk_(request.printk || !request.tracer.empty()),
       tracker_(tracker),
       next_(next),
       task_switch_(info.formats.find("sched", "sched_switch")) {}
 
 bool OwnActivityFilter::is_own(const Event& event) const {
   if (sees_every_task_) return false;
-  if (!tracker_.has_command_begun() && command_only_) return true;
-  const bool is_zond =
-      includes(session_.own_tasks, event.tid) || (event.tid == session_.command && !tracker_.has_command_begun());
+  const bool has_command_begun = tracker_.has_command_begun(event.ts_ns);
+  if (!has_command_begun && command_only_) return true;
+  const bool is_zond = includes(session_.own_tasks, event.tid) || (event.tid == session_.command && !has_command_begun);
   // A switch away from zond is also the start of another task's turn.
   if (!is_zond || event.format == task_switch_) return false;
   // A watchpoint's hit does not say whether an interrupt made it, and none may go missing.
@@ -133,8 +144,14 @@ bool OwnActivityFilter::is_own(const Event& event) const {
   return !is_hardirq && (event.flags & event_flag::kSoftirq) == 0;
 }
 
+bool OwnActivityFilter::is_unwanted(const Event& event) const {
+  const EventKind kind = event.format->kind;
+  if (kind == EventKind::marker) return !shows_marks_;
+  return (is_message(kind) && !shows_printk_) || is_own(event);
+}
+
 void OwnActivityFilter::on_event(const Event& event) {
-  if (is_own(event)) return;
+  if (is_unwanted(event)) return;
   if (event.tid != last_tid_) tracker_.make_known(event.tid);
   last_tid_ = event.tid;
   next_.on_event(event);

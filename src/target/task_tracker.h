@@ -3,6 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include <deque>
+#include <unordered_map>
 #include "decode/trace_info.h"
 #include "plan/request.h"
 #include "target/agent.h"
@@ -12,7 +14,8 @@ namespace zond {
 // Keeps a live capture's TaskTable true, from /proc and from the task events, which are delivered to it.
 class TaskTracker : public EventSink {
  public:
-  TaskTracker(Agent& agent, TraceInfo& info, const Session& session, EventSink& next);
+  // `next` is told of each task's end. It is null for a ring, whose events come long after these.
+  TaskTracker(Agent& agent, TraceInfo& info, Tid command, EventSink* next);
 
   // What add_snapshot() needs: the tasks that exist, to be read once the task events are on.
   static wire::FileQuery snapshot_query() { return {"/proc/*/task/*/comm"}; }
@@ -24,7 +27,7 @@ class TaskTracker : public EventSink {
   // Asks the target about a task that neither the snapshot nor an event has told of.
   void make_known(Tid tid);
 
-  bool has_command_begun() const { return has_command_begun_; }
+  bool has_command_begun(uint64_t ts_ns) const { return ts_ns >= command_began_ns_; }
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
@@ -36,16 +39,17 @@ class TaskTracker : public EventSink {
 
   Agent& agent_;
   TaskTable& tasks_;
-  EventSink& next_;
+  EventSink* next_;
   Tid command_;
-  bool has_command_begun_;
+  uint64_t command_began_ns_ = UINT64_MAX;
   std::function<bool(const Event&)> observer_;
   const EventFormat* new_task_;
   const EventFormat* rename_;
-  std::deque<std::pair<uint64_t, Tid>> ended_;  // kept a little longer, for the events that analyses still hold
+  std::deque<std::pair<uint64_t, Tid>> ended_;   // kept a little longer, for the events that analyses still hold
+  std::unordered_map<Tid, uint64_t> last_ends_;  // of those whose id has not been used again
 };
 
-// Passes on what is not zond's own doing, nor the command's before its exec.
+// Passes on what is not zond's own doing, nor the command's before its exec, nor text that nobody asked for.
 class OwnActivityFilter : public EventSink {
  public:
   OwnActivityFilter(const TraceInfo& info, const Session& session, const Request& request, TaskTracker& tracker,
@@ -56,10 +60,13 @@ class OwnActivityFilter : public EventSink {
 
  private:
   bool is_own(const Event& event) const;
+  bool is_unwanted(const Event& event) const;
 
   const Session& session_;
   bool command_only_;
   bool sees_every_task_;
+  bool shows_marks_;
+  bool shows_printk_;
   TaskTracker& tracker_;
   EventSink& next_;
   const EventFormat* task_switch_;

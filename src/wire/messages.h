@@ -6,6 +6,7 @@
 
 #include "wire/frames.h"
 #include "wire/step.h"
+#include "wire/vigil.h"
 
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
@@ -35,6 +36,8 @@ enum class Type : uint8_t {
   end_command,
   command_ended,
   task_ids,
+  exercise,
+  exercised,
 };
 
 struct Failure {
@@ -159,7 +162,8 @@ struct PageSource {
   uint32_t page_size = 0;
   uint32_t commit_size = 0;
   uint32_t data_offset = 0;
-  void members(auto& visit) { visit(path, page_size, commit_size, data_offset); }
+  bool is_held = false;  // it is read only once the capture has stopped
+  void members(auto& visit) { visit(path, page_size, commit_size, data_offset, is_held); }
 };
 
 // Asks for the ids that tracing knows tasks by, those of the root pid namespace, and answers with them; 0 for none.
@@ -198,7 +202,14 @@ struct Start {
   uint64_t round_ns = 0;         // the longest wait between rounds
   std::vector<int32_t> watched;  // the capture ends when all these tasks have
   Sampling sampling;
-  void members(auto& visit) { visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling); }
+  Vigil vigil;
+  bool is_paused = false;
+  bool redirects_markers = false;  // the command finds `marker_buffer`'s trace_marker and tracing_on at the usual paths
+  std::string marker_buffer;
+  void members(auto& visit) {
+    visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, vigil, is_paused, redirects_markers,
+          marker_buffer);
+  }
 };
 
 struct Started {
@@ -229,7 +240,7 @@ struct Stop {
 
 struct Stopped {
   static constexpr Type kType = Type::stopped;
-  enum class Reason : uint8_t { asked, duration, command_ended, tasks_ended, signal };
+  enum class Reason : uint8_t { asked, duration, command_ended, tasks_ended, signal, alarm, rate };
   uint64_t ts_ns = 0;
   Reason reason = Reason::asked;
   void members(auto& visit) { visit(ts_ns, reason); }

@@ -9,6 +9,7 @@ foreach(source ${workloads})
   set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} UNITY_BUILD OFF
                                                     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/workloads)
   target_link_libraries(workload_${name} PRIVATE Threads::Threads)
+  target_include_directories(workload_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   if(NOT ZOND_SANITIZE)
     target_link_options(workload_${name} PRIVATE -static)
   endif()

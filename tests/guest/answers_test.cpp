@@ -249,7 +249,7 @@ TEST_F(Latency, TimesEachInterruptHandler) {
 
 TEST_F(Latency, PutsAWorkItemsWaitBesideItsRunTime) {
   ONLY_ON("full", "the test's module is built for it");
-  shell("insmod " + built("programs/module/zond_work.ko"));
+  shell("insmod " + test_module("zond_work"));
   afterwards("rmmod zond_work");
   const Outcome outcome = zond({"latency", "workqueue", "--json", "--", "cat", "/proc/zond_work", "/proc/zond_work"});
   const Json first = outcome.only("latency", "first_work");

@@ -64,7 +64,7 @@ TEST_F(KernelValues, WithoutBtfGetTheRegisterForm) {
 
 TEST_F(KernelValues, IncludeLinesAndLocalsWithDebugInformation) {
   ONLY_ON("full", "the test's module is built for it");
-  const std::string module = program("module/zond_sample.ko");
+  const std::string module = test_module("zond_sample");
   const std::string line = "kernel:zond_sample:" + line_of("module/zond_sample.c", "SCALE_LINE");
   shell("insmod " + module);
   afterwards("rmmod zond_sample");

@@ -8,6 +8,7 @@
 #include "analysis/counts.h"
 #include "analysis/hit_assembler.h"
 #include "analysis/profile.h"
+#include "analysis/rate_watch.h"
 #include "analysis/stack_joiner.h"
 #include "base/error.h"
 #include "base/strings.h"
@@ -238,6 +239,24 @@ TEST_F(Analysis, AllocatesNothingForAnEvent) {
 #else
   GTEST_SKIP() << "it counts allocations through AddressSanitizer";
 #endif
+}
+
+TEST_F(Analysis, ReportsADistortingRateOnceWithTheHottestProbe) {
+  struct : EventSink {
+    void on_event(const Event& /*event*/) override {}
+  } nowhere;
+  std::vector<std::string> reports;
+  RateWatch watch(
+      info,
+      [&](uint64_t rate, const std::string& hottest) {
+        reports.push_back(std::to_string(rate / 1000) + "k " + hottest);
+      },
+      nowhere);
+  uint64_t ts_ns = 1000;
+  for (int i = 0; i < 25'000; ++i) enter(watch, ts_ns += 25'000, kF);
+  EXPECT_THAT(reports, testing::IsEmpty()) << "40,000 a second";
+  for (int i = 0; i < 60'000; ++i) enter(watch, ts_ns += 5'000, i % 10 == 0 ? kH : kG);
+  EXPECT_THAT(reports, testing::ElementsAre("200k g"));
 }
 
 TEST(Distribution, AgreesWithTheSortedSample) {

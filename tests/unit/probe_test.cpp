@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "probe/condition.h"
 #include "probe/function_pattern.h"
 
@@ -73,7 +74,10 @@ TEST(Probe, AnyTextIsParsedOrRefused) {
   EXPECT_TRUE(rc::check([&] {
     std::string text;
     for (const std::string& part : *rc::gen::container<std::vector<std::string>>(piece)) text += part;
-    RC_ASSERT(refusal_of_probe(text) != "accepted" || !Probe::parse(text).where.empty() || text.find('"') != text.npos);
+    const std::string refusal = refusal_of_probe(text);
+    const bool is_explained = refusal.starts_with("bad ") || contains(refusal, "may have at most");
+    const bool is_sound = refusal == "accepted" ? Probe::parse(text).typed == trim(text) : is_explained;
+    RC_ASSERT(is_sound);
   }));
 }
 

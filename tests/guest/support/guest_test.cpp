@@ -27,6 +27,10 @@ std::string built(const std::string& name) {
 
 std::string workload(const std::string& name) { return built("workloads/" + name); }
 
+std::string test_module(const std::string& name) {
+  return built("programs/module/" + std::string(std::getenv("GUEST_KERNEL")) + "/" + name + ".ko");
+}
+
 Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;

@@ -19,6 +19,7 @@ bool guest_is_one_of(std::string_view kernels);
 // Paths in the build folder.
 std::string built(const std::string& name);
 std::string workload(const std::string& name);
+std::string test_module(const std::string& name);  // as built for this guest
 
 Words operator+(Words words, const Words& more);
 

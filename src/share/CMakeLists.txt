@@ -1,0 +1,1 @@
+zond_library(share zond_wire zond_probe)
