@@ -27,6 +27,7 @@ struct CaptureOptions {
   SaveOptions save;
   bool uses_fields = false;  // the verb reads events' fields, even without a condition
   bool is_report = false;    // it only prints, and takes a recorded graph by its roots
+  bool keeps_roots = false;  // only the latter
 
   void declare(Options& options, bool with_save = true);
 

@@ -143,10 +143,10 @@ void check_that_it_can_answer(const std::string& path, const Recording& recordin
   }
 }
 
-void choose_probes(Recording& recording, const Request& request, bool is_report) {
+void choose_probes(Recording& recording, const Request& request, bool keeps_roots) {
   TraceInfo& info = recording.info();
   // A graph holds all that its roots called, and other questions are about all of that.
-  const bool is_about_roots = request.question == Request::Question::graph || is_report;
+  const bool is_about_roots = request.question == Request::Question::graph || keeps_roots;
   for (ProbeEvent& probe : info.probes) {
     if (!is_about_roots && !info.graph_roots.empty() && chooses_functions(probe))
       probe = {probe.system, probe.event, "*"};
@@ -195,7 +195,7 @@ int run_recording(const CaptureOptions& options, const Invocation& invocation, c
   check_that_it_can_answer(path, *recording, request);
   const TimeRange range = options.input.range(*recording, options.duration_ns);
   if (request.scope.cpus.empty()) request.scope.cpus = recording->facts().cpus;
-  if (!recording->is_profile()) choose_probes(*recording, request, options.is_report);
+  if (!recording->is_profile()) choose_probes(*recording, request, options.is_report || options.keeps_roots);
   if (options.is_report) recording->skip_formats(formats_without_a_probe(info));
 
   std::signal(SIGPIPE, SIG_IGN);

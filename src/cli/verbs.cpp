@@ -12,9 +12,11 @@ std::vector<std::unique_ptr<Verb>> all_verbs() {
   verbs.push_back(make_why_verb());
   verbs.push_back(make_record_verb());
   verbs.push_back(make_report_verb());
+  verbs.push_back(make_export_verb());
   verbs.push_back(make_list_verb());
   verbs.push_back(make_mark_verb());
   verbs.push_back(make_share_verb());
+  verbs.push_back(make_ui_verb());
   verbs.push_back(make_doctor_verb());
   verbs.push_back(make_clean_verb());
   return verbs;

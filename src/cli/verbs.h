@@ -14,9 +14,11 @@ std::unique_ptr<Verb> make_latency_verb();
 std::unique_ptr<Verb> make_why_verb();
 std::unique_ptr<Verb> make_record_verb();
 std::unique_ptr<Verb> make_report_verb();
+std::unique_ptr<Verb> make_export_verb();
 std::unique_ptr<Verb> make_list_verb();
 std::unique_ptr<Verb> make_mark_verb();
 std::unique_ptr<Verb> make_share_verb();
+std::unique_ptr<Verb> make_ui_verb();
 std::unique_ptr<Verb> make_doctor_verb();
 std::unique_ptr<Verb> make_clean_verb();
 

@@ -1,9 +1,7 @@
 #include "output/json.h"
 
 namespace zond {
-namespace {
 
-// The length of the UTF-8 sequence at the start of `text`, or 0 if it is not valid.
 size_t utf8_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   const size_t length = lead >= 0xf5 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
@@ -16,8 +14,6 @@ size_t utf8_length(std::string_view text) {
   const bool is_overlong = code < (length == 4 ? 0x10000U : length == 3 ? 0x800U : 0x80U);
   return is_overlong || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : length;
 }
-
-}  // namespace
 
 void put_json_string(TextBuffer& out, std::string_view text) {
   char* at = out.reserve(6 * text.size() + 2);

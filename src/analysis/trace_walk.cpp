@@ -1,0 +1,71 @@
+#include "analysis/trace_walk.h"
+
+#include <algorithm>
+
+namespace zond {
+namespace {
+
+GraphOptions for_any_recording(GraphOptions options) {
+  options.measures_off_cpu = true;
+  options.most_calls_held = kMostRecordedCallsHeld;
+  return options;
+}
+
+}  // namespace
+
+TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink)
+    : sink_(sink),
+      cpus_(options.cpus),
+      trees_(sink),
+      hits_(sink),
+      stacks_(info, hits_),
+      calls_(info, for_any_recording(std::move(options)), trees_),
+      assembler_(std::in_place, info, cpus_, stacks_),
+      has_calls_(info.probes.empty() || std::any_of(info.probes.begin(), info.probes.end(), chooses_functions)) {
+  for (const ProbeEvent& probe : info.probes) {
+    if (probe.event != "sched_switch") continue;
+    context_switch_ = probe.role == ProbeEvent::Role::context ? info.formats.find(probe.system, probe.event) : nullptr;
+  }
+}
+
+void TraceWalk::take_calls_as_hits(TraceInfo& info) {
+  calls_are_hits_ = true;
+  if (info.graph_roots.empty()) return;
+  replaced_probes_.swap(info.probes);
+  for (const ProbeEvent& probe : replaced_probes_) {
+    info.probes.push_back(chooses_functions(probe) ? ProbeEvent{probe.system, probe.event, "*"} : probe);
+  }
+  assembler_.emplace(info, cpus_, stacks_);
+}
+
+void TraceWalk::Stacks::on_record(const Event& event) {
+  if (event.format->kind == EventKind::kernel_stack) patience_ = kPatience;
+  if (patience_ == 0) return;
+  joiner_.on_record(event);
+  if (--patience_ == 0) joiner_.on_end();
+}
+
+void TraceWalk::on_event(const Event& event) {
+  const EventKind kind = event.format->kind;
+  if (calls_are_hits_ || (kind != EventKind::graph_entry && kind != EventKind::graph_exit)) assembler_->on_event(event);
+  if (has_calls_) calls_.on_event(event);
+  if (event.format == context_switch_) sink_.on_context_switch(event);
+}
+
+void TraceWalk::on_loss(const Loss& loss) {
+  calls_.on_loss(loss);
+  assembler_->on_loss(loss);
+}
+
+void TraceWalk::on_task_end(Tid tid) {
+  calls_.on_task_end(tid);
+  assembler_->on_task_end(tid);
+}
+
+void TraceWalk::on_end() {
+  calls_.on_end();
+  assembler_->on_end();
+  sink_.on_end();
+}
+
+}  // namespace zond

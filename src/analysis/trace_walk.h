@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/call_tree_builder.h"
+#include "analysis/hit_assembler.h"
+#include "analysis/stack_joiner.h"
+
+namespace zond {
+
+// Takes all that a trace holds. Hits come in time order; a tree comes when its root has returned.
+class TraceSink : public HitSink, public CallTreeSink {
+ public:
+  void on_loss(const Loss& /*loss*/) override {}
+  void on_end() override {}
+
+  // A task switch that is no hit, but was recorded for --off-cpu.
+  virtual void on_context_switch(const Event& /*event*/) {}
+};
+
+// Runs the analyses of `trace` and `graph` side by side, for those who show a recording without knowing its verb.
+class TraceWalk final : public EventSink {
+ public:
+  TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink);
+
+  // Makes every call of a graph a hit too, as `count` and `trace` see it. Call it before the first event.
+  void take_calls_as_hits(TraceInfo& info);
+
+  void on_event(const Event& event) override;
+  void on_loss(const Loss& loss) override;
+  void on_task_end(Tid tid) override;
+  void on_end() override;
+
+  uint64_t record_count() const { return assembler_->record_count() + (calls_are_hits_ ? 0 : calls_.record_count()); }
+
+ private:
+  // These two keep the sink from hearing of each loss, and of the end, twice.
+  struct Trees final : CallTreeSink {
+    explicit Trees(TraceSink& next) : sink(next) {}
+    void on_tree(const CallTree& tree) override { sink.on_tree(tree); }
+    TraceSink& sink;
+  };
+  struct Hits final : HitSink {
+    explicit Hits(TraceSink& next) : sink(next) {}
+    void on_hit(const Hit& hit) override { sink.on_hit(hit); }
+    void on_loss(const Loss& loss) override { sink.on_loss(loss); }
+    TraceSink& sink;
+  };
+
+  // Holding each hit for its stack is slow, and a file does not say whether it has any. So this holds them only while
+  // stacks keep coming.
+  class Stacks final : public HitSink {
+   public:
+    Stacks(const TraceInfo& info, Hits& next) : next_(next), joiner_(info, next) {}
+
+    void on_hit(const Hit& hit) override { patience_ > 0 ? joiner_.on_hit(hit) : next_.on_hit(hit); }
+    void on_loss(const Loss& loss) override { patience_ > 0 ? joiner_.on_loss(loss) : next_.on_loss(loss); }
+    void on_record(const Event& event) override;
+    void on_end() override { joiner_.on_end(); }
+
+   private:
+    static constexpr uint32_t kPatience = 100'000;  // records
+
+    Hits& next_;
+    StackJoiner joiner_;
+    uint32_t patience_ = kPatience;
+  };
+
+  TraceSink& sink_;
+  std::vector<uint32_t> cpus_;
+  std::vector<ProbeEvent> replaced_probes_;  // `calls_` still points into them
+  Trees trees_;
+  Hits hits_;
+  Stacks stacks_;
+  CallTreeBuilder calls_;
+  std::optional<HitAssembler> assembler_;
+  const EventFormat* context_switch_ = nullptr;
+  bool has_calls_;
+  bool calls_are_hits_ = false;
+};
+
+}  // namespace zond

@@ -1,0 +1,66 @@
+#include "export/exporter.h"
+#include "export/hit_details.h"
+#include "output/event_line.h"
+#include "output/record_writer.h"
+
+namespace zond {
+namespace {
+
+// Events, calls and losses in one table, which `report --csv` has no room for.
+class CsvExporter final : public Exporter, private TraceSink {
+ public:
+  explicit CsvExporter(const ExportContext& context)
+      : info_(context.recording.info()),
+        details_(info_),
+        rows_(context.output, "",
+              {"ts_ns", "cpu", "tid", "comm", "type", "name", "duration_ns", "flags", "fields", "stack", "depth",
+               "self_ns", "ret", "lost"}) {}
+
+  TraceSink& sink() override { return *this; }
+
+ private:
+  void begin_row(uint64_t ts_ns, uint32_t cpu, Tid tid) {
+    begin_with_origin(rows_, info_, ts_ns, cpu, tid, info_.tasks.name(tid, ts_ns));
+  }
+
+  void on_hit(const Hit& hit) override {
+    if (hit.phase == Hit::Phase::entry && hit.site->probe != nullptr && hit.site->probe->is_silent) return;
+    const Event& event = *hit.event;
+    begin_row(event.ts_ns, event.cpu, event.tid);
+    const auto flags = flag_letters(event);
+    rows_.text("event").text(hit.site->name).number(hit.duration_ns);
+    info_.has_flags ? rows_.text({flags.data(), flags.size()}) : rows_.null();
+    rows_.nested(details_.fields(hit));
+    rows_.nested(details_.stack(hit)).end();
+  }
+
+  void on_tree(const CallTree& tree) override {
+    for (const Call& call : tree.calls) {
+      if (call.began_earlier) continue;
+      const auto known = [&](uint64_t ns) {
+        return call.has_returned() && info_.has_durations ? std::optional(ns) : std::nullopt;
+      };
+      begin_row(call.ts_ns, call.cpu, tree.tid);
+      rows_.text("call").text(call.function->name).number(known(call.duration_ns)).null().null().null();
+      rows_.number(call.depth).number(known(call.self_ns)).number(call.result).end();
+    }
+  }
+
+  void on_loss(const Loss& loss) override {
+    rows_.begin().number(loss.until_ns).number(loss.cpu).null().null().text("loss");
+    for (int column = 0; column < 8; ++column) rows_.null();
+    rows_.number(loss.count).end();
+  }
+
+  const TraceInfo& info_;
+  HitDetails details_;
+  RecordWriter rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> make_csv_exporter(const ExportContext& context) {
+  return std::make_unique<CsvExporter>(context);
+}
+
+}  // namespace zond

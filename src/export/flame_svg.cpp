@@ -1,0 +1,92 @@
+#include "export/flame_svg.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "base/units.h"
+#include "export/safe_text.h"
+
+namespace zond {
+namespace {
+
+constexpr double kFlameWidth = 1200;
+constexpr double kNarrowestBox = 0.1;
+constexpr size_t kMostBoxes = 50'000;
+constexpr uint32_t kRowHeight = 17;
+constexpr uint32_t kHeadHeight = 44;
+
+constexpr std::string_view kFlameStyle = R"(<style>
+#flame { font: 12px ui-monospace, monospace; background: #fff }
+#flame svg { cursor: pointer }
+#flame svg:hover rect { stroke: #000 }
+#flame svg text { pointer-events: none }
+</style>)";
+
+// It has no less-than sign and no ampersand, so that XML and HTML read it alike.
+constexpr std::string_view kFlameScript = R"(<script>
+{
+  const flame = document.getElementById('flame');
+  const boxes = [...flame.querySelectorAll('svg')].map((box) => ({
+    box, x: +box.getAttribute('x'), y: +box.getAttribute('y'), width: +box.getAttribute('width') }));
+  const full = flame.viewBox.baseVal.width;
+  const zoom = (to) => {
+    for (const { box, x, width } of boxes) {
+      const left = Math.max(0, (x - to.x) * full / to.width);
+      const right = Math.min(full, (x + width - to.x) * full / to.width);
+      box.setAttribute('x', left);
+      box.setAttribute('width', Math.max(0, right - left));
+    }
+  };
+  flame.addEventListener('click', (event) =>
+    zoom(boxes.find(({ box }) => box === event.target.parentNode) ?? { x: 0, width: full }));
+}
+</script>)";
+
+// The same name has the same colour everywhere.
+uint32_t warm_hue_of(std::string_view name) {
+  uint32_t hash = 0;
+  for (const char c : name) hash = hash * 31 + static_cast<unsigned char>(c);
+  return 8 + hash % 44;
+}
+
+}  // namespace
+
+void write_flame_svg(Output& output, const Flame& flame, std::string_view title) {
+  const double scale = kFlameWidth / static_cast<double>(std::max<uint64_t>(flame.width, 1));
+  double narrowest = kNarrowestBox;
+  const auto is_drawn = [&](const FlameNode& node) { return node.width * scale >= narrowest; };
+  while (static_cast<size_t>(std::count_if(flame.nodes.begin(), flame.nodes.end(), is_drawn)) > kMostBoxes)
+    narrowest *= 2;
+  uint32_t rows = 1;
+  for (const FlameNode& node : flame.nodes) rows = std::max(rows, is_drawn(node) ? node.depth + 1 : 0);
+  const uint32_t height = kHeadHeight + rows * kRowHeight;
+  const auto amount = [&](uint64_t value) { return flame.is_time ? describe_duration(value) : count_of(value, "hit"); };
+
+  TextBuffer& out = output.text();
+  out.put(fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" id="flame" width="100%" viewBox="0 0 {} {}">{})",
+                      kFlameWidth, height, kFlameStyle));
+  out.put(fmt::format(R"(<text x="6" y="17" font-size="14" font-weight="bold">{}</text>)", markup_text(title)));
+  out.put(fmt::format(R"(<text x="6" y="34" fill="#555">{}</text>)",
+                      flame.width == 0 ? "Nothing to show."
+                                       : amount(flame.width) + " in all. Click a box to zoom, and here to go back."));
+  for (const FlameNode& node : flame.nodes) {
+    if (!is_drawn(node)) continue;
+    const std::string name = markup_text(node.name);
+    const std::string calls =
+        flame.is_time ? count_of(node.hits, "call") + ", self " + amount(node.self_ns) + ", " : "";
+    out.put(fmt::format(
+        "\n"
+        R"(<svg x="{:.4f}" y="{}" width="{:.4f}" height="{}"><title>{}: {}, {}{:.1f}%</title>)"
+        R"svg(<rect width="100%" height="100%" rx="2" fill="hsl({},85%,68%)" stroke="#fff" stroke-width="0.5"/>)svg"
+        R"(<text x="4" y="12">{}</text></svg>)",
+        node.start * scale, height - (node.depth + 1) * kRowHeight, node.width * scale, kRowHeight - 1, name,
+        amount(node.width), calls, 100 * node.width * scale / kFlameWidth, warm_hue_of(node.name), name));
+    output.flush_if_full();
+  }
+  out.put(kFlameScript);
+  out.put("</svg>\n");
+}
+
+}  // namespace zond

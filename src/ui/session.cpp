@@ -1,0 +1,177 @@
+#include "ui/session.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/strings.h"
+#include "base/units.h"
+
+namespace zond {
+namespace {
+
+constexpr uint64_t kShortestRefresh = 300 * kMillisecond;
+constexpr uint64_t kLongestAnswer = 300 * kSecond;
+
+// By their first words: what the page shows in its own way, and what is about options that the user did not choose.
+constexpr std::string_view kNotesLeftOut = "capturing saved lost interrupted aggregating";
+
+std::atomic<uint64_t> last_index_version = 0;
+
+// zond's messages, each with its hint.
+std::vector<std::string> notes_in(std::string_view errors) {
+  std::vector<std::string> notes;
+  bool is_wanted = false;
+  for (std::string_view line : split(errors, '\n')) {
+    if (take_prefix(line, "zond: ")) {
+      is_wanted = !includes(split_words(kNotesLeftOut), line.substr(0, line.find(' ')));
+      if (is_wanted) notes.emplace_back(line);
+    } else if (is_wanted) {
+      notes.back() += "\n" + std::string(trim(line));
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::string command_line_for(const Question& question, const UiTarget& target) {
+  std::string line = target.is_local ? "sudo zond" : "zond";
+  for (const std::string& word : question.typed()) line += " " + shell_quote(word);
+  for (const std::string& word : target.options) line += " " + shell_quote(word);
+  return line;
+}
+
+Session::Session(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording)
+    : program_(std::move(program)), name_(std::move(name)), path_(std::move(path)) {
+  thread_ = std::thread([this, recording = std::move(recording)]() mutable {
+    make_index(std::move(recording));
+    const std::lock_guard lock(mutex_);
+    is_complete_ = true;
+  });
+}
+
+Session::Session(std::string program, const UiTarget& target, Question question, std::string path, std::string page)
+    : program_(std::move(program)),
+      name_(target.name),
+      path_(std::move(path)),
+      page_(std::move(page)),
+      command_line_(command_line_for(question, target)),
+      question_(std::move(question)) {
+  std::vector<std::string> arguments = question_->capturing(path_);
+  arguments.insert(arguments.end(), target.options.begin(), target.options.end());
+  child_ = std::make_unique<Child>(program_, std::move(arguments));
+  thread_ = std::thread([this] { follow_capture(); });
+}
+
+Session::~Session() {
+  progress_.is_cancelled = true;
+  stop();
+  thread_.join();
+  if (child_) ::unlink(path_.c_str());
+}
+
+bool Session::is_capturing() const { return child_ && !child_->status().has_ended; }
+
+void Session::stop() {
+  if (is_capturing()) child_->stop();
+}
+
+std::shared_ptr<const TraceIndex> Session::index() const {
+  const std::lock_guard lock(mutex_);
+  return index_;
+}
+
+// Without a recording, it opens the capture's.
+void Session::make_index(std::unique_ptr<Recording> recording) {
+  std::shared_ptr<const TraceIndex> index;
+  std::optional<Error> failure;
+  try {
+    if (!recording) recording = open_recording(InputFile::open(path_));
+    index = std::make_shared<TraceIndex>(std::move(recording), question_ ? question_->graph_options() : GraphOptions(),
+                                         progress_);
+    if (index->is_cut_short) stop();
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const std::exception& error) {
+    failure = Error(error.what());
+  }
+  const std::lock_guard lock(mutex_);
+  failure_ = failure;
+  if (failure) return;
+  index_.swap(index);
+  version_ = ++last_index_version;
+}
+
+// Indexing takes at most a third of the time, so a long capture refreshes less often.
+void Session::follow_capture() {
+  std::pair<ino_t, off_t> indexed{0, 0};
+  uint64_t next_ns = 0;
+  for (bool has_ended = false; !has_ended; ::usleep(20'000)) {
+    has_ended = child_->status().has_ended;
+    const uint64_t start_ns = monotonic_ns();
+    struct stat file {};
+    if (progress_.is_cancelled || (!has_ended && start_ns < next_ns) || ::stat(path_.c_str(), &file) != 0) continue;
+    if (std::exchange(indexed, {file.st_ino, file.st_size}) != std::pair(file.st_ino, file.st_size))
+      make_index(nullptr);
+    next_ns = start_ns + std::max(kShortestRefresh, 3 * (monotonic_ns() - start_ns));
+  }
+  const std::lock_guard lock(mutex_);
+  is_complete_ = true;
+}
+
+std::string_view Session::phase(const Child::Said& said) const {
+  // One that is stopped before it has begun ends with an error, which is none to the user.
+  const bool was_given_up =
+      child_ && child_->is_stopping() && index_ == nullptr && !contains(said.errors, "zond: capturing ");
+  if (is_complete_) return (said.has_failed && !was_given_up) || failure_ ? "failed" : "done";
+  if (!child_ || said.has_ended) return "loading";
+  if (child_->is_stopping()) return "stopping";
+  return index_ != nullptr || contains(said.errors, "zond: capturing ") ? "capturing" : "starting";
+}
+
+void Session::write_index_state(JsonWriter& json) const {
+  const TraceIndex& index = *index_;
+  json.open('{').member("version", version_).member("events", index.event_count).member("rows", index.hits.size());
+  json.member("length", index.span.to_ns - index.span.from_ns).member("cpus", index.info.cpu_count);
+  json.member("kernel", trim(index.info.release + " " + index.info.machine));
+  json.member("hasTimes", index.info.has_times && index.info.counts_nanoseconds());
+  json.member("lost", index.totals.lost).member("gaps", index.gaps).member("missed", index.totals.missed);
+  json.member("unparsed", index.totals.unparsed)
+      .member("damage", index.damage)
+      .member("isCutShort", index.is_cut_short);
+  json.member("hasTree", !index.flame.nodes.empty()).member("isTreeTime", index.flame.is_time);
+  json.member("hasOffCpu", index.has_off_cpu).member("leftOutOfTree", index.flame.left_out).close('}');
+}
+
+void Session::write_state(JsonWriter& json) const {
+  const std::lock_guard lock(mutex_);
+  const Child::Said said = child_ ? child_->status() : Child::Said();
+  const std::string_view now = phase(said);
+  std::vector<std::string> notes = notes_in(said.errors);
+  json.open('{').member("name", name_).member("isLive", child_ != nullptr).member("phase", now);
+  json.member("id", child_ ? path_.substr(path_.rfind('/') + 1) : "file")
+      .member("read", index_ ? 0 : progress_.events.load());
+  json.member("verb", question_ ? question_->verb() : "").member("file", child_ ? "" : path_);
+  json.member("command", child_ || !index_ ? command_line_ : index_->recording->facts().command).key("error");
+  if (now == "failed") {
+    const auto [message, hint] =
+        said.has_failed ? said.last_error() : std::pair(std::string(failure_->what()), failure_->hint());
+    if (said.has_failed && !notes.empty()) notes.pop_back();
+    json.open('{').member("message", message).member("hint", hint);
+    json.member("field", said.has_failed && !index_ ? question_->field_of(message) : "").close('}');
+  } else {
+    json.raw("null");
+  }
+  json.member("notes", notes).key("index");
+  index_ ? write_index_state(json) : void(json.raw("null"));
+  json.close('}');
+}
+
+std::string Session::answer(const std::optional<Question>& question) const {
+  if (question) return json_lines_of(Child(program_, question->asking(path_)).wait(kLongestAnswer));
+  if (!question_ || !question_->is_charted()) throw FieldError("verb", "expected hist or latency");
+  if (!is_capturing()) return json_lines_of(child_->wait(kLongestAnswer));
+  return index() != nullptr ? answer(question_) : json_lines_of({});
+}
+
+}  // namespace zond

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ui/session.h"
+#include "ui/settings.h"
+
+namespace zond {
+
+// All that the page can do, without the HTTP. Several threads may call it.
+class Workbench {
+ public:
+  // Throws Error if the file is no recording.
+  explicit Workbench(const UiSettings& settings);
+  Workbench(const Workbench&) = delete;
+  ~Workbench();
+
+  // These give JSON, or nothing for a name that they do not know. They throw Error.
+  std::optional<std::string> look(std::string_view name, const Parameters& query);
+  std::optional<std::string> act(std::string_view name, const Parameters& query);
+
+  std::string state() const;
+
+  // False if there are too many pages. A capture ends when the page that started it leaves.
+  bool page_comes(const std::string& page);
+  void page_leaves(const std::string& page);
+
+  // The recording of the capture that has ended. Throws Error.
+  Fd open_saved() const;
+
+ private:
+  std::shared_ptr<Session> session() const;
+  TargetCatalog& catalog(const Parameters& query);
+  void start(const Parameters& query);
+
+  std::string program_;
+  std::deque<TargetCatalog> catalogs_;
+  std::string folder_;  // private, for the captures
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<Session> file_;
+  std::shared_ptr<Session> shown_;
+  std::multiset<std::string> pages_;
+  uint64_t capture_count_ = 0;
+};
+
+}  // namespace zond
