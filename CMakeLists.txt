@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(zond VERSION 0.1.0 LANGUAGES CXX)
 
 option(ZOND_TESTS "Build the tests" OFF)
-option(ZOND_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(ZOND_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 option(ZOND_FUZZ "Build the fuzzers, which needs Clang" OFF)
 option(ZOND_AGENT_ONLY "Build only zond-agent, which needs no library, as for a board's image" OFF)
 
@@ -23,6 +23,7 @@ include(cmake/agents.cmake)
 
 add_subdirectory(src)
 add_subdirectory(bench)
+add_subdirectory(packaging)
 if(ZOND_TESTS)
   add_subdirectory(tests)
 endif()

@@ -32,7 +32,7 @@ function(zond_cross_agent architecture triplet package)
   install(PROGRAMS ${agent} DESTINATION lib/zond)
 endfunction()
 
-add_custom_target(cross_agents)
+add_custom_target(cross_agents ALL)
 if(ZOND_CROSS_AGENTS AND NOT ZOND_SANITIZE)
   zond_cross_agent(x86-64 x86_64-linux-gnu g++-x86-64-linux-gnu)
   zond_cross_agent(arm64 aarch64-linux-gnu g++-aarch64-linux-gnu)

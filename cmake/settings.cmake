@@ -11,8 +11,8 @@ add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_link_options(-Wl,--gc-sections)
 
 if(ZOND_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${ZOND_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${ZOND_SANITIZE})
 endif()
 
 if(ZOND_FUZZ)

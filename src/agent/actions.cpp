@@ -99,6 +99,8 @@ int ActionRunner::run(const Action& action) {
     case Action::Op::hold_as:
       return open_as(action.path, parse_number<int>(action.text).value_or(-1), held_[action.path]);
     case Action::Op::expect_lines: return expect_lines(action.path, action.text);
+    case Action::Op::guard: return guarded_files_.add(action.path);
+    case Action::Op::unguard: guarded_files_.remove(action.path); return 0;
     case Action::Op::claim: return 0;
   }
   return ENOSYS;

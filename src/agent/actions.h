@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/guarded_files.h"
 #include "base/file.h"
 #include "wire/step.h"
 
@@ -15,7 +16,10 @@ class ActionRunner {
   // Returns errno, or 0.
   int run(const Action& action);
 
+  const GuardedFiles& guarded_files() const { return guarded_files_; }
+
  private:
+  GuardedFiles guarded_files_;
   std::map<std::string, Fd> held_;
   std::map<std::string, std::vector<Fd>> watchpoints_;
 };

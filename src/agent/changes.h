@@ -23,6 +23,8 @@ class Changes {
   // even long after. It does not tell who did, so this must be called now and then.
   void look_for_probe_users();
 
+  const GuardedFiles& guarded_files() const { return runner_.guarded_files(); }
+
   // In reverse order. Returns what had to be left, and why; that stays in the journal for a later sweep.
   std::vector<std::string> undo_all();
 

@@ -43,8 +43,8 @@ uint64_t file_offset_of(uintptr_t address) {
 void run_loop(wire::Exercise::Loop loop, uint32_t calls) {
   const itimerval stopped{};
   // Through pointers that the compiler cannot see through, or it would call clones of them.
-  unsigned (*volatile function)(unsigned) = exercised_function;
-  void (*volatile marker)() = exercised_marker;
+  auto* volatile function = exercised_function;
+  auto* volatile marker = exercised_marker;
   for (uint32_t i = 0; i < calls; ++i) {
     switch (loop) {
       case wire::Exercise::Loop::setitimer: ::setitimer(ITIMER_VIRTUAL, &stopped, nullptr); break;

@@ -151,13 +151,15 @@ void Server::start(const wire::Start& request) {
 void Server::stop(Reason reason) {
   if (!capture_ || capture_->stopped) return;
   for (const Action& action : capture_->switch_off) changes_->run(action);
-  capture_->stopped = {monotonic_ns(), reason};
+  const GuardedFiles& guarded = changes_->guarded_files();
+  capture_->stopped = {monotonic_ns(), reason, guarded.with_waiting_writer(), guarded.replaced()};
   capture_->pump.release_held_sources();
 }
 
 std::optional<Reason> Server::reason_to_stop() {
   const auto& watched = capture_->watched;
   if (link_.is_told_to_quit()) return Reason::signal;
+  if (!changes_->guarded_files().with_waiting_writer().empty()) return Reason::writer;
   const bool has_command_ended = command_ && command_->has_ended();
   if (const auto reason = capture_->vigil->reason_to_stop(has_command_ended)) return reason;
   if (has_command_ended) return Reason::command_ended;

@@ -145,7 +145,8 @@ class RecordedProbeChooser {
     const Recorded* functions = nullptr;
     for (const Recorded& recorded : all_) {
       const ProbeEvent& event = recorded.first();
-      if (chooses_functions(event)) {
+      const bool is_root_of_why = probe.typed == event.typed && probe.where.starts_with("syscall:");
+      if (chooses_functions(event) && !is_root_of_why) {
         functions = &recorded;
       } else if (probe.typed == event.typed || ((is_plain || probe.raw) && names_event(probe, event))) {
         matches.push_back(recorded);

@@ -16,6 +16,7 @@ class TaskFilter : public EventSink {
              const std::vector<std::string>& names, EventSink& next);
 
   bool passes(const Event& event) const;
+  bool is_chosen(Tid tid, uint64_t ts_ns) const;
 
   void on_event(const Event& event) override {
     if (passes(event)) next_.on_event(event);
@@ -26,8 +27,6 @@ class TaskFilter : public EventSink {
   void on_end() override { next_.on_end(); }
 
  private:
-  bool is_chosen(Tid tid, uint64_t ts_ns) const;
-
   const TaskTable& tasks_;
   std::vector<Tid> processes_;
   std::vector<Tid> threads_;

@@ -7,6 +7,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "cli/verb.h"
+#include "cli/version.h"
 #include "output/output.h"
 #include "share/approval.h"
 #include "share/member.h"
@@ -172,7 +173,7 @@ int dispatch(std::vector<std::string> arguments) {
     return word.empty() ? kWrongUsage : 0;
   }
   if (word == "--version") {
-    std::puts("zond " ZOND_VERSION);
+    std::puts(version_text());
     return 0;
   }
 

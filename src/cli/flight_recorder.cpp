@@ -58,6 +58,7 @@ std::string why_it_stopped(Reason reason) {
     case Reason::command_ended: return "the command ended";
     case Reason::tasks_ended: return "its tasks ended";
     case Reason::rate: return "events came faster than --max-rate";
+    case Reason::writer: return "a probed file is about to be written";
     case Reason::asked:
     case Reason::signal: break;
   }

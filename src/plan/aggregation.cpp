@@ -200,19 +200,22 @@ void check_request(const Planning& planning, const std::vector<AggregatedSite>& 
   }
 }
 
-void add_trigger(const Planning& planning, const std::string& directory, const Trigger& trigger) {
+// The kernel takes a second mention of a trigger with variables for a redefinition, so only a table can be paused by
+// its text. The triggers that feed it are harmless while it is.
+void add_trigger(const Planning& planning, const std::string& directory, const Trigger& trigger, bool has_table) {
   Plan& plan = planning.plan;
   const std::string path = directory + "events/" + trigger.event + "/trigger";
   const auto in_state = [&](const char* state) {
     return append(path, trigger.text + state + (trigger.filter.empty() ? "" : " if " + trigger.filter));
   };
-  // Truncating the file removes its triggers, and in our instance all of them are ours.
-  plan.add(in_state(":pause"), {write(path)});
-  plan.last().purpose = PlannedStep::Purpose::trigger;
-  plan.switch_off.push_back(in_state(":pause"));
   const Scope& scope = planning.request.scope;
-  if (planning.session.command == 0 || (scope.narrows_by_id() && !scope.command_only))
-    return plan.switch_on.push_back(in_state(":cont"));
+  const bool waits_for_exec = planning.session.command != 0 && (!scope.narrows_by_id() || scope.command_only);
+  // Truncating the file removes its triggers, and in our instance all of them are ours.
+  plan.add(in_state(has_table || waits_for_exec ? ":pause" : ""), {write(path)});
+  plan.last().purpose = PlannedStep::Purpose::trigger;
+  if (has_table) plan.switch_off.push_back(in_state(":pause"));
+  if (has_table && !waits_for_exec) plan.switch_on.push_back(in_state(":cont"));
+  if (!waits_for_exec) return;
 
   // A command counts from its exec on, which renames it.
   const std::string gate = directory + "events/task/task_rename/trigger";
@@ -261,7 +264,7 @@ void add_aggregation_steps(const Planning& planning, const std::string& director
     }
     KernelHistogram& histogram = plan.aggregation.histograms[i];
     for (const Trigger& trigger : built.triggers) {
-      add_trigger(planning, directory, trigger);
+      add_trigger(planning, directory, trigger, &trigger == &built.triggers.back());
       if (!histogram.path.empty()) histogram.other_paths.push_back(histogram.path);
       histogram.path = directory + "events/" + trigger.event + "/hist";
     }

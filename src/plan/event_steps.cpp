@@ -95,6 +95,10 @@ std::string sampled_event_of(const DynamicProbe& probe) {
 // Opening dynamic_events with O_TRUNC would delete every tool's probes, so only ever append.
 void add_probe_definitions(const Planning& planning) {
   Plan& plan = planning.plan;
+  for (const std::string& path : plan.selection.probed_files) {
+    plan.add({Action::Op::guard, path}, {{Action::Op::unguard, path}});
+    plan.last().step.is_optional = true;  // Some file systems have no leases.
+  }
   int descriptor = kFirstHeldDescriptor;
   for (const std::string& path : plan.selection.held_files) {
     plan.add({Action::Op::hold_as, path, std::to_string(descriptor++)}, {{Action::Op::release, path}});
@@ -124,8 +128,8 @@ void add_event_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
   // Removing the instance disables them too, but someone who has one of its files open can prevent that.
   plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
-  // A probe costs its time even while nothing is recorded.
-  if (planning.request.max_rate != 0 && !planning.request.ring)
+  // Even while nothing is recorded, a probe costs its time, and a uprobe is a danger to a file that is written over.
+  if ((planning.request.max_rate != 0 || !plan.selection.probed_files.empty()) && !planning.request.ring)
     plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
   if (planning.request.scope.narrows_by_id() && !planning.request.sees_every_task)
     follow_tasks(planning, directory, "set_event_pid", "event-fork");

@@ -59,6 +59,7 @@ struct Selection {
   std::vector<StaticEvent> static_events;
   std::vector<std::string> notes;
   std::vector<std::shared_ptr<const Binary>> binaries;           // that have probes
+  std::set<std::string> probed_files;                            // their paths on the target
   std::vector<std::string> held_files;                           // whose paths a probe's definition cannot spell
   std::vector<std::pair<std::string, std::string>> watchpoints;  // as typed, and as Action::Op::watch takes them
   std::string program_symbols;  // as lines of kallsyms: the functions of a program whose variable is watched

@@ -198,6 +198,7 @@ std::vector<RingTrigger> merge_triggers(Selection chosen, const Session& session
   selection.program_symbols += chosen.program_symbols;
   for (const std::string& note : chosen.notes) selection.note(note);
   selection.held_files = std::move(chosen.held_files);
+  selection.probed_files.merge(chosen.probed_files);
   selection.binaries.insert(selection.binaries.end(), chosen.binaries.begin(), chosen.binaries.end());
 
   for (auto& [call, trigger] : calls) triggers.push_back(std::move(trigger));

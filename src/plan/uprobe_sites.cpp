@@ -61,6 +61,7 @@ std::string uprobe_place(const FoundBinary& found, uint64_t address, Selection& 
   const auto offset = found.binary->elf().file_offset_of(address);
   if (!offset) throw found.binary->elf().damaged(fmt::format("the address {:#x} is in none of its segments", address));
   if (!includes(selection.binaries, found.binary)) selection.binaries.push_back(found.binary);
+  selection.probed_files.insert(found.probe_path);
 
   // A definition is split at spaces and cut at '#', and has no quoting.
   std::string path = found.probe_path;

@@ -84,7 +84,9 @@ class UserSelector {
 
  private:
   bool wants_return() const {
-    return request_.returns || request_.question == Request::Question::count || demands_return(probe_);
+    const auto& histogram = request_.histogram;
+    return request_.returns || request_.question == Request::Question::count || demands_return(probe_) ||
+           (histogram && (histogram->uses(kDurationField) || histogram->uses("ret")));
   }
 
   CodePlace place_at(uint64_t address) const {

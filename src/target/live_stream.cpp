@@ -224,6 +224,10 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   if (printk_text_ && printk_text_->may_have_lost_lines()) {
     note("trace_printk lines may be missing: the top-level buffer overflowed, or its owner was reading it");
   }
+  for (const std::string& path : stopped.files_with_writer)
+    note("the capture was stopped, because someone is writing to " + path + ": its probes would wreck the new code");
+  for (const std::string& path : stopped.replaced_files)
+    note(path + " was replaced during the capture, and programs that loaded the new file were not probed");
   for (const std::string& module : awaited_modules_) note("the module " + module + " was not seen to load");
 
   CaptureOutcome outcome{read_final_statistics(prepared_.agent, prepared_.plan, prepared_.kernel, note),

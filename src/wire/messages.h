@@ -11,7 +11,7 @@
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
 
-constexpr uint32_t kProtocolVersion = 1;
+constexpr uint32_t kProtocolVersion = 2;
 
 enum class Type : uint8_t {
   failure = 1,
@@ -240,10 +240,12 @@ struct Stop {
 
 struct Stopped {
   static constexpr Type kType = Type::stopped;
-  enum class Reason : uint8_t { asked, duration, command_ended, tasks_ended, signal, alarm, rate };
+  enum class Reason : uint8_t { asked, duration, command_ended, tasks_ended, signal, alarm, rate, writer };
   uint64_t ts_ns = 0;
   Reason reason = Reason::asked;
-  void members(auto& visit) { visit(ts_ns, reason); }
+  std::vector<std::string> files_with_writer;  // these two are among the guarded files
+  std::vector<std::string> replaced_files;
+  void members(auto& visit) { visit(ts_ns, reason, files_with_writer, replaced_files); }
 };
 
 // Undoes all steps so far. The agent does the same by itself when its stdin closes.

@@ -21,6 +21,8 @@ std::string describe(const Action& action) {
     case Action::Op::expect_lines:
       return "check that " + action.path + " lists just the " + count_of(split(action.text, '\n').size(), "name");
     case Action::Op::watch: return "perf_event_open a watchpoint for " + action.path + ": " + action.text;
+    case Action::Op::guard: return "take a read lease on " + shell_quote(action.path);
+    case Action::Op::unguard: return "give up the lease on " + shell_quote(action.path);
     case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";
   }
   return "an unknown action on " + action.path;

@@ -22,6 +22,8 @@ struct Action {
     append_task,     // the task whose id is the text, by the id that tracing knows it by
     hold_as,         // like `hold`, under the descriptor whose number is the text
     watch,  // a hardware watchpoint until `release`: "0xADDRESS SIZE w|rw 0xTAG cpus N...|process PID|command PID"
+    guard,  // until `unguard`, whoever opens the file for writing waits, and the capture stops
+    unguard,
   };
 
   Op op = Op::write;

@@ -160,8 +160,8 @@ class Watch : public GuestTest {};
 
 TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
   afterwards("echo 60 >/proc/sys/vm/swappiness");
-  // Its watchpoint on the same variable must not add hits to ours.
-  const auto other = guest_is_one_of("6.12") ? start_zond({"count", "--json", "watch:vm_swappiness"}) : nullptr;
+  // The hits of all watchpoints come by one kprobe, and another zond's must not show among ours.
+  const auto other = guest_is_one_of("6.12") ? start_zond({"count", "--json", "watch:jiffies/8"}) : nullptr;
   const Outcome outcome =
       zond({"trace", "--json", "watch:vm_swappiness", "proc_sys_write", "--stack", "--save", "/tmp/watch.dat", "--",
             "sh", "-c", "for v in 11 22 33; do echo $v >/proc/sys/vm/swappiness; done"});
@@ -179,7 +179,7 @@ TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
   EXPECT_EQ(zond({"trace", "--json", "watch:vm_swappiness", "--stack", "-i", "/tmp/watch.dat"}).rows("event"),
             outcome.rows("event", "watch:vm_swappiness"));
   if (other == nullptr) return;
-  EXPECT_EQ(other->interrupt().only("count")["hits"], 3);
+  EXPECT_GT(other->interrupt().only("count")["hits"], 3);
 }
 
 TEST_F(Watch, FindsAProgramsVariableAndItsSize) {
@@ -362,7 +362,7 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   EXPECT_EQ(origins["ENOTEMPTY"]["function"], "shmem_rmdir");
   EXPECT_EQ(origins["EEXIST"]["function"], "filename_create");
   EXPECT_EQ(origins["ENOSPC"]["function"], "write_full");
-  EXPECT_EQ(origins["EADDRINUSE"]["function"], "__inet_bind");
+  EXPECT_EQ(origins["EADDRINUSE"]["function"], "udp_lib_get_port");
   EXPECT_EQ(origins["ENOENT"]["function"], "step_into");
   EXPECT_EQ(contains(outcome.err, "running the command again"), !guest_is_one_of("full"));
   EXPECT_EQ(zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin")["function"],

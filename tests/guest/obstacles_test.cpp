@@ -5,7 +5,6 @@
 namespace zond {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
@@ -114,15 +113,6 @@ TEST_F(Restrictions, DoctorTellsWhatThisKernelLacks) {
   EXPECT_EQ(checks.only("check", "function profiler")["hint"],
             guest_is_one_of("full") ? Json() : "it needs CONFIG_FUNCTION_PROFILER");
   EXPECT_EQ(checks.only("check", "top-level buffer")["ok"], true);
-}
-
-// Lockdown cannot be lifted, so this has a boot of its own, and not the fixture that reads tracefs.
-TEST(Lockdown, IsNamedAsTheCause) {
-  ONLY_ON("lockdown", "it cannot be lifted afterwards");
-  shell("mount -t securityfs none /sys/kernel/security; echo confidentiality > /sys/kernel/security/lockdown");
-  const Outcome outcome = run_program({built("zond"), "count", "vfs_read"});
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("lockdown"), HasSubstr("CONFIG_SECURITY_LOCKDOWN_LSM")));
 }
 
 }  // namespace

@@ -16,10 +16,7 @@ class Undo : public GuestTest {
   // It has a tracer, probes and a pid filter, and on 6.1 it borrows the top level.
   static Words busy_capture() { return {"count", "icmp*", "vfs_write $retval", "-p", "1"}; }
 
-  static pid_t agent_of(const Process& zond) {
-    const std::string pid = std::to_string(zond.pid());
-    return std::stoi(shell("grep -l '^PPid:.'" + pid + "'$' /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3"));
-  }
+  static pid_t agent_of(const Process& zond) { return children_of(zond.pid()).at(0); }
 
   static void kill_both(Process& zond) {
     const pid_t agent = agent_of(zond);

@@ -99,10 +99,4 @@ std::string Board::tracing_state() {
       "echo instances/* /run/zond/* /tmp/zond-state/*; grep zond /proc/mounts /proc/[0-9]*/comm 2>/dev/null; true");
 }
 
-pid_t only_child_of(pid_t parent) {
-  const std::string id = std::to_string(parent);
-  const std::string children = shell("grep -ls '^PPid:." + id + "$' /proc/[0-9]*/status | cut -d/ -f3");
-  return parse_number<pid_t>(trim(children)).value();
-}
-
 }  // namespace zond

@@ -54,6 +54,4 @@ class Board : public testing::TestWithParam<std::string> {
   Words cleanups_;
 };
 
-pid_t only_child_of(pid_t parent);
-
 }  // namespace zond

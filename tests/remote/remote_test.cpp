@@ -221,7 +221,7 @@ TEST_P(Remote, RelaysTheCommandsOutputAndStatusAndKeepsItsWords) {
 TEST_P(Remote, UndoesEverythingAndKeepsTheRecordingWhenSshIsKilled) {
   const auto process = start_ticking(on(), {"--save", scratch("cut.dat")});
   expect_small(agent_status());
-  ::kill(only_child_of(process->pid()), SIGKILL);
+  ::kill(children_of(process->pid()).at(0), SIGKILL);
   const Outcome outcome = process->finish();
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("lost the link to root@" + host()));
@@ -233,13 +233,13 @@ TEST_P(Remote, UndoesEverythingAndKeepsTheRecordingWhenSshIsKilled) {
 TEST_P(Remote, BothEndsGiveUpOnASilentLink) {
   ONLY_ON_HOSTS("armhf", "it takes 15 s");
   const auto process = start_ticking(on());
-  const pid_t ssh = only_child_of(process->pid());
+  const pid_t ssh = children_of(process->pid()).at(0);
   // With zond stopped too, nothing closes the connection: the target must notice by itself.
   process->signal(SIGSTOP);
   ::kill(ssh, SIGSTOP);
   const uint64_t silent_since = monotonic_ns();
   const auto other = start_ticking(on());
-  ::kill(only_child_of(other->pid()), SIGSTOP);
+  ::kill(children_of(other->pid()).at(0), SIGSTOP);
   other->wait_for("it has been silent for 15 s");
   EXPECT_EQ(other->finish().status, 1);
   wait_until("the target to undo", [&] { return is_as_before(); });

@@ -41,7 +41,7 @@ bool LatencyAnalysis::is_chosen(Tid tid, uint64_t ts_ns) const {
   if (includes(scope_.own_tasks, tid)) return false;
   if (scope_.command != 0 && !family_.contains(tid)) return false;
   if (tid != 0 && tid == scope_.command && info_.tasks.name(tid, ts_ns) == "zond-agent") return false;
-  return task_filter_.passes({.ts_ns = ts_ns, .tid = tid});
+  return task_filter_.is_chosen(tid, ts_ns);
 }
 
 bool LatencyAnalysis::is_chosen_cpu(uint32_t cpu) const { return scope_.cpus.empty() || includes(scope_.cpus, cpu); }

@@ -125,6 +125,20 @@ Outcome Process::interrupt() {
 
 Outcome run_program(const Words& arguments) { return Process(arguments).finish(); }
 
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<std::string> names;
+  try_list_directory("/proc", names);
+  std::vector<pid_t> children;
+  for (const std::string& name : names) {
+    const auto pid = parse_number<pid_t>(name);
+    std::string status;
+    if (pid && try_read_file("/proc/" + name + "/status", status) == 0 &&
+        parse_number<pid_t>(value_after(status, "PPid:")) == parent)
+      children.push_back(*pid);
+  }
+  return children;
+}
+
 std::string shell(const std::string& script) {
   const Outcome outcome = run_program({"bash", "-ec", script});
   if (outcome.status != 0) throw Error("this failed: " + script + "\n" + outcome.err);

@@ -63,6 +63,8 @@ class Process {
 
 Outcome run_program(const Words& arguments);
 
+std::vector<pid_t> children_of(pid_t parent);
+
 // Runs it with bash. Throws if it fails, and returns its stdout.
 std::string shell(const std::string& script);
 

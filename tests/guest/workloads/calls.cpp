@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -57,6 +58,17 @@ void in_child(long times) {
   ::waitpid(child, nullptr, 0);
 }
 
+void in_children(long count) {
+  for (long i = 0; i < count; ++i) in_child(1);
+}
+
+void time_getppid(long times) {
+  const auto start = std::chrono::steady_clock::now();
+  call_getppid(times);
+  const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
+  std::printf("ns per call: %ld\n", static_cast<long>(took.count() / times));
+}
+
 void sleep_together(long count) {
   std::vector<std::thread> threads;
   threads.reserve(count);
@@ -75,6 +87,8 @@ void take_step(std::string_view name, const std::string& argument) {
   if (name == "getppid") return call_getppid(number);
   if (name == "thread") return std::thread(call_getppid, number).join();
   if (name == "child") return in_child(number);
+  if (name == "children") return in_children(number);
+  if (name == "time") return time_getppid(number);
   if (name == "cpu") return move_to(0, number);
   if (name == "hop") return hop(number);
   if (name == "sleep") return sleep_ms(number);

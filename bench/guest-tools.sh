@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Shared by the benchmarks that run in a guest. Each of them starts on this machine, and runs itself again there.
+
+# in_guest [OPTION...]: builds, runs the benchmark in the 6.12 guest with a thread for each CPU, and exits.
+# In the guest it returns, in a folder in memory, with zond and the workloads in PATH.
+in_guest() {
+  if [[ -z ${GUEST_KERNEL:-} ]]; then
+    scripts/install-packages build guest test bench
+    cmake --preset release -DZOND_TESTS=ON >/dev/null
+    cmake --build --preset release --target zond workload_calls workload_causes test_programs >/dev/null
+    printf '%q ' "bench/${0##*/}" "${arguments[@]}" | ZOND_GUEST_THREADS=multi scripts/guest/run 6.12 -t 1800 "$@"
+    exit
+  fi
+  PATH=$PWD/build/release:$PWD/build/release/workloads:$PWD/build/release/programs:$PATH
+  mount -t tracefs none /sys/kernel/tracing
+  mount -t cgroup2 none /sys/fs/cgroup
+  mkdir /run/bench
+  cd /run/bench || exit
+}
+arguments=("$@")
+
+# Each measurement is a line in a file of its own name.
+median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+
+# timed FILE COMMAND...: microseconds from start to exit.
+timed() {
+  local start=${EPOCHREALTIME/./}
+  "${@:2}" >output 2>&1 || { cat output && exit 1; }
+  echo $((${EPOCHREALTIME/./} - start)) >>"$1"
+}
+
+# per_call FILE COMMAND...: what the workload itself says that one call took.
+per_call() { "${@:2}" 2>&1 | tee output | sed -n 's/^ns per call: //p' | grep . >>"$1"; }
+
+# compare TITLE UNIT DIVISOR OURS PEER...: the medians, and ours as a share of the least of the peers'.
+compare() {
+  for file in "${@:4}"; do echo "$file $(median "$file")"; done | awk -v title="$1" -v unit="$2" -v divisor="$3" '
+    { text = text sprintf("%s %s %.4g %s", NR > 1 ? "," : "", $1, $2 / divisor, unit) }
+    NR == 1 { ours = $2 }
+    NR == 2 || (NR > 2 && $2 < best) { best = $2 }
+    END { printf "%s:%s; ratio %s\n", title, text, best ? sprintf("%.2f", ours / best) : ours ? "infinite" : "equal" }'
+}
+
+# start_metered COMMAND...: in the background and in a cgroup, whose processes' CPU time `metered_us` gives.
+start_metered() {
+  mkdir -p /sys/fs/cgroup/metered
+  (echo "$BASHPID" >/sys/fs/cgroup/metered/cgroup.procs && exec env --default-signal=INT "$@") &
+}
+metered_us() { awk '$1 == "usage_usec" { print $2 }' /sys/fs/cgroup/metered/cpu.stat; }
+
+wait_for() { until grep -qs "$@"; do sleep 0.1; done; }

@@ -1,0 +1,61 @@
+// The verbs that give answers, and the flight recorder, on another machine.
+#include "base/strings.h"
+#include "remote/board.h"
+
+namespace zond {
+namespace {
+
+using testing::HasSubstr;
+
+class RemoteAnswers : public Board {
+ protected:
+  static Words fifty_calls() { return {"--", "/opt/probed", "getppid", "50"}; }
+};
+
+TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
+  ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
+  EXPECT_EQ(zond(Words{"hist", "--json", getppid_function(), "--of", "duration"} + fifty_calls())
+                .only("distribution")["hits"],
+            50);
+  EXPECT_EQ(zond(Words{"latency", "syscall", "--json"} + fifty_calls()).only("latency", "getppid")["hits"], 50);
+}
+
+TEST_P(RemoteAnswers, WhyFindsTheOriginOfAnError) {
+  ONLY_ON_HOSTS("dropbear", "it takes two captures, which are slow on the ARM guests");
+  const Outcome outcome = zond({"why", "--json", "--rerun", "syscall:mkdir", "--", "sh", "-c", "! mkdir /dev"});
+  EXPECT_EQ(outcome.only("error_origin")["errno"], "EEXIST");
+  EXPECT_EQ(outcome.only("error_origin")["function"], "filename_create");
+}
+
+TEST_P(RemoteAnswers, AWatchpointWorksOrIsRefusedWhereItCouldHang) {
+  ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
+  const Words watch = {"trace", "--json", "watch:vm_swappiness", "--", "sh", "-c", "echo 60 > /proc/sys/vm/swappiness"};
+  if (board() == "amd64") {
+    EXPECT_EQ(zond(watch).only("event")["fields"]["value"], 60);
+  } else {
+    EXPECT_THAT(zond(watch, on(), 1).err, HasSubstr("could hang the target"));
+  }
+}
+
+TEST_P(RemoteAnswers, TheRingKeepsCallsAndMarksUpToItsTrigger) {
+  ONLY_ON_HOSTS("dropbear arm64", "one host for each 64-bit kernel");
+  const std::string file = scratch("ring.dat");
+  zond({"record", "syscalls:sys_enter_getpgid", "--ring", "64K", "--until", "syscalls:sys_enter_sync", "-o", file, "--",
+        "sh", "-c", "cd /sys/kernel/tracing; echo before > trace_marker; sync; echo after > trace_marker; sleep 9"});
+  const Outcome saved = zond({"report", "--json", file}, {});
+  EXPECT_EQ(saved.only("event", "tracing_mark_write")["fields"]["text"], "before");
+  EXPECT_EQ(saved.rows("event").back()["name"], "sys_enter_sync");
+}
+
+TEST_P(RemoteAnswers, OverheadIsMeasuredOnTheTarget) {
+  ONLY_ON_HOSTS("dropbear arm64", "one host for each 64-bit kernel");
+  const std::vector<Json> costs = zond({"doctor", "--overhead", "--json"}).rows("overhead");
+  EXPECT_EQ(costs.size(), 9U);
+  for (const Json& cost : costs) EXPECT_TRUE(cost["ns"].is_number()) << cost;
+}
+
+INSTANTIATE_TEST_SUITE_P(On, RemoteAnswers, testing::ValuesIn(board_hosts()),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace zond
