@@ -90,9 +90,15 @@ TEST_F(Hist, AggregatesAProgramsCallsByValueDurationAndCaller) {
   const Words command = planting({"malloc=40,3000", "malloc=5,10"});
   EXPECT_THAT(buckets_of(zond(Words{"hist", "--json", probe, "--of", "size", "--engine", "kernel"} + command)),
               ElementsAre("{} 2049..4096 40"));
-  EXPECT_EQ(zond(Words{"hist", "--json", probe, "--of", "duration", "--engine", "kernel"} + command)
-                .only("distribution")["hits"],
-            40);
+  // C++ has no return probes, and only the host can pair a call with one of its return instructions.
+  const Outcome in_cxx = zond(Words{"hist", "--json", probe, "--of", "duration"} + command);
+  EXPECT_EQ(in_cxx.only("distribution")["hits"], 40);
+  EXPECT_EQ(in_cxx.only("aggregation")["where"], "host");
+  const std::string sample = built("programs/sample-O2");
+  EXPECT_EQ(
+      zond({"hist", "--json", sample + ":from_odd", "--of", "duration", "--engine", "kernel", "--", sample, "stacks"})
+          .only("distribution")["hits"],
+      500);
   EXPECT_THAT(buckets_of(zond(Words{"hist", "--json", probe, "--by", "caller"} + command)),
               ElementsAre(R"({"caller":"take_memory"} 40)"));
 }

@@ -14,7 +14,7 @@ constexpr Excess kExcesses[] = {
     {R"sh(trace "vfs_read $(many 20000 'a=%di ')")sh", "4000"},
     {R"sh(trace "vfs_read $(printf 'v%d=%%di ' {1..129})")sh", "128"},
     {R"sh(trace vfs_read --filter "$(many 9000 'cpu == 1 || ')cpu == 0")sh", "2000"},
-    {R"sh(trace "vfs_read if $(many 900 '(')cpu == 0$(many 900 ')')")sh", "nested"},
+    {R"sh(trace "vfs_read if $(many 900 '(')cpu == 0$(many 900 ')')")sh", "32 deep"},
     {R"sh(trace "p:$(many 64 n) vfs_read")sh", "63"},
     {R"sh(trace --returns '*' -- true)sh", "2000"},
     {R"sh(trace 'libc:*' -- true)sh", "2000"},

@@ -46,7 +46,7 @@ TEST_F(Installed, ByCmakeDoesItsMainJobAndHasItsManualAndHeader) {
   install();
   expect_the_main_job_of("/run/installed");
   EXPECT_THAT(shell("zcat /run/installed/share/man/man1/zond.1.gz | groff -man -ww -Tascii -P-cbou 2>&1"),
-              AllOf(testing::StartsWith("ZOND(1)"), ContainsRegex("zond hist\n.*--max-keys N\n +Room for N keys")));
+              AllOf(testing::StartsWith("ZOND(1)"), ContainsRegex("zond hist\n.*--max-keys N\n +Room +for +N +keys")));
   shell(
       "ls $(PKG_CONFIG_PATH=/run/installed/share/pkgconfig pkg-config --variable=includedir "
       "zond-marker)/zond/marker.h");

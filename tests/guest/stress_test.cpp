@@ -161,9 +161,9 @@ TEST_F(Stress, CpusComeAndGo) {
   const std::string online = " > /sys/devices/system/cpu/cpu1/online;";
   const std::string work = workload("calls") + " cpu=1 getppid=20;";
   afterwards("echo 1" + online);
-  const auto from_before = start_zond({"count", "--json", "__x64_sys_getppid"});
+  const auto from_before = start_zond({"count", "--json", "__x64_sys_getppid", "--comm", "calls"});
   shell(work + "echo 0" + online);
-  const auto from_offline = start_zond({"trace", "--json", "syscall:getppid"});
+  const auto from_offline = start_zond({"trace", "--json", "syscall:getppid", "--comm", "calls"});
   shell("echo 1" + online + work + "echo 0" + online);
   EXPECT_EQ(from_before->interrupt().only("count")["hits"], 40);
   EXPECT_EQ(from_offline->interrupt().rows("event").size(), 20U);
