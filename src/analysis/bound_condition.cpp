@@ -74,9 +74,10 @@ bool BoundCondition::test_typed(const Node& node, ByteView record) {
   }
   const auto number = style.kind == ValueStyle::Kind::text ? node.typed->address(record) : node.typed->number(record);
   if (!number) return false;
-  // A pointer that is an error is less than 0, and any other is not.
+  // A pointer that is an error is less than 0, and any other is not. A kernel address has its sign bit set too.
+  constexpr int64_t kHighestAddress = -0x10000;
   const int64_t extended = sign_extend(*number, style.bits / 8);
-  if (style.may_be_error && !style.is_signed && wanted <= 0) {
+  if (style.may_be_error && !style.is_signed && wanted <= 0 && wanted > kHighestAddress) {
     return compare<int64_t>(extended <= 0 && extended >= -4095 ? extended : INT64_MAX, node.op, wanted);
   }
   if (style.kind == ValueStyle::Kind::text) return compare(*number, node.op, node.number);

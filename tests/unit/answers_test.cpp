@@ -88,7 +88,10 @@ std::vector<ErrorOrigin> origins_in(const std::vector<std::string>& calls, const
   MadeUpTrace trace;
   TraceInfo& info = trace.info;
   const auto add = [&](const char* name, int id) {
-    const std::string text = format_file(name, id, {"unsigned long func;8;8;0", "unsigned long retval;16;8;0"}, "\"\"");
+    const std::string text = format_file(
+        name, id,
+        {"unsigned long func;8;8;0", "unsigned long retval;16;8;0", "u64 calltime;24;8;0", "u64 rettime;32;8;0"},
+        "\"\"");
     return &info.formats.add(EventFormat::parse("ftrace", text, info.layout));
   };
   const EventFormat* entry = add("funcgraph_entry", 11);
@@ -99,8 +102,8 @@ std::vector<ErrorOrigin> origins_in(const std::vector<std::string>& calls, const
   for (const std::string& line : calls) {
     const std::vector<std::string_view> words = split_words(line);
     const bool is_exit = words[0] == "}";
-    const uint64_t record[] = {0, info.symbols.find_by_name(words[is_exit ? 1 : 0])->address,
-                               is_exit ? static_cast<uint32_t>(parse_number<int>(words[2]).value_or(0)) : 0};
+    const uint64_t record[5] = {0, info.symbols.find_by_name(words[is_exit ? 1 : 0])->address,
+                                is_exit ? static_cast<uint32_t>(parse_number<int>(words[2]).value_or(0)) : 0};
     origins.on_event({1, is_exit ? exit : entry, {reinterpret_cast<const char*>(record), sizeof record}, 0, 7});
   }
   return origins.origins();

@@ -10,7 +10,7 @@ const Definition kShared = {.probes = {"vfs_read $retval", "sched:sched_switch"}
 
 TEST(Approval, RunsTheSharedProbesWithTheMembersOptionsSpeltOut) {
   EXPECT_THAT(approved_arguments(kShared, {"trace", "-d4", "--comm", "--save", "--json", "--cpu=0"}),
-              testing::ElementsAre("trace", "--no-markers", "--buffer=2M", "--duration=4", "--comm=--save", "--json",
+              testing::ElementsAre("trace", "--buffer=2M", "--no-markers", "--duration=4", "--comm=--save", "--json",
                                    "--cpu=0", "vfs_read $retval", "sched:sched_switch"));
   EXPECT_EQ(approved_arguments(kShared, {"hist", "sched:sched_switch", "--by", "comm"}).back(), "sched:sched_switch");
 }

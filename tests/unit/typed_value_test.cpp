@@ -61,6 +61,7 @@ TEST_F(TypedRecord, APointerIsNegativeOnlyIfItIsAnError) {
   fill(0, 0xffff888000001000);
   EXPECT_FALSE(holds(result, "ret <= 0"));
   EXPECT_TRUE(holds(result, "ret == 0xffff888000001000"));
+  EXPECT_TRUE(holds(result, "ret < 0xffffffff81000000"));
 }
 
 TEST_F(TypedRecord, APathIsFilledInOnlyFromItsOwnAddress) {
