@@ -41,7 +41,7 @@ std::string command_line_for(const Question& question, const UiTarget& target) {
   return line;
 }
 
-Session::Session(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording)
+UiSession::UiSession(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording)
     : program_(std::move(program)), name_(std::move(name)), path_(std::move(path)) {
   thread_ = std::thread([this, recording = std::move(recording)]() mutable {
     make_index(std::move(recording));
@@ -50,7 +50,7 @@ Session::Session(std::string program, std::string name, std::string path, std::u
   });
 }
 
-Session::Session(std::string program, const UiTarget& target, Question question, std::string path, std::string page)
+UiSession::UiSession(std::string program, const UiTarget& target, Question question, std::string path, std::string page)
     : program_(std::move(program)),
       name_(target.name),
       path_(std::move(path)),
@@ -63,26 +63,26 @@ Session::Session(std::string program, const UiTarget& target, Question question,
   thread_ = std::thread([this] { follow_capture(); });
 }
 
-Session::~Session() {
+UiSession::~UiSession() {
   progress_.is_cancelled = true;
   stop();
   thread_.join();
   if (child_) ::unlink(path_.c_str());
 }
 
-bool Session::is_capturing() const { return child_ && !child_->status().has_ended; }
+bool UiSession::is_capturing() const { return child_ && !child_->status().has_ended; }
 
-void Session::stop() {
+void UiSession::stop() {
   if (is_capturing()) child_->stop();
 }
 
-std::shared_ptr<const TraceIndex> Session::index() const {
+std::shared_ptr<const TraceIndex> UiSession::index() const {
   const std::lock_guard lock(mutex_);
   return index_;
 }
 
 // Without a recording, it opens the capture's.
-void Session::make_index(std::unique_ptr<Recording> recording) {
+void UiSession::make_index(std::unique_ptr<Recording> recording) {
   std::shared_ptr<const TraceIndex> index;
   std::optional<Error> failure;
   try {
@@ -103,7 +103,7 @@ void Session::make_index(std::unique_ptr<Recording> recording) {
 }
 
 // Indexing takes at most a third of the time, so a long capture refreshes less often.
-void Session::follow_capture() {
+void UiSession::follow_capture() {
   std::pair<ino_t, off_t> indexed{0, 0};
   uint64_t next_ns = 0;
   for (bool has_ended = false; !has_ended; ::usleep(20'000)) {
@@ -119,7 +119,7 @@ void Session::follow_capture() {
   is_complete_ = true;
 }
 
-std::string_view Session::phase(const Child::Said& said) const {
+std::string_view UiSession::phase(const Child::Said& said) const {
   // One that is stopped before it has begun ends with an error, which is none to the user.
   const bool was_given_up =
       child_ && child_->is_stopping() && index_ == nullptr && !contains(said.errors, "zond: capturing ");
@@ -129,7 +129,7 @@ std::string_view Session::phase(const Child::Said& said) const {
   return index_ != nullptr || contains(said.errors, "zond: capturing ") ? "capturing" : "starting";
 }
 
-void Session::write_index_state(JsonWriter& json) const {
+void UiSession::write_index_state(JsonWriter& json) const {
   const TraceIndex& index = *index_;
   json.open('{').member("version", version_).member("events", index.event_count).member("rows", index.hits.size());
   json.member("length", index.span.to_ns - index.span.from_ns).member("cpus", index.info.cpu_count);
@@ -143,7 +143,7 @@ void Session::write_index_state(JsonWriter& json) const {
   json.member("hasOffCpu", index.has_off_cpu).member("leftOutOfTree", index.flame.left_out).close('}');
 }
 
-void Session::write_state(JsonWriter& json) const {
+void UiSession::write_state(JsonWriter& json) const {
   const std::lock_guard lock(mutex_);
   const Child::Said said = child_ ? child_->status() : Child::Said();
   const std::string_view now = phase(said);
@@ -167,7 +167,7 @@ void Session::write_state(JsonWriter& json) const {
   json.close('}');
 }
 
-std::string Session::answer(const std::optional<Question>& question) const {
+std::string UiSession::answer(const std::optional<Question>& question) const {
   if (question) return json_lines_of(Child(program_, question->asking(path_)).wait(kLongestAnswer));
   if (!question_ || !question_->is_charted()) throw FieldError("verb", "expected hist or latency");
   if (!is_capturing()) return json_lines_of(child_->wait(kLongestAnswer));

@@ -16,15 +16,15 @@ namespace zond {
 
 // What the page shows: a file, or a capture. A capture is a child zond that saves a recording, which is indexed again
 // and again while it grows. So live and recorded views are the same code.
-class Session {
+class UiSession {
  public:
-  Session(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording);
+  UiSession(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording);
 
   // `page` stands for the page that started it. The file at `path` is removed with the session.
-  Session(std::string program, const UiTarget& target, Question question, std::string path, std::string page);
+  UiSession(std::string program, const UiTarget& target, Question question, std::string path, std::string page);
 
-  Session(const Session&) = delete;
-  ~Session();
+  UiSession(const UiSession&) = delete;
+  ~UiSession();
 
   const std::string& page() const { return page_; }
   const std::string& path() const { return path_; }

@@ -39,8 +39,8 @@ Workbench::Workbench(const UiSettings& settings) : program_(settings.program) {
   if (recording->is_profile()) {
     throw Error(settings.file + " holds the profiler's tables, and no events", "`zond report` prints those");
   }
-  shown_ = file_ = std::make_shared<Session>(program_, settings.file.substr(settings.file.rfind('/') + 1),
-                                             settings.file, std::move(recording));
+  shown_ = file_ = std::make_shared<UiSession>(program_, settings.file.substr(settings.file.rfind('/') + 1),
+                                               settings.file, std::move(recording));
 }
 
 Workbench::~Workbench() {
@@ -48,7 +48,7 @@ Workbench::~Workbench() {
   if (!folder_.empty()) ::rmdir(folder_.c_str());
 }
 
-std::shared_ptr<Session> Workbench::session() const {
+std::shared_ptr<UiSession> Workbench::session() const {
   const std::lock_guard lock(mutex_);
   if (!shown_) throw UsageError("nothing has been captured yet");
   return shown_;
@@ -101,13 +101,13 @@ void Workbench::start(const Parameters& query) {
   Question question(query);
   const UiTarget& target = catalog(query).target();
   const std::string page = query.text("page");
-  std::shared_ptr<Session> before;  // It goes after the lock, because that may take a while.
+  std::shared_ptr<UiSession> before;  // It goes after the lock, because that may take a while.
   const std::lock_guard lock(mutex_);
   if (!pages_.contains(page)) throw UsageError("this page has lost its connection to zond", "load it again");
   if (shown_ && shown_->is_capturing()) throw UsageError("a capture is running", "stop it first");
   if (folder_.empty()) folder_ = make_private_folder();
   const std::string path = folder_ + "/capture-" + std::to_string(++capture_count_) + ".dat";
-  before = std::exchange(shown_, std::make_shared<Session>(program_, target, std::move(question), path, page));
+  before = std::exchange(shown_, std::make_shared<UiSession>(program_, target, std::move(question), path, page));
 }
 
 std::string Workbench::state() const {

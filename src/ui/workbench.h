@@ -34,7 +34,7 @@ class Workbench {
   Fd open_saved() const;
 
  private:
-  std::shared_ptr<Session> session() const;
+  std::shared_ptr<UiSession> session() const;
   TargetCatalog& catalog(const Parameters& query);
   void start(const Parameters& query);
 
@@ -43,8 +43,8 @@ class Workbench {
   std::string folder_;  // private, for the captures
 
   mutable std::mutex mutex_;
-  std::shared_ptr<Session> file_;
-  std::shared_ptr<Session> shown_;
+  std::shared_ptr<UiSession> file_;
+  std::shared_ptr<UiSession> shown_;
   std::multiset<std::string> pages_;
   uint64_t capture_count_ = 0;
 };

@@ -26,9 +26,12 @@ class FlightRecorder : public GuestTest {
 };
 
 TEST_F(FlightRecorder, SavesTheMomentsBeforeAFailingCall) {
+  // Pinned from the start, so that the other CPU's ring has nothing older than the hops.
   const Outcome recorded =
-      zond(ring() + Words{"--until", "__x64_sys_close $retval if ret == -9", "--", workload("calls"), "cpu=0",
-                          "getppid=20000", "hop=4", "close=4242", "hop=7", "getppid=20000"});
+      run_program(Words{"taskset", "-c", "0", built("zond")} + ring() +
+                  Words{"--until", "__x64_sys_close $retval if ret == -9", "--", workload("calls"), "cpu=0",
+                        "getppid=20000", "hop=4", "close=4242", "hop=7", "getppid=20000"});
+  ASSERT_EQ(recorded.status, 0) << recorded;
   const Outcome outcome = saved();
   const std::vector<Json> events = outcome.rows("event");
   ASSERT_FALSE(events.empty()) << recorded;
