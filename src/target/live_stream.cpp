@@ -123,7 +123,10 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   start_.duration_ns = duration_ns;
   start_ns_ = previous_round_ns_ = agent.call<wire::Started>(start_).ts_ns;
   if (user_stacks_) user_stacks_->learn_running_processes();
-  if (printk_text_) clock_offset_ns_ = static_cast<int64_t>(printk_text_->look() - start_ns_);
+  if (printk_text_) {
+    least_clock_offset_ns_ = static_cast<int64_t>(printk_text_->start_ns() - start_ns_);
+    most_clock_offset_ns_ = static_cast<int64_t>(printk_text_->look() - start_ns_);
+  }
   delivered_ns_ = printk_text_ ? printk_text_->start_ns() : start_ns_;
   sink_.on_time(delivered_ns_);
 
@@ -166,10 +169,12 @@ void LiveStream::take_pages(const wire::Pages& pages) {
 
 // An event takes its time stamp before it is written, so one round may still miss some that the next one brings.
 void LiveStream::end_round(const wire::Round& round) {
-  // The look comes after the round, so it can only overstate how far that clock is ahead.
-  if (printk_text_)
-    clock_offset_ns_ = std::min(clock_offset_ns_, static_cast<int64_t>(printk_text_->look() - round.ts_ns));
-  uint64_t safe_ns = std::exchange(previous_round_ns_, round.ts_ns) + clock_offset_ns_;
+  if (printk_text_) {
+    // The look comes after the round, so it can only overstate how far that clock is ahead.
+    most_clock_offset_ns_ = std::min(most_clock_offset_ns_, static_cast<int64_t>(printk_text_->look() - round.ts_ns));
+    least_clock_offset_ns_ = std::min(least_clock_offset_ns_, most_clock_offset_ns_);
+  }
+  uint64_t safe_ns = std::exchange(previous_round_ns_, round.ts_ns) + least_clock_offset_ns_;
   if (user_stacks_) safe_ns -= kWaitForSamples;
   for (const uint32_t source : round.behind) {
     safe_ns = std::min(safe_ns, is_sampled(source)
@@ -210,7 +215,7 @@ void LiveStream::keep_texts() {
 
 CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   const auto& note = prepared_.settings.note;
-  const uint64_t end_ns = stopped.ts_ns + clock_offset_ns_;
+  const uint64_t end_ns = stopped.ts_ns + most_clock_offset_ns_;
   if (printk_text_) printk_text_->look();
   merger_.deliver_until(UINT64_MAX);
   if (printk_text_) printk_text_->deliver_until(end_ns);

@@ -75,7 +75,9 @@ class LiveStream {
   uint64_t start_ns_ = 0;
   uint64_t previous_round_ns_ = 0;
   uint64_t delivered_ns_ = 0;
-  int64_t clock_offset_ns_ = 0;  // of the buffers' clock from the agent's, where they differ
+  // How far the trace's clock is ahead of the agent's, if it is someone else's.
+  int64_t least_clock_offset_ns_ = 0;
+  int64_t most_clock_offset_ns_ = 0;
   uint64_t stop_at_ns_ = UINT64_MAX;
 };
 

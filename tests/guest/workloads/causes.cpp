@@ -20,7 +20,7 @@
 
 extern "C" {
 alignas(8) volatile short watched = 0;
-volatile long watched_array[4];
+[[gnu::retain]] volatile long watched_array[4];
 
 [[gnu::noipa]] void store_watched(long times) {
   for (long i = 1; i <= times; ++i) watched = static_cast<short>(i);
