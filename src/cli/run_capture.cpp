@@ -96,7 +96,11 @@ int run_capture(const CaptureOptions& options, const Invocation& invocation, con
   TaskFilter task_filter(capture.info(), scope.processes, scope.threads, scope.names, selected);
   const bool filters_tasks =
       !request.sees_every_task && (!scope.processes.empty() || !scope.threads.empty() || !scope.names.empty());
-  RateWatch rate_watch(capture.info(), tell_high_rate, filters_tasks ? task_filter : selected);
+  // A tracer's samples are its measurement, and there is nothing to narrow.
+  const auto on_high_rate = [&](uint64_t rate, const std::string& hottest) {
+    if (request.tracer.empty()) tell_high_rate(rate, hottest);
+  };
+  RateWatch rate_watch(capture.info(), on_high_rate, filters_tasks ? task_filter : selected);
   LiveSink sink(rate_watch, output, announcement_of(settings, capture.plan()));
 
   const auto finish_results = [&] {

@@ -67,6 +67,10 @@ std::string_view Kernel::top_level_clock() const {
   return take_until(clocks, ']');
 }
 
+bool Kernel::top_level_counts_nanoseconds() const {
+  return includes(split_words("local global mono mono_raw boot tai perf"), top_level_clock());
+}
+
 std::vector<uint32_t> Kernel::possible_cpus() const {
   std::vector<uint32_t> cpus;
   for (std::string_view path : files.matching("per_cpu/cpu*/stats")) {

@@ -58,6 +58,7 @@ struct Kernel {
   bool option_is_on(std::string_view name) const;
 
   std::string_view top_level_clock() const;
+  bool top_level_counts_nanoseconds() const;
 
   // Every CPU that may have a buffer, and those that are running.
   std::vector<uint32_t> possible_cpus() const;

@@ -22,8 +22,8 @@ struct KnownTracer {
 };
 
 const KnownTracer& known_tracer(std::string_view name) {
-  constexpr const char* kSections = "the irqsoff and preemptoff tracers";
-  constexpr const char* kWakeups = "the wakeup tracers";
+  constexpr const char* kSections = "the irqsoff or preemptoff tracer";
+  constexpr const char* kWakeups = "a wakeup tracer";
   constexpr std::string_view kHandlers =
       "`zond latency irq` times interrupt handlers, and `zond latency wakeup` shows the delays";
   constexpr std::string_view kWakeup = "`zond latency wakeup` shows how long tasks wait, and for whom";
@@ -90,6 +90,15 @@ void check_surroundings(const Kernel& kernel, const KnownTracer& tracer) {
     throw Error(start + "it measures nothing while the top level's tracing_on is 0",
                 "`echo 1 > /sys/kernel/tracing/tracing_on`, unless someone wants that buffer frozen");
   }
+}
+
+// The kernel times a worst case by the top level's clock, and hides the instance's events that seem to be older.
+std::string worst_case_clock(const Kernel& kernel, const std::string& tracer) {
+  std::string clock(kernel.top_level_clock());
+  if (kernel.top_level_counts_nanoseconds()) return clock;
+  throw Error("cannot run the " + tracer + " tracer: it uses the top level's clock, and " + clock +
+                  " does not count nanoseconds",
+              "`echo local > /sys/kernel/tracing/trace_clock`, which empties that buffer");
 }
 
 // There is one stack tracer, with one result, and it is no tracer in the sense of current_tracer.
@@ -159,6 +168,7 @@ void add_named_tracer_steps(const Planning& planning) {
   const KnownTracer& tracer = known_tracer(request.tracer);
   check_surroundings(planning.kernel, tracer);
   if (tracer.claim != nullptr) claim(plan, tracer.claim);
+  if (tracer.keeps_worst_case) plan.clock = worst_case_clock(planning.kernel, request.tracer);
   add_task_instance(planning);
   if (request.tracer == "stack") return add_stack_tracer_steps(planning);
 

@@ -18,8 +18,7 @@ std::string why_text_is_unusable(const Kernel& kernel) {
                                    "notrace_printk", "pause-on-trace"}) {
     if (kernel.option_is_on(option)) return "it has the option " + option;
   }
-  const std::string clock(kernel.top_level_clock());
-  return includes(split_words("local global mono mono_raw boot tai perf"), clock) ? "" : "its clock is " + clock;
+  return kernel.top_level_counts_nanoseconds() ? "" : "its clock is " + std::string(kernel.top_level_clock());
 }
 
 }  // namespace

@@ -304,8 +304,9 @@ TEST_F(Latency, FindsAStretchWithInterruptsOrPreemptionOff) {
   const std::string module = "$GUEST_KERNEL_DIR/linux-source-*/kernel/trace/preemptirq_delay_test.ko";
   for (const auto& [kind, mode] : {std::pair{"irqsoff", "irq"}, {"preemptoff", "preempt"}, {"preemptirqsoff", "irq"}}) {
     SCOPED_TRACE(kind);
-    const std::string plant = "insmod " + module + " delay=500000 test_mode=" + mode + "; rmmod preemptirq_delay_test";
+    const std::string plant = "insmod " + module + " delay=500000 test_mode=" + mode;
     const Outcome outcome = zond({"latency", kind, "--json", "--save", "/tmp/off.dat", "--", "sh", "-ec", plant});
+    ASSERT_EQ(run_program({"rmmod", "preemptirq_delay_test"}).status, 0);
     const Json worst = outcome.only("worst");
     EXPECT_GE(outcome.only("latency")["max_ns"], 499e6);
     EXPECT_EQ(worst["steps"][0]["name"], mode + std::string("_test")) << outcome;
@@ -319,9 +320,10 @@ TEST_F(Latency, FindsAStretchWithInterruptsOrPreemptionOff) {
 
 TEST_F(Latency, SeesTheHogAsNoise) {
   ONLY_ON("6.12-rt", "one of the two with these tracers");
-  const Outcome noise =
-      zond(Words{"latency", "osnoise", "--json", "--cpu", "1"} + planting({"sleep=100", "hog=600", "sleep=300"}));
-  EXPECT_GE(noise.only("latency", "CPU 1")["max_ns"], 500e6) << noise;
+  // The tracer is blind between two of its periods, where one of the hogs may happen to start.
+  const std::string hog = workload("causes") + " hog=400; sleep 0.2; ";
+  const Outcome noise = zond({"latency", "osnoise", "--json", "--cpu", "1", "--", "sh", "-ec", hog + hog + hog});
+  EXPECT_GE(noise.only("latency", "CPU 1")["max_ns"], 300e6) << noise;
   EXPECT_THAT(noise.only("worst")["steps"].dump(), HasSubstr("thread hog-"));
 
   const Outcome timer = zond({"latency", "timerlat", "--json", "--cpu", "1", "-d", "500ms"});

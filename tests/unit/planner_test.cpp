@@ -93,6 +93,15 @@ TEST_F(Planner, FallsBackOnProbePairsForEachSignOfABusyTopLevel) {
   }
 }
 
+TEST_F(Planner, KeepsAWorstCaseByTheTopLevelsClock) {
+  kernel = described_kernel("full");
+  request.tracer = "irqsoff";
+  kernel.files.set("trace_clock", "local [global] counter mono");
+  EXPECT_THAT(steps(Question::trace, {}), has("echo global > instances/zond_1/trace_clock"));
+  kernel.files.set("trace_clock", "local global [counter] mono");
+  EXPECT_THAT(refusal(Question::trace, {}), has("counter does not count nanoseconds"));
+}
+
 TEST_F(Planner, SetsRootsOnlyWhenNobodyElseGraphs) {
   EXPECT_THAT(steps(Question::graph, {"icmp_r*", "finish_task_switch"}),
               has("echo 'finish_task_switch.isra.0 icmp_r*' > set_graph_function"));
