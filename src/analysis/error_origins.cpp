@@ -108,11 +108,12 @@ ErrorOrigins::Frame* ErrorOrigins::unwind_to(Task& task, const Function* functio
 // 0 for a call that did not fail.
 int ErrorOrigins::error_of(const Frame& frame, Task& task) const {
   if (!frame.result || frame.is_aside) return 0;
-  if (std::exchange(task.last_result, *frame.result) != *frame.result) ++task.result_changes;
   // An int leaves the upper half of the register zero.
   const int64_t value = *frame.result >> 32 == 0 ? sign_extend(*frame.result, 4) : static_cast<int64_t>(*frame.result);
+  if (std::exchange(task.last_result, value) != value) ++task.result_changes;
   if (!is_kernel_error(value) || frame.function->can_fail == false) return 0;
-  // A void function that never touches the register seems to return what the call before it did.
+  // A void function that never touches the register seems to return what the call before it did. So does one that
+  // only turns an error pointer into an int.
   const bool is_echo =
       !frame.function->can_fail && frame.root == nullptr && task.result_changes == frame.changes_at_entry;
   return is_echo ? 0 : static_cast<int>(-value);

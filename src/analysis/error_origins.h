@@ -81,7 +81,7 @@ class ErrorOrigins : public EventSink {
   struct Task {
     std::vector<Frame> frames;
     std::map<const Function*, size_t> suspects;  // with their least depth
-    uint64_t last_result = 0;
+    int64_t last_result = 0;
     uint64_t result_changes = 0;
   };
 

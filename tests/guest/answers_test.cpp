@@ -301,6 +301,9 @@ TEST_F(Latency, CountsSystemCallsWithTheirErrors) {
 // Half a second stands well clear of the pauses that an emulated CPU has by itself.
 TEST_F(Latency, FindsAStretchWithInterruptsOrPreemptionOff) {
   ONLY_ON("full", "no other has these tracers");
+  // The kernel drops a stretch if another CPU sets a record meanwhile, as one that waits for the emulator does.
+  afterwards("echo 1 > /sys/devices/system/cpu/cpu1/online");
+  ASSERT_EQ(run_program({"sh", "-c", "echo 0 > /sys/devices/system/cpu/cpu1/online"}).status, 0);
   const std::string module = "$GUEST_KERNEL_DIR/linux-source-*/kernel/trace/preemptirq_delay_test.ko";
   for (const auto& [kind, mode] : {std::pair{"irqsoff", "irq"}, {"preemptoff", "preempt"}, {"preemptirqsoff", "irq"}}) {
     SCOPED_TRACE(kind);

@@ -26,11 +26,12 @@ TEST_F(Manual, TutorialsCommandsWorkAndPrintWhatItShows) {
       std::fflush(stdout);
       outcome = run_program(
           {"bash", "-c", "mkdir -p /run/tutorial; cd /run/tutorial; PATH=" + built("") + ":$PATH; " + command});
-      EXPECT_THAT(outcome.status, testing::AnyOf(0, 32)) << outcome;  // 32 is mount's own failure.
+      EXPECT_EQ(outcome.status, 0) << outcome;
       EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("no hits")));
     } else if (!command.empty()) {
       for (const std::string_view word : split_words(line)) {
-        const bool varies = word.size() < 3 || word.find_first_of("0123456789#") != word.npos || word.starts_with("..");
+        // Numbers and flags differ from run to run.
+        const bool varies = word.size() < 3 || word.find_first_of("0123456789#.") != word.npos || word == "DBZff";
         EXPECT_TRUE(varies || contains(outcome.out + outcome.err, word)) << command << " lacks " << word << "\n"
                                                                          << outcome;
       }

@@ -98,12 +98,17 @@ std::vector<ErrorOrigin> origins_in(const std::vector<std::string>& calls, const
   const EventFormat* exit = add("funcgraph_exit", 10);
   info.symbols = KernelSymbols("1000 t root\n2000 t lookup\n3000 t check\n4000 t release\n5000 t inner\n");
   info.probes = {{.system = "ftrace", .event = "funcgraph_entry", .name = "root", .typed = "root"}};
+  // "-2" is an int, and "-2p" an error pointer.
+  const auto result_of = [](std::string_view text) -> uint64_t {
+    const int value = parse_number<int>(text.substr(0, text.find('p'))).value_or(0);
+    return text.ends_with('p') ? static_cast<uint64_t>(value) : static_cast<uint32_t>(value);
+  };
   ErrorOrigins origins(info, can_fail);
   for (const std::string& line : calls) {
     const std::vector<std::string_view> words = split_words(line);
     const bool is_exit = words[0] == "}";
     const uint64_t record[5] = {0, info.symbols.find_by_name(words[is_exit ? 1 : 0])->address,
-                                is_exit ? static_cast<uint32_t>(parse_number<int>(words[2]).value_or(0)) : 0};
+                                is_exit ? result_of(words[2]) : 0};
     origins.on_event({1, is_exit ? exit : entry, {reinterpret_cast<const char*>(record), sizeof record}, 0, 7});
   }
   return origins.origins();
@@ -127,6 +132,9 @@ TEST(ErrorOrigins, BlamesNeitherHandledErrorsNorVoidFunctions) {
   EXPECT_EQ(
       origins_in({"root {", "lookup {", "} lookup -2", "lookup {", "} lookup 0", "} root -2"}, typed).at(0).function,
       "root");
+  const std::vector<std::string> narrowed = {"root {",  "lookup {",   "} lookup -2p",
+                                             "check {", "} check -2", "} root -2"};
+  EXPECT_EQ(origins_in(narrowed, untyped).at(0).function, "lookup");
   EXPECT_TRUE(origins_in({"root {", "lookup {", "} lookup -2", "} root 0"}, typed).empty());
 }
 
