@@ -21,7 +21,7 @@ struct KeyValue {
   std::string text;                 // beside a number, what it stands for: "-ENOENT", a kernel symbol
   std::vector<std::string> frames;  // innermost first
 
-  auto operator<=>(const KeyValue&) const = default;
+  auto operator<=>(const KeyValue&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 // Both ends belong to it. All negative values share one.

@@ -24,7 +24,7 @@ char* write_duration(char* start, uint64_t ns) {
     *at = '.';
     at = write_digits(at + 1, ns % 1000, 3) - (digits > 4 ? digits - 4 : 0);
   }
-  std::memcpy(at, " us             ", 16);
+  std::copy_n(" us             ", 16, at);
   return std::max(start + kDurationWidth, at + 4);
 }
 

@@ -79,7 +79,7 @@ class TriggerBuilder {
   // The name under which the table's event has a field. For a pair, it is carried over to the synthetic event.
   std::string carry(const EventSide& side, const KernelField& field) {
     if (only_side_ != nullptr) return field.name;
-    const std::string name = fmt::format("k{}", synthetic_fields_.size());
+    std::string name = fmt::format("k{}", synthetic_fields_.size());
     synthetic_fields_.push_back(field.is_text ? "char " + name + "[]" : field.type + " " + name);
     if (&side == &site_.first) entry_variables_ += fmt::format(",{}_in={}", name, field.name);
     exit_variables_.push_back(fmt::format("{}_out={}", name, &side == &site_.first ? "$" + name + "_in" : field.name));

@@ -31,11 +31,9 @@ void choose_printk_way(const Planning& planning) {
                 "it comes back with `echo 1 > /sys/kernel/tracing/options/trace_printk_dest`");
   }
   const bool is_recording = kernel.files.text("current_tracer") != "nop" || !kernel.files.entries("set_event").empty();
-  if (plan.engine.on_top_level) {
-    plan.printk = PrintkWay::top_level;
-  } else if (kernel.option_is_on("trace_printk_dest") && !is_recording) {
+  if (!plan.engine.on_top_level && kernel.option_is_on("trace_printk_dest") && !is_recording) {
     plan.printk = PrintkWay::redirected;
-  } else if (why_top_level_is_busy(kernel).empty() ||
+  } else if (plan.engine.on_top_level || why_top_level_is_busy(kernel).empty() ||
              (planning.request.take_over && zond_claiming(kernel, kTopLevelClaim).empty())) {
     plan.printk = PrintkWay::top_level;
   } else if (const std::string reason = why_text_is_unusable(kernel); !reason.empty()) {

@@ -168,7 +168,7 @@ Probe as_trigger(Probe probe) {
 std::vector<RingTrigger> merge_triggers(Selection chosen, const Session& session, Selection& selection) {
   std::map<uint32_t, RingTrigger> calls;
   std::vector<RingTrigger> triggers;
-  const auto add = [&](TriggerEvent source) {
+  const auto add = [&](const TriggerEvent& source) {
     const ProbeEvent& event = source.event;
     if (event.role == Role::hit) triggers.push_back({.hit = source});
     if (event.role == Role::entry) calls[event.call].entry = source;

@@ -1,5 +1,7 @@
 #include "probe/watchpoint.h"
 
+#include <bit>
+
 #include "base/error.h"
 #include "base/strings.h"
 
@@ -38,7 +40,7 @@ std::optional<Watchpoint> Watchpoint::of(const Probe& probe) {
   if (const size_t colon = rest.find(':'); colon != rest.npos) watch.binary = take_until(rest, ':');
   if (const auto size = take_suffix(rest, '/')) {
     watch.size = parse_number<uint32_t>(*size);
-    if (watch.size != 1 && watch.size != 2 && watch.size != 4 && watch.size != 8)
+    if (!std::has_single_bit(watch.size.value_or(0)) || watch.size > 8U)
       throw fail("the hardware watches 1, 2, 4 or 8 bytes");
   }
   if (const auto text = take_suffix(rest, '+')) {

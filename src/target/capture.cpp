@@ -123,8 +123,9 @@ bool Capture::needs_kernel_symbols() const {
 }
 
 void Capture::survey_names() {
-  std::vector<std::string> wheres;
   const std::vector<Probe> probes = settings_.request.all_probes();
+  std::vector<std::string> wheres;
+  wheres.reserve(probes.size());
   for (const Probe& probe : probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
   const auto needs_only_kallsyms = [this](const Probe& probe) {

@@ -21,7 +21,7 @@ std::string unified_mount(FileSource& files) {
 
 }  // namespace
 
-Cgroup::Cgroup(FileSource& files, std::string path) : files_(files), mount_(unified_mount(files)) {
+Cgroup::Cgroup(FileSource& files, const std::string& path) : files_(files), mount_(unified_mount(files)) {
   std::string_view rest = path;
   if (rest == mount_ || rest.starts_with(mount_ + "/")) rest.remove_prefix(mount_.size());
   take_prefix(rest, "0::");

@@ -13,7 +13,7 @@ namespace zond {
 class Cgroup {
  public:
   // By its folder, or as /proc/PID/cgroup names it. Throws Error if there is none.
-  Cgroup(FileSource& files, std::string path);
+  Cgroup(FileSource& files, const std::string& path);
 
   bool holds(std::string_view path) const;
   bool holds_process(Tid process) const;

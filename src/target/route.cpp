@@ -28,7 +28,7 @@ std::string take_port(std::string& destination) {
   const size_t colon = destination.rfind(':');
   const bool has_port = colon != destination.npos && colon > start && !contains(destination, "://") &&
                         (destination.find(':', start) == colon || destination[colon - 1] == ']');
-  const std::string port = has_port ? destination.substr(colon + 1) : "";
+  std::string port = has_port ? destination.substr(colon + 1) : "";
   if (has_port && parse_number<uint16_t>(port).value_or(0) == 0) {
     throw UsageError("expected a port from 1 to 65535 after the colon in '" + destination + "'");
   }

@@ -43,7 +43,9 @@ function Rows({ rows }: { rows: Row[] }) {
             </th>
           ))}
           <th class="chart">
-            <div class="decades">{decades.map((power) => <span>{formatTime(10 ** power).replace(/\.0+/, '')}</span>)}</div>
+            <div class="decades">
+              {decades.map((power) => <span>{formatTime(10 ** power).replace(/\.0+/, '')}</span>)}
+            </div>
           </th>
         </tr>
       </thead>
