@@ -40,7 +40,8 @@ uint64_t file_offset_of(uintptr_t address) {
   return search.second;
 }
 
-void run_loop(wire::Exercise::Loop loop, uint32_t calls) {
+// A return probe crashes a caller in Thumb code.
+ZOND_PROBEABLE void run_loop(wire::Exercise::Loop loop, uint32_t calls) {
   const itimerval stopped{};
   // Through pointers that the compiler cannot see through, or it would call clones of them.
   auto* volatile function = exercised_function;

@@ -200,7 +200,7 @@ class UserSelector {
     if (exits.is_by_goroutine) {
       site.pairing = ProbeEvent::Pairing::by_goroutine;
       site.entry_key = site.exit_key = {architecture.fetch_register(architecture.goroutine)};
-    } else {
+    } else if (!exits.is_by_order) {
       site.pairing = ProbeEvent::Pairing::by_frame;
       site.entry_key = {frame_at_entry.operand, frame_at_entry.offset};
       site.exit_key = {"$stack", is_return_probe ? 0 : architecture.return_address_size()};

@@ -25,6 +25,8 @@ bool reads_return_address(std::string_view name) {
   return includes(split_words(kNames), name) || name.starts_with("Unwind_") || name.starts_with("dl_runtime_");
 }
 
+bool is_arm(const Binary& binary) { return binary.architecture().instruction_set == InstructionSet::arm; }
+
 Exits no_exits(std::string why) { return {.why_none = std::move(why)}; }
 
 // Whether the code at `start` calls something and then jumps back to the function's first instruction.
@@ -47,7 +49,7 @@ uint64_t probe_address_at(const Binary& binary, uint64_t address) {
   const std::string place = function != nullptr ? fmt::format("{}+{:#x} in {}", source_name(function->name),
                                                               address - function->address, binary.name())
                                                 : fmt::format("{:#x} in {}", address, binary.name());
-  if (binary.architecture().instruction_set == InstructionSet::arm && (function == nullptr || function->is_thumb)) {
+  if (is_arm(binary) && (function == nullptr || function->is_thumb)) {
     throw Error(fmt::format("{} {} Thumb code, where the kernel's uprobes never fire and can kill the program", place,
                             function != nullptr ? "is" : "has no symbol, so it may be"),
                 "build it with -marm");
@@ -107,20 +109,22 @@ Exits ExitFinder::exits_of(const ElfSymbol& function) const {
   const ElfSymbol* best_known = binary_.function_at(function.address);
   const bool is_delicate =
       reads_return_address(function.name) || (best_known != nullptr && reads_return_address(best_known->name));
-  if (!binary_.is_go() && !may_unwind_ && !is_delicate) return {Exits::Method::return_probe};
+  const bool is_plain = !binary_.is_go() && !may_unwind_ && !is_delicate;
+  if (is_plain && !is_arm(binary_)) return {Exits::Method::return_probe};
 
-  const std::string danger = binary_.is_go() ? "a return probe would crash a Go program"
+  const std::string danger = is_plain          ? "a return probe would crash a caller in Thumb code"
+                             : binary_.is_go() ? "a return probe would crash a Go program"
                              : may_unwind_
                                  ? "a return probe would abort the program at an exception or a switch of stacks"
                                  : "a return probe would break it, as it uses its own return address";
-  if (binary_.architecture().instruction_set == InstructionSet::arm) {
-    return no_exits(danger + ", and zond cannot find return instructions in 32-bit ARM code");
-  }
+  if (is_arm(binary_) && !is_plain)
+    return no_exits(danger + ", and on 32-bit ARM zond cannot tell which call a return instruction ends");
   const bool is_go_code = binary_.is_go() && contains(function.name, ".") && !function.name.ends_with(".abi0");
   if (is_go_code && !go_uses_registers(binary_.elf()))
     return no_exits(danger + ", and the other way needs Go 1.18 or later");
   Exits exits = return_instructions(function);
   exits.is_by_goroutine = is_go_code;
+  exits.is_by_order = is_arm(binary_);
   return exits.method != Exits::Method::none ? exits : no_exits(danger + ", and " + exits.why_none);
 }
 
@@ -140,6 +144,8 @@ Exits ExitFinder::return_instructions(const ElfSymbol& function) const {
     const std::vector<Instruction> code = binary_.instructions_of(part);
     if (code.empty() || code.back().end() != part.address + part.size) return no_exits("its code cannot be decoded");
     for (const Instruction& instruction : code) {
+      if (is_arm(binary_) && (part.is_thumb || instruction.flow == CodeFlow::table_jump))
+        return no_exits("its code cannot be followed");
       const auto covers_target = [&](const ElfSymbol& known) {
         return instruction.target - known.address < known.size;
       };

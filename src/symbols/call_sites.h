@@ -25,13 +25,15 @@ struct ExitSite {
 };
 
 // How the end of a call can be seen. A return probe replaces the return address on the stack, which kills a program
-// that reads it: Go when it moves a stack, C++ and Rust when they unwind. There the return instructions are probed.
+// that reads it: Go when it moves a stack, C++ and Rust when they unwind. On 32-bit ARM it also comes back to a
+// Thumb caller in the wrong instruction set. There the return instructions are probed.
 struct Exits {
   enum class Method : uint8_t { return_probe, instructions, none };
 
   Method method = Method::none;
   std::vector<ExitSite> sites;
   bool is_by_goroutine = false;  // the call may end on another thread, with its stack elsewhere
+  bool is_by_order = false;      // the stack pointer is not back yet at a return, so that cannot name the call
   std::string why_none;
 };
 

@@ -109,14 +109,60 @@ std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
   return all;
 }
 
+Instruction decode_arm_word(uint32_t word, uint64_t address) {
+  Instruction one{.address = address, .length = 4};
+  const uint32_t condition = word >> 28;
+  const uint32_t rest = word & 0x0fffffff;
+  if (condition == 15) return one;  // Of these only blx leaves, and it comes back.
+  const bool names_pc = (word & 0xf000) == 0xf000;
+  const bool computes = (rest >> 26) == 0 && (rest & 0x01900000) != 0x01000000;
+  const bool loads = (rest & 0x0c100000) == 0x04100000 && (rest & 0x02000010) != 0x02000010;
+  if (rest == 0x012fff1e || rest == 0x049df004 || (rest & 0x0fffc000) == 0x08bd8000) {  // bx lr; pop {..., pc}
+    one.flow = Flow::leave;
+  } else if ((rest & 0x0ffffff0) == 0x012fff10) {  // bx
+    one.flow = Flow::indirect_jump;
+  } else if ((rest >> 25) == 5) {  // b, bl
+    one.flow = (rest >> 24) == 11 ? Flow::call : condition == 14 ? Flow::jump : Flow::branch;
+    one.target = address + 8 + 4 * signed_bits(word, 0, 24);
+  } else if ((names_pc && (computes || loads)) || (rest & 0x0e108000) == 0x08108000) {
+    one.flow = Flow::table_jump;  // or any other write to pc
+  }
+  return one;
+}
+
+// Constants lie among the instructions, so only a word that is reached, and that nothing loads, is taken for one.
+std::vector<Instruction> decode_arm(ByteView code, uint64_t address) {
+  const size_t count = code.size() / 4;
+  std::vector<Instruction> all;
+  all.reserve(count);
+  for (size_t i = 0; i < count; ++i) all.push_back({.address = address + 4 * i, .length = 4});
+  std::vector<bool> is_done(count);
+  for (std::vector<size_t> starts{0}; !starts.empty();) {
+    size_t at = starts.back();
+    starts.pop_back();
+    for (; at < count && !is_done[at]; ++at) {
+      is_done[at] = true;
+      const auto word = load<uint32_t>(code.data() + 4 * at);
+      const Instruction& one = all[at] = decode_arm_word(word, address + 4 * at);
+      const auto constant_at = [&](size_t words_ahead) {
+        if (at + 2 + words_ahead < count) is_done[at + 2 + words_ahead] = true;
+      };
+      if ((word & 0x0fff0000) == 0x059f0000) constant_at((word & 0xfff) / 4);  // ldr from pc
+      if ((word & 0x0fbf0e00) == 0x0d9f0a00) constant_at(word & 0xff);         // vldr from pc
+      if (one.flow == Flow::jump || one.flow == Flow::branch) starts.push_back((one.target - address) / 4);
+      const bool goes_on = one.flow == Flow::onward || one.flow == Flow::call || (word >> 28) != 14;
+      if (!goes_on) break;
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 std::vector<Instruction> decode_instructions(const Architecture& architecture, ByteView code, uint64_t address) {
   if (architecture.instruction_set == InstructionSet::x86_64) return decode_x86(code, address);
   if (architecture.instruction_set == InstructionSet::arm64) return decode_arm64(code, address);
-  std::vector<Instruction> all;
-  for (uint64_t at = 0; at + 4 <= code.size(); at += 4) all.push_back({.address = address + at, .length = 4});
-  return all;
+  return decode_arm(code, address);
 }
 
 }  // namespace zond

@@ -32,7 +32,7 @@ struct Instruction {
 };
 
 // Decodes all of `code`, or up to the first bytes that are no instruction.
-// Of 32-bit ARM, whose functions have data among their instructions, it gives only the boundaries.
+// On 32-bit ARM, data and what only a table jump reaches come as plain instructions.
 std::vector<Instruction> decode_instructions(const Architecture& architecture, ByteView code, uint64_t address);
 
 }  // namespace zond

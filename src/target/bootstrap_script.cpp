@@ -15,7 +15,8 @@ constexpr const char* kSay = R"sh(say() { printf '\n%s %s\n' "$mark" "$*"; }
 constexpr const char* kAsLogin = R"sh(
 if [ -t 0 ] || [ -t 1 ]; then say terminal; exit 1; fi
 uid=$(id -u)
-say login "$(id -un 2>/dev/null || echo "$uid")"
+login=$(id -un 2>/dev/null) || login=${USER:-$uid}
+say login "$login"
 set -- sh -c "$as_root" zond "$mark" "$uid" "$PATH"
 if [ "$uid" != 0 ]; then
   command -v sudo >/dev/null || { say no-sudo; exit 1; }

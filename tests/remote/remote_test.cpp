@@ -109,11 +109,12 @@ TEST_P(Remote, TracesArgumentsAndResults) {
 }
 
 TEST_P(Remote, GraphsCalls) {
-  const Outcome outcome = zond(Words{"graph", "--json", getppid_function()} + getppid_command(3));
-  const std::vector<Json> calls = outcome.rows("call");
-  EXPECT_EQ(std::count_if(calls.begin(), calls.end(), [](const Json& call) { return call["depth"] == 0; }), 3);
-  const std::vector<Json> callees = outcome.rows("call", "__task_pid_nr_ns");
-  ASSERT_EQ(callees.size(), 3U) << outcome;
+  const Outcome outcome =
+      zond(Words{"graph", "--json", "--depth", "2", getppid_function(), "do_filp_open"} + getppid_command(3));
+  EXPECT_EQ(outcome.rows("call", getppid_function()).size(), 3U) << outcome;
+  // The 32-bit kernel's tracer leaves out the one call that getppid ends with, so the loader's opens show nesting.
+  const std::vector<Json> callees = outcome.rows("call", "path_openat");
+  ASSERT_GE(callees.size(), 2U) << outcome;
   EXPECT_EQ(callees[0]["depth"], 1);
 }
 
@@ -130,6 +131,14 @@ TEST_P(Remote, ReadsAProgramsArgumentsByTheCallingConvention) {
   EXPECT_EQ(open["filename"], "/no/such/file");
   EXPECT_EQ(open["dfd"], -100);
   EXPECT_EQ(open["ret"], -ENOENT);
+}
+
+TEST_P(Remote, PairsRecursiveCallsWithTheirResults) {
+  ONLY_ON_HOSTS("arm64 armhf", "the guest tests cover x86-64");
+  const Outcome outcome = zond({"trace", "--json", "/opt/probed:nest depth $retval", "--", "/opt/probed", "calls"});
+  const std::vector<Json> calls = outcome.rows("event");
+  EXPECT_EQ(calls.size(), 5U) << outcome;
+  for (const Json& call : calls) EXPECT_EQ(call["fields"]["ret"], call["fields"]["depth"]) << outcome;
 }
 
 TEST_P(Remote, RefusesThumbCode) {

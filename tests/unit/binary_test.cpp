@@ -194,6 +194,18 @@ TEST(MachineCode, OfArm64) {
   EXPECT_EQ(code[4].flow, Instruction::Flow::leave);
 }
 
+TEST(MachineCode, OfArmTakesNoConstantForAReturn) {
+  using enum Instruction::Flow;
+  // ldr r0, [pc, #12]; bxeq lr; bne +8; pop {r4, pc}; bl -16; a constant like bx lr; another, which nothing reaches
+  const uint32_t words[] = {0xe59f000c, 0x012fff1e, 0x1a000000, 0xe8bd8010, 0xebfffffa, 0xe12fff1e, 0xe12fff1e};
+  const auto code = decode_instructions(*Architecture::of_uname("armv7l"),
+                                        {reinterpret_cast<const char*>(words), sizeof words}, 0x400);
+  std::vector<Instruction::Flow> flows(code.size());
+  std::transform(code.begin(), code.end(), flows.begin(), [](const Instruction& one) { return one.flow; });
+  EXPECT_THAT(flows, testing::ElementsAre(onward, leave, branch, leave, call, onward, onward));
+  EXPECT_EQ(code.at(4).target, 0x400);
+}
+
 TEST_F(UserBinary, ListsEveryUsdtSite) {
   const std::vector<UsdtSite> sites = usdt_sites(program("sample-bare").elf());
   ASSERT_EQ(sites.size(), 3);
