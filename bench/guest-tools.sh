@@ -8,8 +8,15 @@ in_guest() {
     scripts/install-packages build guest test bench
     cmake --preset release -DZOND_TESTS=ON >/dev/null
     cmake --build --preset release --target zond workload_calls workload_causes test_programs >/dev/null
-    printf '%q ' "bench/${0##*/}" "${arguments[@]}" | ZOND_GUEST_THREADS=multi scripts/guest/run 6.12 -t 1800 "$@"
-    exit
+    local status
+    # With several threads, emulation now and then crashes a guest that patches its own code.
+    for _ in 1 2 3; do
+      status=0
+      printf '%q ' "bench/${0##*/}" "${arguments[@]}" |
+        ZOND_GUEST_THREADS=multi scripts/guest/run 6.12 -t 1800 "$@" || status=$?
+      ((status == 125)) || break
+    done
+    exit "$status"
   fi
   PATH=$PWD/build/release:$PWD/build/release/workloads:$PWD/build/release/programs:$PATH
   mount -t tracefs none /sys/kernel/tracing

@@ -59,13 +59,13 @@ void Counts::add(const Hit& hit) {
   if (hit.duration_ns) tally.durations.add(*hit.duration_ns);
 }
 
-std::vector<CountRow> Counts::rows() const {
+std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
   std::map<std::tuple<std::string, std::string, uint32_t>, Tally> merged;
   for (const SiteTallies& tallies : by_site_) {
     for (uint32_t cpu = 0; cpu < tallies.by_cpu.size(); ++cpu) {
       const Tally& tally = tallies.by_cpu[cpu];
       if (tally.hits == 0 && tally.durations.moments().count == 0) continue;
-      Tally& sum = merged[{tallies.site->name, tallies.site->typed, cpu}];
+      Tally& sum = merged[{tallies.site->name, tallies.site->typed, per_cpu ? cpu : 0}];
       sum.hits += tally.hits;
       sum.durations.merge(tally.durations);
     }
@@ -75,7 +75,7 @@ std::vector<CountRow> Counts::rows() const {
   for (const auto& [key, tally] : merged) {
     CountRow& row =
         rows.emplace_back(CountRow{.name = std::get<0>(key), .typed = std::get<1>(key), .hits = tally.hits});
-    if (per_cpu_) row.cpu = std::get<2>(key);
+    if (per_cpu) row.cpu = std::get<2>(key);
     row.set_times(tally.durations.moments());
     if (!row.total_ns) continue;
     row.min_ns = tally.durations.min();

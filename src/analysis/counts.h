@@ -42,7 +42,8 @@ class Counts {
   void clear() { by_site_.clear(); }
 
   // Static functions that share a name share a row.
-  std::vector<CountRow> rows() const;
+  std::vector<CountRow> rows() const { return merged_rows(per_cpu_); }
+  std::vector<CountRow> summed_rows() const { return merged_rows(false); }
 
  private:
   struct Tally {
@@ -53,6 +54,8 @@ class Counts {
     const Site* site = nullptr;
     std::vector<Tally> by_cpu;
   };
+
+  std::vector<CountRow> merged_rows(bool per_cpu) const;
 
   bool per_cpu_;
   std::vector<SiteTallies> by_site_;

@@ -54,7 +54,8 @@ void Distribution::add(uint64_t value) {
   moments_.add(value);
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
-  ++bucket(bucket_of(value));
+  const uint32_t index = bucket_of(value);
+  ++(index - first_bucket_ < buckets_.size() ? buckets_[index - first_bucket_] : bucket(index));
 }
 
 void Distribution::merge(const Distribution& other) {

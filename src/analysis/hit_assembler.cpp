@@ -98,9 +98,10 @@ void HitAssembler::on_entry(const Event& event, const Site& site) {
   OpenCall& call = task.calls[task.depth++];
   call.site = &site;
   call.entry = event;
-  call.bytes = event.data;
+  if (call.bytes.size() != event.data.size()) call.bytes.resize(event.data.size());
+  event.data.copy(call.bytes.data(), event.data.size());
   call.frame = key;
-  call.user_stack = user_stack_of(event);
+  if (user_stack_format_ != nullptr) call.user_stack = user_stack_of(event);
   call.is_wanted = is_on_chosen_cpu(event) && (site.is_decided_at_exit() || passes(site, {&event, &event}));
   if (call.is_wanted && !site.is_decided_at_exit())
     deliver({.event = &event, .site = &site, .phase = Hit::Phase::entry, .user_stack = user_stack_of(event)});

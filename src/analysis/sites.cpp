@@ -105,11 +105,6 @@ void SiteTable::add_function_choice(const ProbeEvent& probe) {
       {FunctionPattern(probe.name), &probe, bind_for_tracer(info_.formats, probe, probe.condition)});
 }
 
-const Site* SiteTable::function_site(const Event& event) {
-  const uint64_t address = tracer_fields_.address_of(event);
-  return by_address_.get(address, [&] { return new_function_site(address); });
-}
-
 const Site* SiteTable::new_function_site(uint64_t address) {
   const std::string name = function_name(info_.symbols, address);
   const KernelSymbol* symbol = info_.symbols.find(address);
@@ -140,11 +135,7 @@ const Site* SiteTable::unlisted_site(const EventFormat& format) {
   return info_.probes.empty() || is_message(format.kind) ? &add_site(plain_name_of(format), nullptr) : nullptr;
 }
 
-SiteTable::Match SiteTable::find(const Event& event) {
-  const EventFormat& format = *event.format;
-  if (format.kind == EventKind::function) return {function_site(event), Role::hit};
-  if (format.kind == EventKind::graph_entry) return {function_site(event), Role::entry};
-  if (format.kind == EventKind::graph_exit) return {function_site(event), Role::exit};
+SiteTable::Match SiteTable::match_of(const EventFormat& format) {
   if (format.id >= by_format_.size() || !by_format_[format.id]) set_match(format, {unlisted_site(format)});
   return *by_format_[format.id];
 }

@@ -77,7 +77,16 @@ class SiteTable {
   // Throws UsageError for a condition that does not fit its probe.
   explicit SiteTable(const TraceInfo& info);
 
-  Match find(const Event& event);
+  Match find(const Event& event) {
+    const EventKind kind = event.format->kind;
+    if (kind != EventKind::function && kind != EventKind::graph_entry && kind != EventKind::graph_exit)
+      return match_of(*event.format);
+    const uint64_t address = tracer_fields_.address_of(event);
+    return {by_address_.get(address, [&] { return new_function_site(address); }),
+            kind == EventKind::function      ? ProbeEvent::Role::hit
+            : kind == EventKind::graph_entry ? ProbeEvent::Role::entry
+                                             : ProbeEvent::Role::exit};
+  }
   const TracerFields& tracer_fields() const { return tracer_fields_; }
 
  private:
@@ -91,7 +100,7 @@ class SiteTable {
   void set_match(const EventFormat& format, Match match);
   void add_probes();
   void add_function_choice(const ProbeEvent& probe);
-  const Site* function_site(const Event& event);
+  Match match_of(const EventFormat& format);
   const Site* new_function_site(uint64_t address);
   const Site* unlisted_site(const EventFormat& format);
 

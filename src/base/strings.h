@@ -13,6 +13,12 @@ namespace zond {
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_identifier_char(char c) { return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z'); }
+// As starts_with(), which GCC turns into a call of memcmp() even for a short literal. For the hot paths.
+constexpr bool has_prefix(std::string_view text, std::string_view prefix) {
+  return text.size() >= prefix.size() &&
+         std::char_traits<char>::compare(text.data(), prefix.data(), prefix.size()) == 0;
+}
+
 constexpr bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 template <typename Range, typename T>
@@ -33,7 +39,7 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 
 // Removes `prefix` from `text` if it is there.
 constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  if (!has_prefix(text, prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }

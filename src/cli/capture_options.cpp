@@ -123,6 +123,7 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
   for (const std::string& module :
        probes.empty() && request.tracepoints.empty() ? request.modules : std::vector<std::string>())
     settings.request.probes.push_back(Probe::parse("*:mod:" + module));
+  settings.is_saved = !save.path.empty();
   settings.request.shows_marks = request.shows_marks && !no_markers;
   settings.request.lends_marker_files =
       !no_markers && request.tracer.empty() &&

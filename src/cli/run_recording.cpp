@@ -19,15 +19,6 @@ namespace {
 
 struct StopReading {};
 
-// Whether it has a %p, with or without a width.
-bool may_print_symbols(std::string_view print_format) {
-  while (take_until(print_format, '%'), !print_format.empty()) {
-    const size_t type = print_format.find_first_not_of("-#*.0123456789");
-    if (type != print_format.npos && print_format[type] == 'p') return true;
-  }
-  return false;
-}
-
 // The first to see a recording's events. It ends the reading when nobody reads the results any more.
 class RecordedEvents final : public EventSink {
  public:
@@ -67,7 +58,7 @@ class RecordedEvents final : public EventSink {
 
   void meet(const EventFormat& format) {
     was_seen_[format.id] = true;
-    if (format.kind == EventKind::tracepoint && !may_print_symbols(format.print_format)) return;
+    if (!format.may_print_symbols()) return;
     view_.catch_up();
     recording_.load_symbols();
     was_seen_.clear();

@@ -8,6 +8,8 @@
 namespace zond {
 namespace {
 
+constexpr size_t kShortestFieldLine = 48;
+
 constexpr bool is_integer_size(uint32_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }
 
 // For arrays whose declaration has no length to divide the size by.
@@ -112,6 +114,7 @@ ByteView Field::bytes(ByteView record) const {
 
 std::vector<Field> parse_fields(std::string_view text, const PageLayout& layout) {
   std::vector<Field> fields;
+  fields.reserve(std::min<size_t>(text.size() / kShortestFieldLine, 64));
   while (!text.empty()) {
     if (auto field = parse_field_line(trim(take_until(text, '\n')), layout)) fields.push_back(std::move(*field));
   }
@@ -121,6 +124,15 @@ std::vector<Field> parse_fields(std::string_view text, const PageLayout& layout)
 const Field* find_field(const std::vector<Field>& fields, std::string_view name) {
   const auto found = std::find_if(fields.begin(), fields.end(), [&](const Field& field) { return field.name == name; });
   return found == fields.end() ? nullptr : &*found;
+}
+
+bool EventFormat::may_print_symbols() const {
+  std::string_view rest = print_format;
+  while (take_until(rest, '%'), !rest.empty()) {
+    const size_t type = rest.find_first_not_of("-#*.0123456789");
+    if (type != rest.npos && rest[type] == 'p') return true;
+  }
+  return kind != EventKind::tracepoint;
 }
 
 EventFormat EventFormat::parse(std::string_view system, std::string_view text, const PageLayout& layout) {

@@ -40,8 +40,9 @@ struct Field {
   }
 
   // Sign-extended where the field is signed.
-  uint64_t integer(ByteView record) const {
+  [[gnu::always_inline]] uint64_t integer(ByteView record) const {
     if (uint64_t{offset} + size > record.size()) return 0;
+    if (size == 8) return load<uint64_t>(record.data() + offset, swap);
     return widen(load_unsigned(record.data() + offset, size, swap), size);
   }
 
@@ -106,6 +107,9 @@ struct EventFormat {
 
   // The field that holds the event's whole text, or null.
   const Field* verbatim() const { return find(kVerbatimField); }
+
+  // False only for a tracepoint without a %p.
+  bool may_print_symbols() const;
 };
 
 // Every "field:" line of the text.

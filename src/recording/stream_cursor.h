@@ -74,11 +74,16 @@ class StreamCursor {
   bool next() {
     if ((next_ == end_ || next_->size == PageBatch::kGap) && !reach_a_record()) [[unlikely]]
       return false;
+    // Another core has written the batch, so nothing of it is in this one's cache.
+    if (end_ - next_ > kPrefetched && next_[kPrefetched].size != PageBatch::kGap)
+      __builtin_prefetch(batch_.pages.view().data() + next_[kPrefetched].offset);
     ts_ns_ = next_++->ts_ns;
     return true;
   }
 
  private:
+  static constexpr ptrdiff_t kPrefetched = 12;  // records ahead
+
   bool reach_a_record();
   void report(const PageBatch::Gap& gap, uint64_t until_ns);
 

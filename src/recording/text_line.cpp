@@ -30,7 +30,7 @@ class LineScanner {
   }
 
   bool take(char c) { return at_ != end_ && *at_ == c && ++at_ != nullptr; }
-  bool take(std::string_view text) { return rest().starts_with(text) && (at_ += text.size()) != nullptr; }
+  bool take(std::string_view text) { return has_prefix(rest(), text) && (at_ += text.size()) != nullptr; }
   bool take_any(std::string_view letters) { return letters.find(peek()) != letters.npos && take(peek()); }
 
   // Returns the number of digits.

@@ -131,21 +131,21 @@ void TextParser::parse_body(LineHead& head, std::string_view body, bool is_comme
   const size_t length = name_length(body);
   const std::string_view name = body.substr(0, length);
   const std::string_view rest = body.substr(length);
-  if (length != 0 && (rest.starts_with(": ") || rest == ":")) {
+  if (length != 0 && (has_prefix(rest, ": ") || rest == ":")) {
     if (parse_labelled(head, name, body)) return;
-    const bool is_padded = length + 2 < kTraceCmdLabelWidth && rest.starts_with(":  ") &&
+    const bool is_padded = length + 2 < kTraceCmdLabelWidth && has_prefix(rest, ":  ") &&
                            rest.find_first_not_of(' ', 1) == kTraceCmdLabelWidth - length;
     if (is_padded) body = ((text_ = name) += ": ") += body.substr(kTraceCmdLabelWidth);
     return handler_.on_event(head, name, body);
   }
-  if (name.starts_with("sys_") && (rest.starts_with('(') || rest.starts_with(" -> "))) {
+  if (has_prefix(name, "sys_") && (rest.starts_with('(') || has_prefix(rest, " -> "))) {
     (name_ = rest[0] == '(' ? "sys_enter_" : "sys_exit_") += name.substr(4);
     return handler_.on_event(head, name_, body);
   }
-  if (body.starts_with("<stack trace") || body.starts_with("<user stack trace"))
+  if (has_prefix(body, "<stack trace") || has_prefix(body, "<user stack trace"))
     return start_stack(head, body[1] == 'u');
   if (is_comment) return handler_.on_message(head, EventKind::marker, "tracing_mark_write", body);
-  if (length != 0 && rest.starts_with(" <-") && name_length(rest.substr(3)) == rest.size() - 3) {
+  if (length != 0 && has_prefix(rest, " <-") && name_length(rest.substr(3)) == rest.size() - 3) {
     return handler_.on_function(head, name, rest.substr(3));
   }
   if (!parse_function(head, body)) handler_.on_event(head, kUnnamedTextEvent, body);

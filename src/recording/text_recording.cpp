@@ -1,55 +1,12 @@
 #include "recording/text_recording.h"
 
 #include "base/error.h"
-#include "base/strings.h"
 #include "base/units.h"
+#include "recording/line_feeder.h"
 #include "recording/text_survey.h"
 
 namespace zond {
 namespace {
-
-constexpr size_t kLongestLine = 60'000;  // An event's strings are found by 16-bit offsets.
-constexpr size_t kTextBlockSize = 256 * kKibibyte;
-
-// Gives a file's lines to a parser, a block at a time.
-class LineFeeder {
- public:
-  LineFeeder(const InputFile& file, uint64_t offset, TextParser& parser)
-      : file_(file), offset_(offset), parser_(parser) {
-    const std::string start = file.read_some(0, kLongestLine);
-    if (!contains(start, "\n") && contains(start, "\r")) separator_ = '\r';
-  }
-
-  // Of the next line.
-  uint64_t offset() const { return offset_; }
-  bool is_at_line_start() const { return !is_in_long_line_; }
-
-  bool feed_block() {
-    const size_t size = file_.read(offset_, block_.get(), kTextBlockSize);
-    std::string_view text(block_.get(), size);
-    for (size_t end = 0; (end = text.find(separator_)) != text.npos; text.remove_prefix(end + 1)) {
-      feed(text.substr(0, end));
-    }
-    const bool is_last = size < kTextBlockSize;
-    if (is_last && (!text.empty() || is_in_long_line_)) feed(text);
-    if (text.size() > kLongestLine) is_in_long_line_ = true;
-    offset_ += is_in_long_line_ ? size : size - text.size();
-    return !is_last;
-  }
-
- private:
-  void feed(std::string_view line) {
-    if (std::exchange(is_in_long_line_, false) || line.size() > kLongestLine) return parser_.skip_long_line();
-    parser_.parse(line);
-  }
-
-  const InputFile& file_;
-  uint64_t offset_;
-  TextParser& parser_;
-  std::unique_ptr<char[]> block_ = std::make_unique_for_overwrite<char[]>(kTextBlockSize);
-  char separator_ = '\n';
-  bool is_in_long_line_ = false;
-};
 
 // The second reading: it makes a record of each event, in the formats that the survey made up.
 class TextEncoder final : public TextHandler {

@@ -52,16 +52,18 @@ void Btf::for_each_enumerator(uint32_t id, Visit visit) const {
   }
 }
 
-std::optional<Prototype> Btf::find_function(std::string_view name) const {
-  const std::hash<std::string_view> hash;
-  if (functions_.empty()) {
-    for (uint32_t id = first_own_id(), end = btf__type_cnt(btf_); id < end; ++id) {
-      const btf_type* type = btf__type_by_id(btf_, id);
-      if (btf_is_func(type)) functions_.emplace_back(hash(name_at(type->name_off)), id);
-    }
-    std::sort(functions_.begin(), functions_.end());
+void Btf::index_functions() const {
+  if (!functions_.empty()) return;
+  for (uint32_t id = first_own_id(), end = btf__type_cnt(btf_); id < end; ++id) {
+    const btf_type* type = btf__type_by_id(btf_, id);
+    if (btf_is_func(type)) functions_.emplace_back(std::hash<std::string_view>()(name_at(type->name_off)), id);
   }
-  const size_t wanted = hash(name);
+  std::sort(functions_.begin(), functions_.end());
+}
+
+std::optional<Prototype> Btf::find_function(std::string_view name) const {
+  index_functions();
+  const size_t wanted = std::hash<std::string_view>()(name);
   for (auto at = std::lower_bound(functions_.begin(), functions_.end(), std::pair(wanted, 0U));
        at != functions_.end() && at->first == wanted; ++at) {
     const uint32_t id = at->second;

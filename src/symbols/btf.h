@@ -23,6 +23,7 @@ class Btf : public TypeSource {
 
   // These look at a module's own names only. The first call of each makes an index.
   std::optional<Prototype> find_function(std::string_view name) const;
+  void index_functions() const;                                         // as the first find_function() does
   std::optional<int64_t> find_enumerator(std::string_view name) const;  // nothing if two enums disagree on it
 
   Type find_record(std::string_view name) const override;

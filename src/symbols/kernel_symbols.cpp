@@ -13,7 +13,9 @@ constexpr uint64_t kSmallestPage = 4096;
 
 // "ffffffff81000000 T name\t[module]"; the list of call sites has no type.
 bool parse_symbol_line(std::string_view line, bool has_type, KernelSymbol& symbol) {
-  const char* end = std::from_chars(line.data(), line.data() + line.size(), symbol.address, 16).ptr;
+  const bool is_high = has_prefix(line, "ffffffff") && line.find(' ') == 16;  // as nearly all are
+  const char* end = std::from_chars(line.data() + (is_high ? 8 : 0), line.data() + line.size(), symbol.address, 16).ptr;
+  if (is_high) symbol.address |= 0xffffffff00000000;
   const size_t digits = end - line.data();
   const size_t name_start = digits + (has_type ? 3 : 1);
   if (digits == 0 || line.size() <= name_start || *end != ' ') return false;
@@ -54,63 +56,59 @@ void put_address(TextBuffer& out, uint64_t address) {
 
 }  // namespace
 
-KernelSymbols::KernelSymbols(std::string kallsyms)
-    : text_(std::make_shared<const std::string>(std::move(kallsyms))), symbols_(parse_symbols(*text_, true)) {
-  index();
+KernelSymbols::KernelSymbols(std::string text, bool only_call_sites) : only_call_sites_(only_call_sites) {
+  auto table = std::make_shared<Table>();
+  table->text = std::move(text);
+  table->symbols = parse_symbols(table->text, !only_call_sites);
+  index(*table);
+  table_ = std::move(table);
 }
 
-KernelSymbols KernelSymbols::from_call_sites(std::string addresses) {
-  KernelSymbols table;
-  table.text_ = std::make_shared<const std::string>(std::move(addresses));
-  table.symbols_ = parse_symbols(*table.text_, false);
-  table.only_call_sites_ = true;
-  table.index();
-  return table;
-}
-
-void KernelSymbols::index() {
+void KernelSymbols::index(Table& table) {
+  std::vector<KernelSymbol>& symbols = table.symbols;
   // The kernel's own symbols come sorted, and only the modules' after them need the work.
   const auto by_address = [](const KernelSymbol& a, const KernelSymbol& b) { return a.address < b.address; };
-  const auto unsorted = std::is_sorted_until(symbols_.begin(), symbols_.end(), by_address);
-  std::stable_sort(unsorted, symbols_.end(), by_address);
-  std::inplace_merge(symbols_.begin(), unsorted, symbols_.end(), by_address);
+  const auto unsorted = std::is_sorted_until(symbols.begin(), symbols.end(), by_address);
+  std::stable_sort(unsorted, symbols.end(), by_address);
+  std::inplace_merge(symbols.begin(), unsorted, symbols.end(), by_address);
 
-  has_addresses_ = !symbols_.empty() && symbols_.back().address != 0;
+  has_addresses_ = !symbols.empty() && symbols.back().address != 0;
   if (!has_addresses_) return;
 
-  addresses_.resize(symbols_.size());
+  table.addresses.resize(symbols.size());
   const KernelSymbol* next = nullptr;
-  for (size_t i = symbols_.size(); i-- > 0;) {
-    KernelSymbol& symbol = symbols_[i];
-    if (i + 1 < symbols_.size() && symbols_[i + 1].address != symbol.address) next = &symbols_[i + 1];
+  for (size_t i = symbols.size(); i-- > 0;) {
+    KernelSymbol& symbol = symbols[i];
+    if (i + 1 < symbols.size() && symbols[i + 1].address != symbol.address) next = &symbols[i + 1];
     // The last symbol of a module must not claim the unnamed code that lies before the next module.
     const uint64_t distance = next == nullptr ? kLargestSymbol : next->address - symbol.address;
     const bool is_last = distance >= kLargestSymbol || next->module != symbol.module;
     const uint64_t rest_of_page = kSmallestPage - symbol.address % kSmallestPage;
     symbol.size = only_call_sites_ ? 1 : is_last ? std::min(distance, rest_of_page) : distance;
-    addresses_[i] = symbol.address;
+    table.addresses[i] = symbol.address;
   }
 }
 
 const KernelSymbol* KernelSymbols::find(uint64_t address) const {
-  size_t i = std::upper_bound(addresses_.begin(), addresses_.end(), address) - addresses_.begin();
-  if (i-- == 0 || addresses_[i] == 0) return nullptr;
-  while (i > 0 && addresses_[i - 1] == addresses_[i]) --i;  // Of aliases, the kernel prints the first.
-  return address - addresses_[i] < symbols_[i].size ? &symbols_[i] : nullptr;
+  const std::vector<uint64_t>& addresses = table_->addresses;
+  size_t i = std::upper_bound(addresses.begin(), addresses.end(), address) - addresses.begin();
+  if (i-- == 0 || addresses[i] == 0) return nullptr;
+  while (i > 0 && addresses[i - 1] == addresses[i]) --i;  // Of aliases, the kernel prints the first.
+  return address - addresses[i] < all()[i].size ? &all()[i] : nullptr;
 }
 
 std::span<const KernelSymbol> KernelSymbols::aliases_of(const KernelSymbol& symbol) const {
   const KernelSymbol* first = &symbol;
   const KernelSymbol* last = &symbol;
-  while (symbol.address != 0 && first != &symbols_.front() && (first - 1)->address == symbol.address) --first;
-  while (symbol.address != 0 && last != &symbols_.back() && (last + 1)->address == symbol.address) ++last;
+  while (symbol.address != 0 && first != &all().front() && (first - 1)->address == symbol.address) --first;
+  while (symbol.address != 0 && last != &all().back() && (last + 1)->address == symbol.address) ++last;
   return {first, last + 1};
 }
 
 const KernelSymbol* KernelSymbols::find_by_name(std::string_view name) const {
   const auto found =
-      std::find_if(symbols_.begin(), symbols_.end(), [&](const KernelSymbol& symbol) { return symbol.name == name; });
-  return found == symbols_.end() ? nullptr : &*found;
+      std::find_if(all().begin(), all().end(), [&](const KernelSymbol& symbol) { return symbol.name == name; });
+  return found == all().end() ? nullptr : &*found;
 }
 
 void KernelSymbols::put_name(TextBuffer& out, uint64_t address) const {

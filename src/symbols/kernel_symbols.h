@@ -21,22 +21,24 @@ struct KernelSymbol {
   bool is_code() const { return (type | 32) == 't' || (type | 32) == 'w'; }
 };
 
-// The kernel's symbol table. Copies share the text that the symbols point into.
+// The kernel's symbol table. Copies share it.
 class KernelSymbols {
  public:
   KernelSymbols() = default;
+  KernelSymbols(const KernelSymbols&) = default;  // A move would leave no table.
+  KernelSymbols& operator=(const KernelSymbols&) = default;
 
   // From the text of /proc/kallsyms.
-  explicit KernelSymbols(std::string kallsyms);
+  explicit KernelSymbols(std::string kallsyms) : KernelSymbols(std::move(kallsyms), false) {}
 
   // From available_filter_functions_addrs. It leaves functions out, so only these very addresses get a name.
-  static KernelSymbols from_call_sites(std::string addresses);
+  static KernelSymbols from_call_sites(std::string addresses) { return {std::move(addresses), true}; }
 
   // By address. When the kernel hides addresses they are all 0, and the names are still there.
-  const std::vector<KernelSymbol>& all() const { return symbols_; }
+  const std::vector<KernelSymbol>& all() const { return table_->symbols; }
   bool has_addresses() const { return has_addresses_; }
   bool knows_only_call_sites() const { return only_call_sites_; }
-  std::string_view text() const { return text_ ? std::string_view(*text_) : std::string_view(); }
+  std::string_view text() const { return table_->text; }
 
   // The symbol that covers the address, or null.
   const KernelSymbol* find(uint64_t address) const;
@@ -52,11 +54,16 @@ class KernelSymbols {
   void put_name_and_offset(TextBuffer& out, uint64_t address) const;
 
  private:
-  void index();
+  struct Table {
+    std::string text;
+    std::vector<KernelSymbol> symbols;
+    std::vector<uint64_t> addresses;  // of the symbols, packed for the search
+  };
 
-  std::shared_ptr<const std::string> text_;
-  std::vector<KernelSymbol> symbols_;
-  std::vector<uint64_t> addresses_;  // of symbols_, packed for the search
+  KernelSymbols(std::string text, bool only_call_sites);
+  void index(Table& table);
+
+  std::shared_ptr<const Table> table_ = std::make_shared<Table>();
   bool has_addresses_ = false;
   bool only_call_sites_ = false;
 };

@@ -37,7 +37,7 @@ std::optional<wire::Frame> Agent::receive(bool until_interrupted) {
 }
 
 Agent::Received Agent::await(Ticket ticket) {
-  if (ticket >= replies_) connection_.write(std::exchange(unsent_, {}));
+  if (ticket >= replies_) send_posted();
   while (ticket >= replies_) {
     const auto frame = receive(patience_ == Patience::until_interrupted);
     if (!frame) throw Interrupted();

@@ -39,7 +39,7 @@ class Agent {
   template <typename Message>
   void send(const Message& message) {
     wire::append_frame(unsent_, message);
-    connection_.write(std::exchange(unsent_, {}));
+    send_posted();
   }
 
   // A posted request waits for the next one whose reply is needed, and shares its round trip.
@@ -49,6 +49,8 @@ class Agent {
     wire::append_frame(unsent_, request);
     return requests_++;
   }
+
+  void send_posted() { connection_.write(std::exchange(unsent_, {})); }
 
   // Throws the agent's Failure as an Error. Messages of a running capture that come first are kept for next_message().
   template <typename Reply>

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/interruption.h"
+#include "base/job.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
 #include "plan/event_steps.h"
@@ -15,6 +16,7 @@
 #include "plan/tracepoints.h"
 #include "plan/watchpoints.h"
 #include "symbols/binary_finder.h"
+#include "symbols/btf.h"
 #include "target/live_stream.h"
 #include "target/remote_reader.h"
 #include "target/survey.h"
@@ -31,6 +33,8 @@ constexpr ptrdiff_t kMostSearchedMembers = 32;
 std::string format_path(std::string_view event) { return "events/" + std::string(event) + "/format"; }
 
 std::string status_path(Tid task) { return "/proc/" + std::to_string(task) + "/status"; }
+
+bool names_kernel_values(const Probe& probe) { return is_identifier(probe.where) && names_source_values(probe); }
 
 }  // namespace
 
@@ -122,6 +126,20 @@ bool Capture::needs_kernel_symbols() const {
          !std::all_of(probes.begin(), probes.end(), is_in_user_code);
 }
 
+// The kernel takes longer to list its symbols than to do anything else that tracepoints need, and few print one.
+// Over a link they come from the cache, and asking later would cost a round trip.
+bool Capture::may_postpone_symbols() const {
+  const Request& request = settings_.request;
+  const auto is_tracepoint = [this](const Probe& probe) { return !find_tracepoints(kernel_, probe.where).empty(); };
+  return transport_.is_local() && !settings_.is_saved && !request.probes.empty() &&
+         std::all_of(request.probes.begin(), request.probes.end(), is_tracepoint) && !request.stack &&
+         !request.printk && !request.histogram && !request.ring && request.modules.empty() && request.tracer.empty();
+}
+
+void Capture::read_kallsyms() {
+  kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
+}
+
 void Capture::survey_names() {
   const std::vector<Probe> probes = settings_.request.all_probes();
   std::vector<std::string> wheres;
@@ -130,12 +148,21 @@ void Capture::survey_names() {
   survey_tracepoints(*agent_, kernel_, wheres);
   const auto needs_only_kallsyms = [this](const Probe& probe) {
     if (settings_.request.follows_errors) return false;
-    const bool is_one_kprobe = is_identifier(probe.where) && names_source_values(probe);
-    return is_one_kprobe || probe.where.starts_with("syscall:") || probe.where.starts_with("watch:") ||
+    return names_kernel_values(probe) || probe.where.starts_with("syscall:") || probe.where.starts_with("watch:") ||
            !find_tracepoints(kernel_, probe.where).empty();
   };
+  are_symbols_postponed_ = may_postpone_symbols();
+  if (are_symbols_postponed_) return;
   if (std::all_of(probes.begin(), probes.end(), needs_only_kallsyms)) {
-    kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
+    // Another core reads the types meanwhile. If they are damaged, the planner finds that out again.
+    std::optional<Job> types;
+    if (transport_.is_local() && std::any_of(probes.begin(), probes.end(), names_kernel_values)) {
+      types.emplace([this] {
+        if (const Btf* btf = kernel_.sources->btf("")) btf->index_functions();
+      });
+      types->start();
+    }
+    read_kallsyms();
   } else if (needs_kernel_symbols()) {
     survey_symbols(*agent_, kernel_);
   }
@@ -207,6 +234,10 @@ bool Capture::try_apply() {
     remote->ask_ahead(trace_queries());
     remote->ask_ahead({wire::FileQuery{"printk_formats"}});
   }
+  if (transport_.is_local() && settings_.request.user_stack) {
+    agent_->send_posted();
+    if (auto library = read_c_library(*kernel_.sources)) plan_.selection.binaries.push_back(std::move(library));
+  }
   const std::vector<wire::StepFailure> failures = agent_->reply_to<wire::Applied>(applying).failures;
   for (const wire::StepFailure& failure : failures) {
     if (failure.index >= plan_.steps.size()) throw Error("zond-agent reported a step that does not exist");
@@ -273,9 +304,6 @@ void Capture::describe_trace() {
     for (const ProbeEvent& event : plan_.selection.function_events) info_.graph_roots.push_back(event.name);
   }
   if (plan_.buffers.empty()) return;
-  if (!kernel_.symbols.has_addresses() && !kernel_.symbols.all().empty()) {
-    settings_.note("kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names");
-  }
 
   const Files files = agent_->read(trace_queries());
   if (files.has("/proc/diskstats"))
@@ -291,6 +319,13 @@ void Capture::describe_trace() {
   }
   if (settings_.request.user_stack) add_user_stack_format(info_);
   TaskTracker::add_snapshot(*agent_, files, info_.tasks);
+  if (are_symbols_postponed_ && needs_symbols_to_print(info_)) {
+    read_kallsyms();
+    info_.symbols = kernel_.symbols;
+  }
+  if (!kernel_.symbols.has_addresses() && !kernel_.symbols.all().empty()) {
+    settings_.note("kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names");
+  }
   survey_print_formats(*agent_, info_);
 }
 

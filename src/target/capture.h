@@ -18,6 +18,7 @@ struct CaptureSettings {
   wire::Spawn command;       // no arguments for none
   uint64_t duration_ns = 0;  // 0 for no limit
   std::string command_line;  // zond's own
+  bool is_saved = false;     // so it must have all that any reader may need
   std::function<void(const std::string&)> note = [](const std::string&) {};
 };
 
@@ -60,6 +61,8 @@ class Capture {
   void check_scope();
   void prepare_for_programs();
   bool needs_kernel_symbols() const;
+  bool may_postpone_symbols() const;
+  void read_kallsyms();
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
   std::vector<wire::FileQuery> trace_queries() const;
@@ -80,6 +83,7 @@ class Capture {
   Plan plan_;
   TraceInfo info_;
   std::vector<PageLayout> layouts_;  // of each of the plan's buffers
+  bool are_symbols_postponed_ = false;
   bool needs_undo_ = false;
   bool has_run_ = false;
 };

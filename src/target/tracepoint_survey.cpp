@@ -98,6 +98,15 @@ void survey_tracepoints(Agent& agent, Kernel& kernel, const std::vector<std::str
   }
 }
 
+bool needs_symbols_to_print(const TraceInfo& info) {
+  const auto may_print_symbols = [&](const ProbeEvent& probe) {
+    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    return format != nullptr && !is_message(format->kind) && format->may_print_symbols();
+  };
+  // Only the symbols say in which module's BTF to look for a name.
+  return std::any_of(info.probes.begin(), info.probes.end(), may_print_symbols) || !unresolved_names_of(info).empty();
+}
+
 void survey_print_formats(Agent& agent, TraceInfo& info) {
   const auto names = unresolved_names_of(info);
   std::vector<wire::FileQuery> queries = {{"printk_formats"}};

@@ -15,4 +15,7 @@ void survey_tracepoints(Agent& agent, Kernel& kernel, const std::vector<std::str
 // Reads what the print formats of the trace's probes refer to: the kernel's strings, and enumerators from BTF.
 void survey_print_formats(Agent& agent, TraceInfo& info);
 
+// Of a trace of tracepoints and marks alone.
+bool needs_symbols_to_print(const TraceInfo& info);
+
 }  // namespace zond

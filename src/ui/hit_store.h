@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "analysis/hit.h"
 #include "decode/trace_info.h"
+#include "ui/huge_pages.h"
 
 namespace zond {
 
@@ -43,7 +43,7 @@ class HitStore {
 
   const TraceInfo& info_;
   std::vector<const Site*> sites_;  // by index
-  std::vector<std::unique_ptr<char[]>> chunks_;
+  std::pmr::monotonic_buffer_resource chunks_{huge_pages()};
   std::vector<char*> groups_;
   char* end_ = nullptr;
   char* limit_ = nullptr;

@@ -12,7 +12,7 @@ constexpr size_t kDeepestLane = 128;
 }  // namespace
 
 Lanes::Group& Lanes::group_of(Group::Is is, int64_t id) {
-  Group& group = groups_[{is, id}];
+  Group& group = groups_.try_emplace({is, id}, &memory_).first->second;
   group.is = is;
   group.id = id;
   return group;
@@ -55,7 +55,7 @@ void Lanes::on_finish(const TrackItem& item, uint64_t ts_ns) {
   if (track.depth > 0 && --track.depth < kDeepestLane) (*track.slices)[track.depth].back().to_ns = ts_ns;
 }
 
-void Lanes::place(Group& group, std::deque<std::deque<Slice>>& lanes, size_t depth, const Slice& slice) {
+void Lanes::place(Group& group, Levels& lanes, size_t depth, const Slice& slice) {
   while (depth < lanes.size() && !lanes[depth].empty() && lanes[depth].back().to_ns > slice.from_ns) ++depth;
   if (depth >= kDeepestLane) return;
   if (depth >= lanes.size()) lanes.resize(depth + 1);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/timeline.h"
+#include "ui/huge_pages.h"
 
 namespace zond {
 
@@ -32,16 +33,20 @@ class Lanes final : public TimelineSink {
     double value;
   };
 
+  using Levels = std::pmr::deque<std::pmr::deque<Slice>>;
+
   // What one CPU, task or counter has.
   struct Group {
     enum class Is : uint8_t { cpu, counter, task };
+
+    explicit Group(std::pmr::memory_resource* memory) : slices(memory), instants(memory) {}
 
     Is is = Is::task;
     int64_t id = 0;  // the CPU's number, the task's key or the counter's track
     std::string name;
     uint64_t item_count = 0;
-    std::map<Track::Kind, std::deque<std::deque<Slice>>> slices;  // by depth
-    std::deque<Instant> instants;
+    std::pmr::map<Track::Kind, Levels> slices;  // by depth
+    std::pmr::deque<Instant> instants;
     std::deque<Sample> samples;
     double least = 0;
     double most = 0;
@@ -68,16 +73,17 @@ class Lanes final : public TimelineSink {
  private:
   struct TrackLanes {
     Group* group = nullptr;
-    std::deque<std::deque<Slice>>* slices = nullptr;
+    Levels* slices = nullptr;
     size_t depth = 0;  // begun and not finished
   };
 
   Group& group_of(Group::Is is, int64_t id);
   uint32_t intern(std::string_view name);
   uint32_t name_of(const TrackItem& item);
-  static void place(Group& group, std::deque<std::deque<Slice>>& lanes, size_t depth, const Slice& slice);
+  static void place(Group& group, Levels& lanes, size_t depth, const Slice& slice);
 
   TaskTable& tasks_;
+  std::pmr::monotonic_buffer_resource memory_{huge_pages()};
   std::map<std::pair<Group::Is, int64_t>, Group> groups_;
   std::vector<Group*> cpus_;
   std::vector<const Group*> arranged_;

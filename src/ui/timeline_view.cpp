@@ -26,7 +26,7 @@ class LaneWriter {
 
   // Four numbers for each: from, to, the index of its name, and how many it stands for.
   template <typename Item>
-  void write(const std::deque<Item>& items) {
+  void write(const std::pmr::deque<Item>& items) {
     auto at =
         std::partition_point(items.begin(), items.end(), [&](const Item& item) { return item.end_ns() < from_ns_; });
     while (at != items.end() && at->from_ns <= to_ns_) {

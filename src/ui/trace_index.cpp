@@ -29,7 +29,7 @@ TraceIndex::TraceIndex(std::unique_ptr<Recording> source, const GraphOptions& op
   read(progress, most_events);
   if (event_count == 0) span = {0, 0};
   totals.lost = std::max(totals.lost, lost_);
-  summed_counts = summed_.rows();
+  summed_counts = by_cpu_.summed_rows();
   cpu_counts = by_cpu_.rows();
   lanes.arrange();
   flame = flame_builder_.flame();
@@ -81,7 +81,6 @@ void TraceIndex::name_paths() {
 }
 
 void TraceIndex::on_hit(const Hit& hit) {
-  summed_.add(hit);
   by_cpu_.add(hit);
   hits.add(hit);
   timeline_.on_hit(hit);

@@ -75,7 +75,6 @@ class TraceIndex final : private TraceSink {
   void on_loss(const Loss& loss) override;
   void on_end() override { timeline_.on_end(); }
 
-  Counts summed_{false};
   Counts by_cpu_{true};
   std::vector<SiteDurations> durations_;  // by site
   uint64_t lost_ = 0;
