@@ -8,7 +8,7 @@
 namespace zond {
 namespace {
 
-constexpr size_t kHitChunkSize = 4 * kMebibyte;
+constexpr size_t kHitChunkSize = 256 * kKibibyte;
 
 // After it come the record and then the parts that it announces, in this order. All but the duration have a length.
 struct [[gnu::packed]] StoredHit {

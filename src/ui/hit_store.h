@@ -4,7 +4,7 @@
 
 #include "analysis/hit.h"
 #include "decode/trace_info.h"
-#include "ui/huge_pages.h"
+#include "ui/index_memory.h"
 
 namespace zond {
 
@@ -43,7 +43,7 @@ class HitStore {
 
   const TraceInfo& info_;
   std::vector<const Site*> sites_;  // by index
-  std::pmr::monotonic_buffer_resource chunks_{huge_pages()};
+  IndexMemory chunks_;
   std::vector<char*> groups_;
   char* end_ = nullptr;
   char* limit_ = nullptr;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/timeline.h"
-#include "ui/huge_pages.h"
+#include "ui/index_memory.h"
 
 namespace zond {
 
@@ -83,7 +83,7 @@ class Lanes final : public TimelineSink {
   static void place(Group& group, Levels& lanes, size_t depth, const Slice& slice);
 
   TaskTable& tasks_;
-  std::pmr::monotonic_buffer_resource memory_{huge_pages()};
+  IndexMemory memory_;
   std::map<std::pair<Group::Is, int64_t>, Group> groups_;
   std::vector<Group*> cpus_;
   std::vector<const Group*> arranged_;
