@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "base/job.h"
 #include "recording/input_file.h"
@@ -8,28 +9,34 @@
 
 namespace zond {
 
-// Gives a file's lines to a parser, a block at a time, while another thread reads the block that comes next.
+// Gives a file's lines to a parser, a block at a time, while another thread reads and scans the block that comes next.
 class LineFeeder {
  public:
   LineFeeder(const InputFile& file, uint64_t offset, TextParser& parser);
 
   // Of the next line.
-  uint64_t offset() const { return offset_; }
-  bool is_at_line_start() const { return !is_in_long_line_; }
+  uint64_t offset() const { return block_.end_offset; }
+  bool is_at_line_start() const { return !block_.ends_in_long_line; }
 
   // False after the last.
   bool feed_block();
 
  private:
-  void feed(std::string_view line);
+  struct alignas(128) Block {
+    std::unique_ptr<char[]> bytes;
+    std::vector<std::optional<ScannedLine>> lines;  // nothing for one that is too long
+    uint64_t end_offset = 0;
+    bool ends_in_long_line = false;
+    bool is_last = false;
+  };
 
-  uint64_t offset_;
+  void read_ahead();
+
+  Block block_;
+  Block ahead_;  // the job's
+  const InputFile& file_;
   TextParser& parser_;
   char separator_ = '\n';
-  bool is_in_long_line_ = false;
-  std::unique_ptr<char[]> block_;
-  std::unique_ptr<char[]> ahead_;  // the job's, as its size is
-  size_t ahead_size_ = 0;
   Job job_;
 };
 

@@ -10,7 +10,7 @@ namespace zond {
 namespace {
 
 constexpr uint64_t kReadAheadInAll = 8 * kMebibyte;
-constexpr uint64_t kLongestReadAhead = 256 * kKibibyte;
+constexpr uint64_t kLongestReadAhead = kMebibyte;
 constexpr uint64_t kMostChunkMemory = 1024 * kMebibyte;
 
 // The cursors that have a record, with the earliest on top. Ties go to the stream that comes first in the file.

@@ -32,18 +32,26 @@ bool starts_html(std::string_view line) {
 TextParser::TextParser(TextHandler& handler, const TextForesight& foresight)
     : handler_(handler), takes_bare_lines_(!foresight.has_certain_lines), running_(foresight.first_tasks) {}
 
-void TextParser::parse(std::string_view line) {
+ScannedLine::ScannedLine(std::string_view line) : text(line) {
+  if (text.starts_with('\xef')) take_prefix(text, "\xef\xbb\xbf");
+  while (text.ends_with('\r')) text.remove_suffix(1);
+  has_colors = text.find('\x1b') != text.npos;
+  body = parse_event_line(text, head);
+}
+
+void TextParser::parse(ScannedLine& scanned) {
   ++line_number_;
-  if (line.starts_with('\xef')) take_prefix(line, "\xef\xbb\xbf");
-  while (line.ends_with('\r')) line.remove_suffix(1);
-  if (line.find('\x1b') != line.npos) line = without_colors(line, plain_line_);
-  if (is_html_ && line.ends_with("\\n\\")) line.remove_suffix(3);  // Old systrace files hold a JavaScript string.
+  if (scanned.has_colors) scanned = ScannedLine(without_colors(scanned.text, plain_line_));
+  // Old systrace files hold a JavaScript string.
+  if (is_html_ && scanned.text.ends_with("\\n\\"))
+    scanned = ScannedLine(scanned.text.substr(0, scanned.text.size() - 3));
+  const std::string_view line = scanned.text;
   if (stack_ && parse_frame(line)) return;
 
   // A graph's comment can hold text that looks like a head, so where there is a graph it is tried first.
-  LineHead head;
   if (remarks_.has_graph && parse_unlabelled(line)) return;
-  if (const std::optional<std::string_view> body = parse_event_line(line, head)) {
+  if (const std::optional<std::string_view>& body = scanned.body) {
+    LineHead& head = scanned.head;
     const bool may_be_cpu_column = !head.comm.empty() && is_digit(head.comm[0]) && contains(head.comm, ") ");
     if (may_be_cpu_column && parse_unlabelled(line)) return;
     remarks_.foresight.has_certain_lines = true;
@@ -56,7 +64,10 @@ void TextParser::parse(std::string_view line) {
   remarks_.first_unparsed = trim(line).substr(0, 80);
 }
 
-void TextParser::skip_long_line() { parse(is_html_ && !is_in_html_trace_ ? "" : "(a line that is too long)"); }
+void TextParser::skip_long_line() {
+  ScannedLine stand_in(is_html_ && !is_in_html_trace_ ? "" : "(a line that is too long)");
+  parse(stand_in);
+}
 
 // The lines of the kernel's function_graph layout.
 bool TextParser::parse_unlabelled(std::string_view text) {

@@ -57,12 +57,22 @@ struct TextRemarks {
   std::vector<std::string> profile_tables;
 };
 
+// All that can be said of a line without those before it, so that another thread can do that part.
+struct ScannedLine {
+  explicit ScannedLine(std::string_view line);
+
+  std::string_view text;
+  LineHead head;
+  std::optional<std::string_view> body;  // if it has the head of an event
+  bool has_colors = false;
+};
+
 // Reads ftrace text line by line, and keeps what spans lines: open calls, stacks, and each CPU's task.
 class TextParser {
  public:
   TextParser(TextHandler& handler, const TextForesight& foresight);
 
-  void parse(std::string_view line);
+  void parse(ScannedLine& scanned);
   void skip_long_line();
   void finish() { end_stack(); }
 

@@ -144,6 +144,16 @@ TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
   EXPECT_EQ(traced.rows("event", "sys_enter").back()["fields"]["args"][0], 78);
 }
 
+TEST_F(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
+  ONLY_ON("6.12", "it does not depend on the kernel");
+  EXPECT_THAT(zond({"trace", "kmem:kmem_cache_alloc", "--", "true"}).out, HasSubstr("call_site=getname_flags"));
+  EXPECT_THAT(zond({"trace", "sched:sched_process_exit", "--stack", "--", "true"}).out, HasSubstr("=> do_exit"));
+  zond({"trace", "sched:sched_process_exit", "--save", "/tmp/plain.dat", "--", "true"});
+  const auto recording = open_recording(InputFile::open("/tmp/plain.dat"));
+  recording->load_symbols();
+  EXPECT_NE(recording->info().symbols.find_by_name("do_exit"), nullptr);
+}
+
 TEST_F(Tracepoints, AreListedWithTheirFieldsAndMistakesAreExplained) {
   ONLY_ON("6.12", "it does not depend on the kernel");
   EXPECT_THAT(zond({"list", "sched:sched_process_e*", "--fields"}).out,

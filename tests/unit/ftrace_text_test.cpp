@@ -156,12 +156,21 @@ TEST(FtraceText, ReadsTheReportOfTraceCmd) {
 
 TEST(FtraceText, SeeksInALongText) {
   std::string text;
-  for (int n = 0; n < 20'000; ++n)
+  for (int n = 0; n < 40'000; ++n)
     text += fmt::format("            bash-62      [000] ...1.     1.{:06}: e: n={}\n", n, n);
   const auto recording = open_bytes(text);
   EXPECT_EQ(recording->facts().totals.unparsed, 0U);
-  EXPECT_THAT(transcript_of(*recording, {1'015'000'000, 1'015'001'000}),
-              ElementsAre("1015000000 [0] bash-62 e: n=15000", "1015001000 [0] bash-62 e: n=15001"));
+  EXPECT_THAT(transcript_of(*recording, {1'035'000'000, 1'035'001'000}),
+              ElementsAre("1035000000 [0] bash-62 e: n=35000", "1035001000 [0] bash-62 e: n=35001"));
+}
+
+TEST(FtraceText, LosesNoLineAmongVeryManyShortOnesOrAfterAVeryLongOne) {
+  const auto recording =
+      open_bytes("a-1 [000] 1.000000: e: n=1" + std::string(70'000, '\n') + "a-1 [000] 2.000000: e: n=2\n" +
+                 std::string(2'500'000, 'x') + "\na-1 [000] 3.000000: e: n=3");
+  EXPECT_EQ(recording->facts().totals.unparsed, 1U);
+  EXPECT_THAT(transcript_of(*recording),
+              ElementsAre("1000000000 [0] a-1 e: n=1", "2000000000 [0] a-1 e: n=2", "3000000000 [0] a-1 e: n=3"));
 }
 
 TEST(FtraceText, DamageToOneLineLeavesTheOthers) {
