@@ -42,7 +42,7 @@ per_call() { "${@:2}" 2>&1 | tee output | sed -n 's/^ns per call: //p' | grep . 
 # compare TITLE UNIT DIVISOR OURS PEER...: the medians, and ours as a share of the least of the peers'.
 compare() {
   for file in "${@:4}"; do echo "$file $(median "$file")"; done | awk -v title="$1" -v unit="$2" -v divisor="$3" '
-    { text = text sprintf("%s %s %.4g %s", NR > 1 ? "," : "", $1, $2 / divisor, unit) }
+    { text = text sprintf("%s %s %.*f %s", NR > 1 ? "," : "", $1, divisor > 1 ? 2 : 0, $2 / divisor, unit) }
     NR == 1 { ours = $2 }
     NR == 2 || (NR > 2 && $2 < best) { best = $2 }
     END { printf "%s:%s; ratio %s\n", title, text, best ? sprintf("%.2f", ours / best) : ours ? "infinite" : "equal" }'

@@ -42,7 +42,7 @@ Agent::Received Agent::await(Ticket ticket) {
     const auto frame = receive(patience_ == Patience::until_interrupted);
     if (!frame) throw Interrupted();
     if (frame->is<wire::Pages>() || frame->is<wire::Round>() || frame->is<wire::Stopped>()) {
-      kept_.push_back({frame->type, std::string(frame->payload)});
+      keep(*frame);
     } else if (frame->is<wire::Surroundings>()) {
       surroundings_ = frame->as<wire::Surroundings>();
     } else if (frame->is<wire::AnswersBegun>()) {
@@ -66,11 +66,28 @@ void Agent::add_beginning(Ticket ticket, wire::Answers& answers) {
   answers.files = std::move(beginning.mapped());
 }
 
+void Agent::keep(const wire::Frame& frame) {
+  kept_.push_back({frame.type, std::string(frame.payload)});
+  kept_bytes_ += frame.payload.size();
+}
+
+void Agent::read_ahead(uint64_t most_bytes) {
+  try {
+    while (kept_bytes_ < most_bytes && connection_.has_more()) {
+      if (const auto frame = receive(false)) keep(*frame);
+    }
+  } catch (const AgentLost&) {
+    // next_message() throws it again, after all that came before.
+  }
+}
+
 std::optional<wire::Frame> Agent::next_message() {
+  if (is_interrupted() && !std::exchange(has_reported_interruption_, true)) return std::nullopt;
   if (!kept_.empty()) {
     const uint8_t type = kept_.front().type;
     current_ = std::move(kept_.front().payload);
     kept_.pop_front();
+    kept_bytes_ -= current_.size();
     return wire::Frame{type, current_};
   }
   const auto frame = receive(!has_reported_interruption_);

@@ -71,6 +71,9 @@ class Agent {
   // The next Pages, Round or Stopped, valid until the next call; nothing, once, when an interruption comes.
   std::optional<wire::Frame> next_message();
 
+  // Keeps what a local agent has sent so far for next_message(), up to that much in all, so that it can send more.
+  void read_ahead(uint64_t most_bytes);
+
  private:
   struct Received {
     uint8_t type = 0;
@@ -78,6 +81,7 @@ class Agent {
   };
 
   Received await(Ticket ticket);
+  void keep(const wire::Frame& frame);
   void add_beginning(Ticket ticket, wire::Answers& answers);
   std::optional<wire::Frame> receive(bool until_interrupted);
 
@@ -92,6 +96,7 @@ class Agent {
   std::map<Ticket, std::vector<wire::FileAnswer>> begun_;
   uint64_t begun_size_ = 0;
   std::deque<Received> kept_;
+  uint64_t kept_bytes_ = 0;
   std::string current_;
   Patience patience_;
   bool has_reported_interruption_ = false;

@@ -100,6 +100,11 @@ bool Connection::read_more(bool until_interrupted) {
   }
 }
 
+bool Connection::has_more() const {
+  pollfd watched{.fd = process_.from_agent.get(), .events = POLLIN};
+  return !is_lost_ && ::poll(&watched, 1, 0) > 0;
+}
+
 wire::Frame Connection::expand(const wire::Frame& frame) {
   const auto compressed = frame.as<wire::Compressed>();
   // LZ4 cannot do better than 255 to 1.

@@ -30,6 +30,9 @@ class Connection {
   void write(ByteView bytes);
   std::optional<wire::Frame> receive(bool until_interrupted);
 
+  // Whether the agent has sent something that has not been read yet.
+  bool has_more() const;
+
   bool is_lost() const { return is_lost_; }
 
   // Waits for the agent to undo everything and exit. False if it was killed instead.

@@ -35,6 +35,14 @@ uint64_t round_interval_for(const Request& request, const Plan& plan) {
   return can_wait ? kRingRoundInterval : kRoundInterval;
 }
 
+// Taking pages costs far less than saving their events, so a recording gets through a burst by falling behind.
+// Over a link it is the link that cannot keep up, and user stacks must be unwound while their files are there.
+uint64_t backlog_for(const Prepared& prepared) {
+  const bool may_lag =
+      prepared.settings.is_saved && !prepared.agent.remote_reader() && !prepared.settings.request.user_stack;
+  return may_lag ? std::min(128 * kMebibyte, prepared.kernel.available_memory() / 16) : 0;
+}
+
 wire::Vigil vigil_for(const Prepared& prepared) {
   const Request& request = prepared.settings.request;
   wire::Vigil vigil{.alarms = prepared.plan.alarms,
@@ -130,6 +138,7 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   delivered_ns_ = printk_text_ ? printk_text_->start_ns() : start_ns_;
   sink_.on_time(delivered_ns_);
 
+  const uint64_t backlog_bytes = backlog_for(prepared_);
   for (;;) {
     const auto frame = next_message();
     if (!frame) {
@@ -138,6 +147,7 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
       take_pages(frame->as<wire::Pages>());
     } else if (frame->is<wire::Round>()) {
       end_round(frame->as<wire::Round>());
+      if (backlog_bytes > 0) agent.read_ahead(backlog_bytes);
     } else {
       return finish(frame->as<wire::Stopped>());
     }
