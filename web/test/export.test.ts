@@ -6,7 +6,7 @@ import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { readPerfetto } from './support/perfetto';
 import { change, eventTrace, graphTrace, hostileTask, hostileText, line } from './support/traces';
-import { attempt, checkout, launchChromium, program, records, scratchFile, zond } from './support/zond';
+import { attempt, checkout, launchChromium, program, scratchFile, zond } from './support/zond';
 
 const browser = await launchChromium();
 after(() => browser.close());
@@ -185,14 +185,18 @@ test('Export.TakesTheSelectionOfReport', () => {
 });
 
 test('Export.KeepsEveryEventOfARealRecording', (context) => {
-  const sample = join(checkout, '../shared/samples/trace.dat.xz');
-  if (!existsSync(sample)) return context.skip('../shared/samples is not there');
-  const file = scratchFile('sample.dat', execFileSync('xz', ['-dc', sample], { maxBuffer: 1 << 30 }));
-  const events = records<{ name: string }>('event', 'report', file);
-  const switches = events.filter(({ name }) => name === 'sched_switch').length;
-  assert(switches > 0);
-  assert.equal(readPerfetto(file).packets.filter((packet) => packet.includes('sched_switch {')).length, switches);
-  assert.equal(csvRows(file).length, events.length);
+  const samples = join(checkout, '../shared/samples');
+  if (!existsSync(samples)) return context.skip('../shared/samples is not there');
+  for (const { name, events, switches } of [
+    { name: 'trace.dat', events: 525, switches: 0 },
+    { name: 'trace_idle.dat', events: 43, switches: 23 },
+  ]) {
+    const file = scratchFile(name, execFileSync('xz', ['-dc', join(samples, `${name}.xz`)], { maxBuffer: 1 << 30 }));
+    const { packets } = readPerfetto(file);
+    const count = (part: string) => packets.filter((packet) => packet.includes(part)).length;
+    assert.deepEqual([count('sched_switch {'), count('TYPE_INSTANT')], [switches, events - switches], name);
+    assert.equal(csvRows(file).length, events, name);
+  }
 });
 
 test('Export.ReportStaysSmall', () => {
