@@ -24,7 +24,7 @@ void bind_marker_files(const Fd (&sources)[2], const std::string& folder) {
   for (size_t i = 0; i < std::size(sources); ++i) {
     const std::string place = folder + kMarkerFiles[i];
     if (!file_exists(place)) ::mknod(place.c_str(), S_IFREG | 0600, 0);
-    ::mount(("/proc/self/fd/" + std::to_string(sources[i].get())).c_str(), place.c_str(), nullptr, MS_BIND, nullptr);
+    ::mount(path_of(sources[i]).c_str(), place.c_str(), nullptr, MS_BIND, nullptr);
   }
 }
 

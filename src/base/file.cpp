@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -82,6 +83,15 @@ int try_list_directory(const std::string& path, std::vector<std::string>& names)
   std::sort(names.begin(), names.end());
   return 0;
 }
+
+Fd make_memory_file(std::string_view content, const std::string& what) {
+  Fd file(::memfd_create("zond", MFD_CLOEXEC));
+  if (const int error = file ? try_write_all(file.get(), content) : errno)
+    throw SystemError("cannot hold " + what, error);
+  return file;
+}
+
+std::string path_of(const Fd& file) { return "/proc/self/fd/" + std::to_string(file.get()); }
 
 std::pair<Fd, Fd> make_pipe() {
   int ends[2];

@@ -38,6 +38,12 @@ void write_file(const std::string& path, std::string_view content);
 // The names in a directory, sorted, without "." and "..".
 int try_list_directory(const std::string& path, std::vector<std::string>& names);
 
+// A file in memory, with no name and its position at its end. `what` is for the error.
+Fd make_memory_file(std::string_view content, const std::string& what);
+
+// A path that opens the same file, in this process.
+std::string path_of(const Fd& file);
+
 // The end to read, then the end to write.
 std::pair<Fd, Fd> make_pipe();
 

@@ -1,7 +1,6 @@
 #include "recording/input_file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -75,8 +74,7 @@ InputFile InputFile::open(const std::string& path) {
 }
 
 InputFile InputFile::from_bytes(std::string_view bytes, std::string name) {
-  Fd fd(::memfd_create("zond", MFD_CLOEXEC));
-  if (const int error = fd ? try_write_all(fd.get(), bytes) : errno) throw SystemError("cannot hold " + name, error);
+  Fd fd = make_memory_file(bytes, name);
   return unwrapped(InputFile(std::move(fd), std::move(name)));
 }
 

@@ -37,7 +37,7 @@ ReplacementFile::ReplacementFile(const std::string& path) : path_(path) {
 ReplacementFile::~ReplacementFile() { ::unlink(temporary_path_.c_str()); }
 
 void ReplacementFile::put_in_place() {
-  const std::string self = "/proc/self/fd/" + std::to_string(fd());
+  const std::string self = path_of(fd_);
   const bool has_name = file_exists(temporary_path_) ||
                         ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_path_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!has_name || ::rename(temporary_path_.c_str(), path_.c_str()) != 0)

@@ -2,10 +2,8 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -15,10 +13,7 @@ namespace {
 
 // libbpf before 1.4 reads a module's BTF only from a file.
 btf* parse_module_btf(ByteView data, btf* kernel) {
-  const Fd file(::memfd_create("btf", MFD_CLOEXEC));
-  if (!file) throw SystemError("cannot hold a module's BTF", errno);
-  if (const int error = try_write_all(file.get(), data)) throw SystemError("cannot hold a module's BTF", error);
-  return btf__parse_raw_split(("/proc/self/fd/" + std::to_string(file.get())).c_str(), kernel);
+  return btf__parse_raw_split(path_of(make_memory_file(data, "a module's BTF")).c_str(), kernel);
 }
 
 }  // namespace

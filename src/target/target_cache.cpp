@@ -1,7 +1,6 @@
 #include "target/target_cache.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -120,10 +119,7 @@ std::vector<uint64_t> TargetCache::stamps() const {
 
 void TargetCache::store_copy(uint64_t stamp, ByteView content) {
   if (!folder_.empty() && try_to_keep(folder_ + copy_name(stamp), content)) return;
-  Fd file(::memfd_create("zond", MFD_CLOEXEC));
-  const int error = file ? try_write_all(file.get(), content) : errno;
-  if (error != 0) throw SystemError("cannot keep a copy of a file of the target", error);
-  copies_in_memory_[stamp] = std::move(file);
+  copies_in_memory_[stamp] = make_memory_file(content, "a copy of a file of the target");
 }
 
 Fd TargetCache::open_copy(uint64_t stamp) const {

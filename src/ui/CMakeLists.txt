@@ -6,9 +6,16 @@ if(NOT ZOND_HAS_PAGE)
   return()
 endif()
 
+add_library(zond_http MODULE http/http_server.cpp)
+target_include_directories(zond_http PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(zond_http PRIVATE PkgConfig::httplib)
+set(http_module ${CMAKE_CURRENT_BINARY_DIR}/libzond_http.so)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(zond_ui STATIC ${sources})
-target_link_libraries(zond_ui PUBLIC zond_export PRIVATE PkgConfig::httplib)
-add_dependencies(zond_ui page)
+target_link_libraries(zond_ui PUBLIC zond_export PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(zond_ui page zond_http)
 set_source_files_properties(page_files.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
                                                       COMPILE_DEFINITIONS ZOND_PAGE_DIR="${page_dir}")
+set_source_files_properties(http_loader.cpp PROPERTIES OBJECT_DEPENDS ${http_module}
+                                                       COMPILE_DEFINITIONS ZOND_HTTP_MODULE="${http_module}")

@@ -1,22 +1,17 @@
 #include "ui/page_files.h"
 
-// Defines a string with the content of a file in ZOND_PAGE_DIR.
-#define ZOND_EMBED(symbol, file)                                                 \
-  asm(".pushsection .rodata\n.global " #symbol "\n.hidden " #symbol "\n" #symbol \
-      ":\n"                                                                      \
-      ".incbin \"" ZOND_PAGE_DIR "/" file "\"\n.byte 0\n.popsection");           \
-  extern "C" const char symbol[]  // NOLINT(bugprone-macro-parentheses)
+#include "ui/embed.h"
 
-ZOND_EMBED(zond_page_html, "index.html");
-ZOND_EMBED(zond_page_script, "main.js");
-ZOND_EMBED(zond_page_style, "main.css");
+ZOND_EMBED(page_html, ZOND_PAGE_DIR "/index.html")
+ZOND_EMBED(page_script, ZOND_PAGE_DIR "/main.js")
+ZOND_EMBED(page_style, ZOND_PAGE_DIR "/main.css")
 
 namespace zond {
 
 std::optional<PageFile> find_page_file(std::string_view name) {
-  if (name.empty()) return PageFile{zond_page_html, "text/html; charset=utf-8"};
-  if (name == "main.js") return PageFile{zond_page_script, "text/javascript; charset=utf-8"};
-  if (name == "main.css") return PageFile{zond_page_style, "text/css; charset=utf-8"};
+  if (name.empty()) return PageFile{page_html(), "text/html; charset=utf-8"};
+  if (name == "main.js") return PageFile{page_script(), "text/javascript; charset=utf-8"};
+  if (name == "main.css") return PageFile{page_style(), "text/css; charset=utf-8"};
   return std::nullopt;
 }
 
