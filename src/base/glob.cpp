@@ -13,9 +13,8 @@ Glob::Glob(std::string_view pattern)
     : pattern_(pattern), literal_prefix_(std::min(pattern.find_first_of("*?[\\"), pattern.size())) {}
 
 bool Glob::matches(std::string_view text) const {
-  const std::string_view pattern = pattern_;
-  if (!text.starts_with(pattern.substr(0, literal_prefix_))) return false;
-  const std::string_view rest = pattern.substr(literal_prefix_);
+  if (!text.starts_with(literal_prefix())) return false;
+  const std::string_view rest = std::string_view(pattern_).substr(literal_prefix_);
   text.remove_prefix(literal_prefix_);
   if (rest.empty()) return text.empty();
   if (rest == "*") return true;

@@ -16,6 +16,9 @@ class Glob {
   bool matches(std::string_view text) const;
   const std::string& pattern() const { return pattern_; }
 
+  // What every match starts with.
+  std::string_view literal_prefix() const { return std::string_view(pattern_).substr(0, literal_prefix_); }
+
  private:
   std::string pattern_;
   size_t literal_prefix_;

@@ -11,6 +11,7 @@
 #include "plan/diagnosis.h"
 #include "target/overhead.h"
 #include "target/survey.h"
+#include "target/symbol_survey.h"
 
 namespace zond {
 namespace {

@@ -12,6 +12,7 @@
 #include "plan/listing.h"
 #include "plan/tracepoints.h"
 #include "target/survey.h"
+#include "target/symbol_survey.h"
 #include "target/tracepoint_survey.h"
 
 namespace zond {

@@ -26,11 +26,13 @@ std::vector<wire::FileQuery> Kernel::state_queries() {
   return queries;
 }
 
-std::vector<wire::FileQuery> Kernel::symbol_queries() { return {{"/proc/kallsyms"}, {"available_filter_functions"}}; }
-
 void Kernel::load_symbols(Files& answers) {
-  symbols = KernelSymbols(answers.take("/proc/kallsyms"));
-  function_list = std::make_shared<const std::string>(answers.take("available_filter_functions"));
+  symbols = KernelSymbols(answers.take(kKallsymsPath));
+  load_functions(answers.take(kFunctionListPath));
+}
+
+void Kernel::load_functions(std::string list) {
+  function_list = std::make_shared<const std::string>(std::move(list));
   functions.clear();
   functions.reserve(function_list->size() / 16);
   std::string_view rest = *function_list;

@@ -14,6 +14,9 @@
 
 namespace zond {
 
+constexpr const char* kKallsymsPath = "/proc/kallsyms";
+constexpr const char* kFunctionListPath = "available_filter_functions";
+
 // A line of available_filter_functions.
 struct TraceableFunction {
   std::string_view name;
@@ -45,9 +48,9 @@ struct Kernel {
   // The small files that tell what is built in, and who uses it.
   static std::vector<wire::FileQuery> state_queries();
 
-  // The two large ones, which are needed only for probes of kernel functions.
-  static std::vector<wire::FileQuery> symbol_queries();
+  // From the two large files, which are needed only for probes of kernel functions.
   void load_symbols(Files& answers);
+  void load_functions(std::string list);
 
   bool has_tracer(std::string_view name) const;
   bool has_kprobes() const { return files.has("kprobe_events"); }

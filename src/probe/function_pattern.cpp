@@ -18,6 +18,7 @@ FunctionPattern::FunctionPattern(std::string_view where) : name_("") {
 }
 
 bool FunctionPattern::matches(std::string_view symbol, std::string_view module) const {
+  if (!symbol.starts_with(name_.literal_prefix())) return false;
   if (module_ && (module.empty() || !module_->matches(module))) return false;
   if (!name_.matches(symbol)) {
     const size_t dot = symbol.find('.');

@@ -5,18 +5,14 @@
 #include <set>
 
 #include "base/interruption.h"
-#include "base/job.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
 #include "plan/event_steps.h"
 #include "plan/probe_kind.h"
 #include "plan/sharing.h"
-#include "plan/site_values.h"
 #include "plan/step_failure.h"
-#include "plan/tracepoints.h"
 #include "plan/watchpoints.h"
 #include "symbols/binary_finder.h"
-#include "symbols/btf.h"
 #include "target/live_stream.h"
 #include "target/remote_reader.h"
 #include "target/survey.h"
@@ -33,8 +29,6 @@ constexpr ptrdiff_t kMostSearchedMembers = 32;
 std::string format_path(std::string_view event) { return "events/" + std::string(event) + "/format"; }
 
 std::string status_path(Tid task) { return "/proc/" + std::to_string(task) + "/status"; }
-
-bool names_kernel_values(const Probe& probe) { return is_identifier(probe.where) && names_source_values(probe); }
 
 }  // namespace
 
@@ -116,56 +110,15 @@ void Capture::check_scope() {
   }
 }
 
-bool Capture::needs_kernel_symbols() const {
-  const Request& request = settings_.request;
-  const auto is_in_user_code = [&](const Probe& probe) {
-    return ProbeKind::of(probe, kernel_.sources.get()).is_in_user_code();
-  };
-  const std::vector<Probe> probes = request.all_probes();
-  return request.stack || request.printk || request.question == Request::Question::graph ||
-         !std::all_of(probes.begin(), probes.end(), is_in_user_code);
-}
-
-// The kernel takes longer to list its symbols than to do anything else that tracepoints need, and few print one.
-// Over a link they come from the cache, and asking later would cost a round trip.
-bool Capture::may_postpone_symbols() const {
-  const Request& request = settings_.request;
-  const auto is_tracepoint = [this](const Probe& probe) { return !find_tracepoints(kernel_, probe.where).empty(); };
-  return transport_.is_local() && !settings_.is_saved && !request.probes.empty() &&
-         std::all_of(request.probes.begin(), request.probes.end(), is_tracepoint) && !request.stack &&
-         !request.printk && !request.histogram && !request.ring && request.modules.empty() && request.tracer.empty();
-}
-
-void Capture::read_kallsyms() {
-  kernel_.symbols = KernelSymbols(agent_->read({{"/proc/kallsyms"}}).take("/proc/kallsyms"));
-}
-
 void Capture::survey_names() {
   const std::vector<Probe> probes = settings_.request.all_probes();
   std::vector<std::string> wheres;
   wheres.reserve(probes.size());
   for (const Probe& probe : probes) wheres.push_back(probe.where);
   survey_tracepoints(*agent_, kernel_, wheres);
-  const auto needs_only_kallsyms = [this](const Probe& probe) {
-    if (settings_.request.follows_errors) return false;
-    return names_kernel_values(probe) || probe.where.starts_with("syscall:") || probe.where.starts_with("watch:") ||
-           !find_tracepoints(kernel_, probe.where).empty();
-  };
-  are_symbols_postponed_ = may_postpone_symbols();
-  if (are_symbols_postponed_) return;
-  if (std::all_of(probes.begin(), probes.end(), needs_only_kallsyms)) {
-    // Another core reads the types meanwhile. If they are damaged, the planner finds that out again.
-    std::optional<Job> types;
-    if (transport_.is_local() && std::any_of(probes.begin(), probes.end(), names_kernel_values)) {
-      types.emplace([this] {
-        if (const Btf* btf = kernel_.sources->btf("")) btf->index_functions();
-      });
-      types->start();
-    }
-    read_kallsyms();
-  } else if (needs_kernel_symbols()) {
-    survey_symbols(*agent_, kernel_);
-  }
+  // Over a link the symbols come from the cache, and asking later would cost a round trip.
+  symbol_need_ = symbols_needed_by(settings_.request, kernel_, transport_.is_local() && !settings_.is_saved);
+  survey_for_planning(*agent_, kernel_, settings_.request, symbol_need_);
 }
 
 // Each binary by itself, so that one which seems to be missing does not hide the need for the next.
@@ -319,14 +272,16 @@ void Capture::describe_trace() {
   }
   if (settings_.request.user_stack) add_user_stack_format(info_);
   TaskTracker::add_snapshot(*agent_, files, info_.tasks);
-  if (are_symbols_postponed_ && needs_symbols_to_print(info_)) {
-    read_kallsyms();
+  const UnresolvedNames unresolved = unresolved_names_of(info_);
+  // Only the symbols say in which module's BTF to look for a name.
+  if (symbol_need_ == SymbolNeed::when_printed && (!unresolved.empty() || may_print_symbols(info_))) {
+    survey_kallsyms(*agent_, kernel_);
     info_.symbols = kernel_.symbols;
   }
   if (!kernel_.symbols.has_addresses() && !kernel_.symbols.all().empty()) {
     settings_.note("kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names");
   }
-  survey_print_formats(*agent_, info_);
+  survey_print_formats(*agent_, unresolved, info_);
 }
 
 CaptureOutcome Capture::run(EventSink& sink, uint64_t duration_ns) {

@@ -10,6 +10,7 @@
 #include "plan/plan.h"
 #include "target/agent.h"
 #include "target/cgroup_filter.h"
+#include "target/symbol_survey.h"
 
 namespace zond {
 
@@ -60,9 +61,6 @@ class Capture {
   void rehearse_survey();
   void check_scope();
   void prepare_for_programs();
-  bool needs_kernel_symbols() const;
-  bool may_postpone_symbols() const;
-  void read_kallsyms();
   bool try_apply();
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
   std::vector<wire::FileQuery> trace_queries() const;
@@ -83,7 +81,7 @@ class Capture {
   Plan plan_;
   TraceInfo info_;
   std::vector<PageLayout> layouts_;  // of each of the plan's buffers
-  bool are_symbols_postponed_ = false;
+  SymbolNeed symbol_need_ = SymbolNeed::none;
   bool needs_undo_ = false;
   bool has_run_ = false;
 };

@@ -7,6 +7,7 @@
 #include "plan/function_lookup.h"
 #include "plan/step_failure.h"
 #include "target/survey.h"
+#include "target/symbol_survey.h"
 #include "wire/exercise.h"
 
 namespace zond {

@@ -18,11 +18,6 @@ void require_tracing(const Agent& agent, const std::string& command_line) {
   }
 }
 
-void survey_symbols(Agent& agent, Kernel& kernel) {
-  Files answers = agent.read(Kernel::symbol_queries());
-  kernel.load_symbols(answers);
-}
-
 void attach_sources(std::shared_ptr<FileSource> files, Agent& agent, Kernel& kernel, std::vector<Tid> processes,
                     std::vector<std::string> kernel_debug_files) {
   kernel.sources = std::make_shared<Sources>(Sources::Settings{

@@ -11,9 +11,6 @@ namespace zond {
 // Throws Error, with the cause and what to do, unless the agent can use tracefs. `command_line` is zond's own.
 void require_tracing(const Agent& agent, const std::string& command_line);
 
-// Reads the kernel's symbols and its list of traceable functions, which is slow enough to do before taking the lock.
-void survey_symbols(Agent& agent, Kernel& kernel);
-
 // Lets the planner look things up on the target. `processes` are those whose binaries a name means.
 void attach_sources(std::shared_ptr<FileSource> files, Agent& agent, Kernel& kernel, std::vector<Tid> processes,
                     std::vector<std::string> kernel_debug_files);

@@ -1,8 +1,5 @@
 #include "target/tracepoint_survey.h"
 
-#include <map>
-#include <set>
-
 #include "base/strings.h"
 #include "decode/print_format.h"
 #include "plan/tracepoints.h"
@@ -31,29 +28,23 @@ bool is_kernel_variable(std::string_view name) {
          name == "vmemmap";
 }
 
-// By module, where the kernel itself is "vmlinux".
-std::map<std::string, std::set<std::string>> unresolved_names_of(const TraceInfo& info) {
+// The kernel itself is "vmlinux".
+UnresolvedNames by_module(const UnresolvedNames& unresolved, const KernelSymbols& symbols) {
+  if (unresolved.empty()) return {};
   std::map<std::string_view, std::string_view> modules;
-  for (const KernelSymbol& symbol : info.symbols.all()) {
+  for (const KernelSymbol& symbol : symbols.all()) {
     std::string_view name = symbol.name;
     if (!symbol.module.empty() && take_prefix(name, "__traceiter_")) modules[name] = symbol.module;
   }
-  std::map<std::string, std::set<std::string>> names;
-  for (const ProbeEvent& probe : info.probes) {
-    const EventFormat* format = info.formats.find(probe.system, probe.event);
-    if (format == nullptr || format->kind != EventKind::tracepoint || format->system == "syscalls") continue;
-    const PrintFormat compiled(*format, info);
-    for (const std::string& name : compiled.unresolved_names()) {
-      const auto module = modules.find(format->name);
-      if (!is_kernel_variable(name))
-        names[std::string(module == modules.end() ? "vmlinux" : module->second)].insert(name);
-    }
+  UnresolvedNames names;
+  for (const auto& [tracepoint, wanted] : unresolved) {
+    const auto module = modules.find(tracepoint);
+    names[std::string(module == modules.end() ? "vmlinux" : module->second)].insert(wanted.begin(), wanted.end());
   }
   return names;
 }
 
-void resolve_enumerators(const std::map<std::string, std::set<std::string>>& names, const Files& files,
-                         TraceInfo& info) {
+void resolve_enumerators(const UnresolvedNames& names, const Files& files, TraceInfo& info) {
   const Btf kernel(files.content(std::string(kBtfFolder) + "vmlinux"));
   std::set<std::string> ambiguous;
   for (const auto& [module, wanted] : names) {
@@ -98,17 +89,28 @@ void survey_tracepoints(Agent& agent, Kernel& kernel, const std::vector<std::str
   }
 }
 
-bool needs_symbols_to_print(const TraceInfo& info) {
-  const auto may_print_symbols = [&](const ProbeEvent& probe) {
+UnresolvedNames unresolved_names_of(const TraceInfo& info) {
+  UnresolvedNames names;
+  for (const ProbeEvent& probe : info.probes) {
     const EventFormat* format = info.formats.find(probe.system, probe.event);
-    return format != nullptr && !is_message(format->kind) && format->may_print_symbols();
-  };
-  // Only the symbols say in which module's BTF to look for a name.
-  return std::any_of(info.probes.begin(), info.probes.end(), may_print_symbols) || !unresolved_names_of(info).empty();
+    if (format == nullptr || format->kind != EventKind::tracepoint || format->system == "syscalls") continue;
+    const PrintFormat compiled(*format, info);
+    for (const std::string& name : compiled.unresolved_names()) {
+      if (!is_kernel_variable(name)) names[format->name].insert(name);
+    }
+  }
+  return names;
 }
 
-void survey_print_formats(Agent& agent, TraceInfo& info) {
-  const auto names = unresolved_names_of(info);
+bool may_print_symbols(const TraceInfo& info) {
+  return std::any_of(info.probes.begin(), info.probes.end(), [&](const ProbeEvent& probe) {
+    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    return format != nullptr && !is_message(format->kind) && format->may_print_symbols();
+  });
+}
+
+void survey_print_formats(Agent& agent, const UnresolvedNames& unresolved, TraceInfo& info) {
+  const UnresolvedNames names = by_module(unresolved, info.symbols);
   std::vector<wire::FileQuery> queries = {{"printk_formats"}};
   if (!names.empty() && !names.contains("vmlinux")) queries.push_back({std::string(kBtfFolder) + "vmlinux"});
   for (const auto& [module, wanted] : names) queries.push_back({std::string(kBtfFolder) + module});

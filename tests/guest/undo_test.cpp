@@ -4,6 +4,7 @@
 #include "guest/support/guest_test.h"
 #include "plan/plan.h"
 #include "target/survey.h"
+#include "target/symbol_survey.h"
 
 namespace zond {
 namespace {
