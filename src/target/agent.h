@@ -50,8 +50,6 @@ class Agent {
     return requests_++;
   }
 
-  void send_posted() { connection_.write(std::exchange(unsent_, {})); }
-
   // Throws the agent's Failure as an Error. Messages of a running capture that come first are kept for next_message().
   template <typename Reply>
   Reply reply_to(Ticket ticket) {
@@ -75,6 +73,8 @@ class Agent {
   void read_ahead(uint64_t most_bytes);
 
  private:
+  void send_posted() { connection_.write(std::exchange(unsent_, {})); }
+
   struct Received {
     uint8_t type = 0;
     std::string payload;

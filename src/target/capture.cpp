@@ -157,6 +157,8 @@ const Plan& Capture::dry_run() {
 }
 
 void Capture::set_up() {
+  if (transport_.is_local() && settings_.request.user_stack && kernel_.sources->knows_architecture())
+    c_library_.emplace(transport_.files(*agent_), kernel_.sources->architecture(), searched_tasks_);
   const bool has_command = !settings_.command.arguments.empty();
   const Agent::Ticket spawn = has_command ? agent_->post(settings_.command) : 0;
   survey(true);
@@ -169,6 +171,7 @@ void Capture::set_up() {
     if (!undone.left.empty()) throw Error(undone.left.front(), "run `zond clean`");
   }
   describe_trace();
+  if (auto library = c_library_ ? c_library_->wait() : nullptr) plan_.selection.binaries.push_back(std::move(library));
 }
 
 // False if another plan is worth a try.
@@ -186,10 +189,6 @@ bool Capture::try_apply() {
   if (const auto& remote = agent_->remote_reader(); remote && !plan_.buffers.empty()) {
     remote->ask_ahead(trace_queries());
     remote->ask_ahead({wire::FileQuery{"printk_formats"}});
-  }
-  if (transport_.is_local() && settings_.request.user_stack) {
-    agent_->send_posted();
-    if (auto library = read_c_library(*kernel_.sources)) plan_.selection.binaries.push_back(std::move(library));
   }
   const std::vector<wire::StepFailure> failures = agent_->reply_to<wire::Applied>(applying).failures;
   for (const wire::StepFailure& failure : failures) {

@@ -9,6 +9,7 @@
 #include "decode/trace_info.h"
 #include "plan/plan.h"
 #include "target/agent.h"
+#include "target/c_library_reader.h"
 #include "target/cgroup_filter.h"
 #include "target/symbol_survey.h"
 
@@ -76,6 +77,7 @@ class Capture {
   std::shared_ptr<FileSource> files_;
   std::vector<Tid> searched_tasks_;  // for the binaries that probes name
   std::optional<Cgroup> cgroup_;
+  std::optional<CLibraryReader> c_library_;
   Kernel kernel_;
   Setbacks setbacks_;
   Plan plan_;

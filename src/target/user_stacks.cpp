@@ -7,7 +7,6 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "plan/event_steps.h"
-#include "symbols/binary_finder.h"
 
 namespace zond {
 namespace {
@@ -69,20 +68,6 @@ void add_user_stack_format(TraceInfo& info) {
       kUserStackEvent, info.formats.id_limit(), common, kFramesOffset);
   info.formats.add(EventFormat::parse(kUserStackSystem, text, info.layout));
   info.probes.push_back({.system = kUserStackSystem, .event = kUserStackEvent, .role = ProbeEvent::Role::context});
-}
-
-std::shared_ptr<const Binary> read_c_library(Sources& sources) {
-  try {
-    const std::vector<FoundBinary>& found = sources.binaries().find("libc");
-    if (found.empty()) return nullptr;
-    const Binary& library = *found.front().binary;
-    // The first look-up builds each index.
-    library.function_at(0);
-    if (const DebugInfo* debug = library.debug_info()) debug->frames_at(0);
-    return found.front().binary;
-  } catch (const Error&) {
-    return nullptr;
-  }
 }
 
 UserStacks::UserStacks(const TraceInfo& info, const Plan& plan, Sources& sources, const wire::Sampling& sampling,

@@ -16,10 +16,6 @@ wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Reques
 // Adds the format of the events that UserStacks makes.
 void add_user_stack_format(TraceInfo& info);
 
-// Nearly every stack ends in it, and its debug information takes long to unpack. That is best done before the first
-// hit, while the kernel sets up. Null if there is none that can be read.
-std::shared_ptr<const Binary> read_c_library(Sources& sources);
-
 // Unwinds the stack that perf has copied at each hit, and passes it on as an event just before the hit's own.
 // The frames are text by then, so a recording needs neither the process nor its files.
 class UserStacks : public EventSink {
