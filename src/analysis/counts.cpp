@@ -48,15 +48,15 @@ void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t
   rows = std::move(kept);
 }
 
-void Counts::add(const Hit& hit) {
+void Counts::add(const CountedHit& hit) {
   if (hit.site->index >= by_site_.size()) by_site_.resize(hit.site->index + 1);
   SiteTallies& tallies = by_site_[hit.site->index];
   tallies.site = hit.site;
-  const uint32_t cpu = per_cpu_ ? hit.cpu() : 0;
+  const uint32_t cpu = per_cpu_ ? hit.cpu : 0;
   if (cpu >= tallies.by_cpu.size()) tallies.by_cpu.resize(cpu + 1);
   Tally& tally = tallies.by_cpu[cpu];
-  if (hit.counts()) ++tally.hits;
-  if (hit.duration_ns) tally.durations.add(*hit.duration_ns);
+  if (hit.counts) ++tally.hits;
+  if (hit.is_timed) tally.durations.add(hit.duration_ns);
 }
 
 std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {

@@ -33,12 +33,29 @@ enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max,
 // By CPU, then largest first (names ascending). With `top`, only that many of each CPU's rows stay.
 void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t> top);
 
+// All that counting needs of a hit. It can be kept, where the hit's event does not last.
+struct CountedHit {
+  explicit CountedHit(const Hit& hit)
+      : site(hit.site),
+        duration_ns(hit.duration_ns.value_or(0)),
+        cpu(hit.cpu()),
+        counts(hit.counts()),
+        is_timed(hit.duration_ns.has_value()) {}
+
+  const Site* site;
+  uint64_t duration_ns;
+  uint32_t cpu;
+  bool counts;
+  bool is_timed;
+};
+
 // A call is counted when it begins and timed when it returns, both for the CPU that it began on.
 class Counts {
  public:
   explicit Counts(bool per_cpu) : per_cpu_(per_cpu) {}
 
-  void add(const Hit& hit);
+  void add(const Hit& hit) { add(CountedHit(hit)); }
+  void add(const CountedHit& hit);
   void clear() { by_site_.clear(); }
 
   // Static functions that share a name share a row.

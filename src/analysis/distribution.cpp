@@ -40,22 +40,21 @@ void Moments::remove(const Moments& part) {
   squared_deviations = std::max(0.0, squared_deviations - part.squared_deviations - deviation_between(*this, part));
 }
 
-uint64_t& Distribution::bucket(uint32_t index) {
+void Distribution::widen_to(uint32_t index) {
   if (buckets_.empty()) first_bucket_ = index;
   if (index < first_bucket_) {
     buckets_.insert(buckets_.begin(), first_bucket_ - index, 0);
     first_bucket_ = index;
+  } else {
+    buckets_.resize(index - first_bucket_ + 1);
   }
-  if (index - first_bucket_ >= buckets_.size()) buckets_.resize(index - first_bucket_ + 1);
-  return buckets_[index - first_bucket_];
 }
 
 void Distribution::add(uint64_t value) {
   moments_.add(value);
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
-  const uint32_t index = bucket_of(value);
-  ++(index - first_bucket_ < buckets_.size() ? buckets_[index - first_bucket_] : bucket(index));
+  ++bucket(bucket_of(value));
 }
 
 void Distribution::merge(const Distribution& other) {

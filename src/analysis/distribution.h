@@ -41,7 +41,11 @@ class Distribution {
   uint64_t percentile(unsigned percent) const;
 
  private:
-  uint64_t& bucket(uint32_t index);
+  uint64_t& bucket(uint32_t index) {
+    if (index - first_bucket_ >= buckets_.size()) widen_to(index);
+    return buckets_[index - first_bucket_];
+  }
+  void widen_to(uint32_t index);
 
   Moments moments_;
   uint64_t min_ = UINT64_MAX;

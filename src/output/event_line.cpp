@@ -37,7 +37,7 @@ std::array<char, 5> flag_letters(const Event& event) {
 }
 
 char* TimestampPrinter::write_in_new_second(char* at, uint64_t ts_ns) {
-  if (!counts_nanoseconds_) return at + fmt::format("{:12}", ts_ns).copy(at, kDigitsRoom);
+  if (!counts_nanoseconds_) return fmt::format_to(at, "{:12}", ts_ns);
   const uint64_t second = (ts_ns + kMicrosecond / 2) / kSecond;
   second_start_ns_ = second * kSecond - kMicrosecond / 2;
   second_text_.assign(fmt::format("{:5}.", second));

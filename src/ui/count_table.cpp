@@ -48,7 +48,7 @@ std::string counts_json(const TraceIndex& index, const Parameters& query) {
     json.open('{').member("name", row.name).member("probe", probe).member("isFunction", is_function);
     json.member("cpu", row.cpu).member("hits", row.hits).member("time", row.total_ns).member("avg", row.avg_ns);
     json.member("min", row.min_ns).member("p50", row.p50_ns).member("p99", row.p99_ns).member("max", row.max_ns);
-    const TraceIndex::Durations durations = index.durations_of(row);
+    const HitStatistics::Durations durations = index.statistics.durations_of(row);
     const auto last = std::find_if(durations.rbegin(), durations.rend(), [](uint64_t count) { return count > 0; });
     json.member("durations", std::vector(durations.begin(), last.base())).close('}');
   }

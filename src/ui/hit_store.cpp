@@ -29,7 +29,7 @@ void HitStore::make_room(size_t bytes) {
   if (static_cast<size_t>(limit_ - end_) >= bytes) return;
   const size_t begun = size_ % kGroupSize == 0 ? 0 : end_ - groups_.back();
   const size_t size = std::max(kHitChunkSize, begun + bytes);
-  char* chunk = static_cast<char*>(chunks_.allocate(size));
+  char* chunk = static_cast<char*>(memory_.allocate(size));
   if (begun > 0) groups_.back() = static_cast<char*>(std::memcpy(chunk, groups_.back(), begun));
   end_ = chunk + begun;
   limit_ = chunk + size;

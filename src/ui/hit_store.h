@@ -1,10 +1,10 @@
 #pragma once
 
+#include <memory_resource>
 #include <vector>
 
 #include "analysis/hit.h"
 #include "decode/trace_info.h"
-#include "ui/index_memory.h"
 
 namespace zond {
 
@@ -28,7 +28,7 @@ class HitStore {
     std::vector<uint64_t> stack_;
   };
 
-  explicit HitStore(const TraceInfo& info) : info_(info) {}
+  HitStore(const TraceInfo& info, std::pmr::memory_resource& memory) : info_(info), memory_(memory) {}
 
   void add(const Hit& hit);
   size_t size() const { return size_; }
@@ -42,8 +42,8 @@ class HitStore {
   void make_room(size_t bytes);
 
   const TraceInfo& info_;
+  std::pmr::memory_resource& memory_;  // never given back
   std::vector<const Site*> sites_;  // by index
-  IndexMemory chunks_;
   std::vector<char*> groups_;
   char* end_ = nullptr;
   char* limit_ = nullptr;

@@ -2,12 +2,12 @@
 
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "analysis/timeline.h"
-#include "ui/index_memory.h"
 
 namespace zond {
 
@@ -53,7 +53,7 @@ class Lanes final : public TimelineSink {
   };
 
   // Another tool's file lacks the names of many tasks that its switches have, and `tasks` learns those.
-  explicit Lanes(TaskTable& tasks) : tasks_(tasks) {}
+  Lanes(TaskTable& tasks, std::pmr::memory_resource& memory) : tasks_(tasks), memory_(memory) {}
 
   // CPUs, counters, and then the busiest tasks first. Call it once, at the end.
   void arrange();
@@ -83,7 +83,7 @@ class Lanes final : public TimelineSink {
   static void place(Group& group, Levels& lanes, size_t depth, const Slice& slice);
 
   TaskTable& tasks_;
-  IndexMemory memory_;
+  std::pmr::memory_resource& memory_;
   std::map<std::pair<Group::Is, int64_t>, Group> groups_;
   std::vector<Group*> cpus_;
   std::vector<const Group*> arranged_;

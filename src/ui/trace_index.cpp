@@ -1,8 +1,6 @@
 #include "ui/trace_index.h"
 
 #include <algorithm>
-#include <bit>
-#include <functional>
 
 namespace zond {
 namespace {
@@ -20,8 +18,8 @@ TraceIndex::TraceIndex(std::unique_ptr<Recording> source, const GraphOptions& op
                        uint64_t most_events)
     : recording(std::move(source)),
       info(recording->info()),
-      hits(info),
-      lanes(recording->info().tasks),
+      hits(info, memory),
+      lanes(recording->info().tasks, memory),
       flame_builder_(info),
       timeline_(info, lanes),
       walk_(info, on_recorded_cpus(options, *recording), *this) {
@@ -29,8 +27,9 @@ TraceIndex::TraceIndex(std::unique_ptr<Recording> source, const GraphOptions& op
   read(progress, most_events);
   if (event_count == 0) span = {0, 0};
   totals.lost = std::max(totals.lost, lost_);
-  summed_counts = by_cpu_.summed_rows();
-  cpu_counts = by_cpu_.rows();
+  statistics.finish();
+  summed_counts = statistics.counts().summed_rows();
+  cpu_counts = statistics.counts().rows();
   lanes.arrange();
   flame = flame_builder_.flame();
   has_off_cpu = std::any_of(flame.nodes.begin(), flame.nodes.end(), [](auto& node) { return node.off_cpu_ns > 0; });
@@ -81,16 +80,10 @@ void TraceIndex::name_paths() {
 }
 
 void TraceIndex::on_hit(const Hit& hit) {
-  by_cpu_.add(hit);
+  statistics.add(hit);
   hits.add(hit);
   timeline_.on_hit(hit);
   if (hit.stack || hit.user_stack) flame_builder_.add(hit);
-  if (!hit.duration_ns) return;
-  if (hit.site->index >= durations_.size()) durations_.resize(hit.site->index + 1);
-  SiteDurations& durations = durations_[hit.site->index];
-  durations.site = hit.site;
-  if (hit.cpu() >= durations.by_cpu.size()) durations.by_cpu.resize(hit.cpu() + 1);
-  ++durations.by_cpu[hit.cpu()][std::bit_width(*hit.duration_ns)];
 }
 
 void TraceIndex::on_tree(const CallTree& tree) {
@@ -102,18 +95,6 @@ void TraceIndex::on_loss(const Loss& loss) {
   ++gaps;
   lost_ += loss.count.value_or(0);
   timeline_.on_loss(loss);
-}
-
-TraceIndex::Durations TraceIndex::durations_of(const CountRow& row) const {
-  Durations sum{};
-  for (const SiteDurations& durations : durations_) {
-    if (durations.site == nullptr || durations.site->name != row.name || durations.site->typed != row.typed) continue;
-    for (uint32_t cpu = 0; cpu < durations.by_cpu.size(); ++cpu) {
-      if (row.cpu.value_or(cpu) != cpu) continue;
-      std::transform(sum.begin(), sum.end(), durations.by_cpu[cpu].begin(), sum.begin(), std::plus());
-    }
-  }
-  return sum;
 }
 
 }  // namespace zond

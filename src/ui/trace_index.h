@@ -1,16 +1,16 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "analysis/counts.h"
 #include "analysis/flame.h"
 #include "recording/recording.h"
+#include "ui/hit_statistics.h"
 #include "ui/hit_store.h"
+#include "ui/index_memory.h"
 #include "ui/lanes.h"
 
 namespace zond {
@@ -26,9 +26,6 @@ class TraceIndex final : private TraceSink {
  public:
   static constexpr uint64_t kMostEvents = 40'000'000;
 
-  // How many calls took from 2^(N-1) up to 2^N nanoseconds.
-  using Durations = std::array<uint64_t, 65>;
-
   // A search goes on over several requests, so that each is quick.
   struct Search {
     std::mutex mutex;
@@ -39,9 +36,6 @@ class TraceIndex final : private TraceSink {
 
   TraceIndex(std::unique_ptr<Recording> source, const GraphOptions& options, IndexProgress& progress,
              uint64_t most_events = kMostEvents);
-
-  // The durations of a row of the counts.
-  Durations durations_of(const CountRow& row) const;
 
   const std::unique_ptr<Recording> recording;
   const TraceInfo& info;
@@ -55,6 +49,8 @@ class TraceIndex final : private TraceSink {
 
   std::vector<CountRow> summed_counts;
   std::vector<CountRow> cpu_counts;
+  HitStatistics statistics;
+  IndexMemory memory;  // of the next two
   HitStore hits;
   Lanes lanes;
   Flame flame;
@@ -62,11 +58,6 @@ class TraceIndex final : private TraceSink {
   mutable Search search;
 
  private:
-  struct SiteDurations {
-    const Site* site = nullptr;
-    std::vector<Durations> by_cpu;
-  };
-
   void read(IndexProgress& progress, uint64_t most_events);
   void name_paths();
   void on_hit(const Hit& hit) override;
@@ -75,8 +66,6 @@ class TraceIndex final : private TraceSink {
   void on_loss(const Loss& loss) override;
   void on_end() override { timeline_.on_end(); }
 
-  Counts by_cpu_{true};
-  std::vector<SiteDurations> durations_;  // by site
   uint64_t lost_ = 0;
   FlameBuilder flame_builder_;
   Timeline timeline_;
