@@ -20,7 +20,7 @@ void continue_answers(std::vector<wire::FileAnswer>& files, std::vector<wire::Fi
 }  // namespace
 
 Agent::Agent(Transport& transport, const std::string& label, Patience patience)
-    : connection_(transport), patience_(patience) {
+    : connection_(transport), own_kallsyms_path_(transport.own_kallsyms_path()), patience_(patience) {
   welcome_ = call<wire::Welcome>(wire::Hello{.label = label});
   if (welcome_.version != wire::kProtocolVersion) {
     throw Error("zond-agent is from another release of zond", "install both programs from the same build");

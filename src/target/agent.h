@@ -35,6 +35,9 @@ class Agent {
   const wire::Surroundings& surroundings() const { return surroundings_; }
   const std::shared_ptr<RemoteReader>& remote_reader() const { return remote_reader_; }
 
+  // The transport's.
+  const std::string& own_kallsyms_path() const { return own_kallsyms_path_; }
+
   // For a message that has no reply.
   template <typename Message>
   void send(const Message& message) {
@@ -86,6 +89,7 @@ class Agent {
   std::optional<wire::Frame> receive(bool until_interrupted);
 
   Connection connection_;
+  std::string own_kallsyms_path_;
   wire::Welcome welcome_;
   wire::Surroundings surroundings_;
   std::shared_ptr<RemoteReader> remote_reader_;

@@ -44,17 +44,18 @@ SymbolNeed symbols_needed_by(const Request& request, const Kernel& kernel, bool 
 
 void survey_kallsyms(Agent& agent, Kernel& kernel) {
   std::string text;
-  if (agent.remote_reader()) {
+  if (agent.own_kallsyms_path().empty()) {
     text = agent.read({{kKallsymsPath}}).take(kKallsymsPath);
   } else {
     text.reserve(kRoomForKallsyms);
-    try_read_file(kKallsymsPath, text);  // A kernel without it lists no symbols, which the planner explains.
+    // A kernel without the file lists no symbols, which the planner explains.
+    try_read_file(agent.own_kallsyms_path(), text);
   }
   kernel.symbols = KernelSymbols(std::move(text));
 }
 
 void survey_symbols(Agent& agent, Kernel& kernel) {
-  if (agent.remote_reader()) {
+  if (agent.own_kallsyms_path().empty()) {
     Files answers = agent.read({{kKallsymsPath}, {kFunctionListPath}});
     return kernel.load_symbols(answers);
   }

@@ -36,6 +36,9 @@ class Transport {
   // Whether zond itself runs on the target.
   virtual bool is_local() const = 0;
 
+  // Where zond itself can read the target's /proc/kallsyms, while the agent does other work. Empty if it cannot.
+  virtual std::string own_kallsyms_path() const { return {}; }
+
   // The target as the user named it; empty for this machine.
   virtual std::string name() const { return {}; }
 
@@ -54,6 +57,7 @@ class LocalTransport : public Transport {
 
   AgentProcess start() override;
   bool is_local() const override { return true; }
+  std::string own_kallsyms_path() const override { return "/proc/kallsyms"; }
 
  private:
   std::string agent_path_;

@@ -43,7 +43,7 @@ class HitStore {
 
   const TraceInfo& info_;
   std::pmr::memory_resource& memory_;  // never given back
-  std::vector<const Site*> sites_;  // by index
+  std::vector<const Site*> sites_;     // by index
   std::vector<char*> groups_;
   char* end_ = nullptr;
   char* limit_ = nullptr;
