@@ -37,6 +37,9 @@ TEST_F(Installed, FromTheDebDoesItsMainJob) {
   afterwards("dpkg --no-triggers --purge zond");
   shell("dpkg --no-triggers --force-unsafe-io --path-include='*' -i " + built("zond_") + "*.deb");
   expect_the_main_job_of("/usr");
+  // The page's server is inside the program, and only `zond ui` loads what it needs.
+  EXPECT_THAT(shell("dpkg-query -Wf '${Depends}' zond"), HasSubstr("libcpp-httplib"));
+  EXPECT_THAT(shell("ldd /usr/bin/zond"), AllOf(HasSubstr("libdw"), testing::Not(HasSubstr("libcrypto"))));
   EXPECT_THAT(without_checkout("zond --version"), ContainsRegex("^zond [0-9.]+ \\(commit [0-9a-f]{7}"));
   shell(
       "cd /usr; ls share/zsh/vendor-completions/_zond share/man/man1/zond.1.gz lib/systemd/system/zond-share@.service");
