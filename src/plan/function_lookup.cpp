@@ -43,6 +43,7 @@ TextSection init_section(const Kernel& kernel) { return {kernel, "_sinittext", "
   if (!module.empty() && !is_glob(module) && std::none_of(symbols.begin(), symbols.end(), is_in_module)) {
     throw Error(message + ": no module '" + module + "' is loaded",
                 "`lsmod` shows those that are; a driver that is built in has no module name\n"
+                "nor is it a tracepoint of this kernel: `zond list '*:*'` shows those\n"
                 "a program that is not in PATH needs a path, as in ./app:main");
   }
   if (kernel.symbols.find_by_name(pattern.name()) != nullptr && module.empty()) {
