@@ -17,6 +17,8 @@ endif()
 
 if(ZOND_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -Wno-unknown-warning-option)
+  # Clang mangles one function of the shared fmt library differently from GCC, which built it.
+  add_compile_definitions(FMT_HEADER_ONLY)
 endif()
 
 # Makes the calling folder a library that may use only the libraries named.
