@@ -15,14 +15,14 @@ IndexMemory::IndexMemory() : job_([this] { next_block_ = std::make_unique<char[]
 
 void* IndexMemory::do_allocate(size_t bytes, size_t alignment) {
   if (bytes > kIndexBlockSize / 2) return blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
-  while (std::align(alignment, bytes, free_, room_) == nullptr) {
+  Room& room = bytes > kIndexBlockSize / 16 ? for_large_parts_ : for_small_parts_;
+  while (std::align(alignment, bytes, room.start, room.size) == nullptr) {
     job_.wait();
-    free_ = blocks_.emplace_back(std::move(next_block_)).get();
-    room_ = kIndexBlockSize;
+    room = {blocks_.emplace_back(std::move(next_block_)).get(), kIndexBlockSize};
     job_.start();
   }
-  room_ -= bytes;
-  return std::exchange(free_, static_cast<char*>(free_) + bytes);
+  room.size -= bytes;
+  return std::exchange(room.start, static_cast<char*>(room.start) + bytes);
 }
 
 }  // namespace zond

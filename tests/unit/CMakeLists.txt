@@ -1,4 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET zond_http)
+  list(FILTER sources EXCLUDE REGEX "/index_memory_test.cpp$")
+endif()
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(unit_tests PRIVATE zond_cli zond_recording zond_agent GTest::gmock GTest::gtest_main rapidcheck)
