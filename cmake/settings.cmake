@@ -4,6 +4,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
+# Paths are made relative to the checkout, so that a second checkout finds the first one's objects.
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
 # Designated initializers leave members at their defaults on purpose, and GCC 12 reports false overlaps in std::string.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-restrict
                     -ffunction-sections -fdata-sections)
