@@ -50,7 +50,7 @@ class Hist : public GuestTest {
 };
 
 TEST_F(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
-  ONLY_ON("6.1 6.12-rt", "the oldest triggers, and events with more common fields");
+  REQUIRES(Feature::hist_triggers);
   const Outcome outcome = both_ways({"syscalls:sys_enter_write if fd == 77", "--by", "comm,fd", "--of", "count"},
                                     planting({"write=2,0", "write=90,128", "thread_write=7,129", "write=1,70000"}));
   const std::string key = R"({"comm":"causes","fd":77} )";
@@ -62,7 +62,8 @@ TEST_F(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
 }
 
 TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
-  ONLY_ON("6.12", "it is the same on all");
+  REQUIRES(Feature::hist_triggers);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       both_ways({"ksys_write fd count if fd == 77", "--by", "comm", "--of", "count", "--step", "100"},
                 planting({"name=\n } hitcount: 9", "write=3,150", "name=a, b: c", "write=2,99"}));
@@ -71,7 +72,8 @@ TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
 }
 
 TEST_F(Hist, TimesCallsInTheKernelEvenWhenTheyNest) {
-  ONLY_ON("6.1 6.12 full", "the synthetic events differ");
+  REQUIRES(Feature::hist_triggers);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"hist", "--json", "ep_loop_check_proc", "__x64_sys_nanosleep", "syscall:getppid",
                                 "--by", "probe,comm", "--of", "duration", "--engine", "kernel", "--max-keys", "128",
                                 "--", workload("calls"), "epoll=4", "sleep=300", "getppid=50"});
@@ -85,7 +87,8 @@ TEST_F(Hist, TimesCallsInTheKernelEvenWhenTheyNest) {
 }
 
 TEST_F(Hist, AggregatesAProgramsCallsByValueDurationAndCaller) {
-  ONLY_ON("6.12", "it is the same on all");
+  REQUIRES(Feature::hist_triggers, Feature::uprobes);
+  SAME_ON_ALL_KERNELS();
   const std::string probe = workload("causes") + ":malloc size=%di if size == 3000";
   const Words command = planting({"malloc=40,3000", "malloc=5,10"});
   EXPECT_THAT(buckets_of(zond(Words{"hist", "--json", probe, "--of", "size", "--engine", "kernel"} + command)),
@@ -104,7 +107,7 @@ TEST_F(Hist, AggregatesAProgramsCallsByValueDurationAndCaller) {
 }
 
 TEST_F(Hist, GroupsByStackOnTheHostAndFromTheRecording) {
-  ONLY_ON("6.12", "it is the same on all");
+  SAME_ON_ALL_KERNELS();
   const Words question = {"hist", "--json", "write_null", "--by", "caller,stack"};
   const Outcome live = zond(question + Words{"--save", "/tmp/hist.dat"} + planting({"write=12,1"}));
   const Json bucket = live.only("bucket");
@@ -115,7 +118,8 @@ TEST_F(Hist, GroupsByStackOnTheHostAndFromTheRecording) {
 }
 
 TEST_F(Hist, ReportsDroppedKeysAndRenamedTasks) {
-  ONLY_ON("6.12", "it is the same on all");
+  REQUIRES(Feature::hist_triggers);
+  SAME_ON_ALL_KERNELS();
   for (const char* engine : {"kernel", "host"}) {
     const Outcome outcome = zond(Words{"hist", "--json", "syscalls:sys_enter_write", "--by", "count,comm", "--max-keys",
                                        "128", "--engine", engine} +
@@ -128,7 +132,8 @@ TEST_F(Hist, ReportsDroppedKeysAndRenamedTasks) {
 }
 
 TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
-  ONLY_ON("6.1", "it is the same on all");
+  REQUIRES(Feature::hist_triggers);
+  SAME_ON_ALL_KERNELS();
   const auto process = start_zond({"hist", "--json", "syscall:close", "--by", "fd,ret", "--interval", "200ms"});
   for (const char* times : {"7", "5"}) {
     shell(workload("causes") + " bad_close=" + times);
@@ -147,7 +152,8 @@ TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
 }
 
 TEST_F(Hist, CountsTracepointsInTheKernelAsEventsWould) {
-  ONLY_ON("6.1 6.12", "the triggers differ");
+  REQUIRES(Feature::hist_triggers);
+  SAME_WITHIN_A_SERIES();
   const Words question = {"count", "--json", "--per-cpu", "syscalls:sys_enter_getppid", "syscalls:sys_*_execve"};
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "cpu=1", "thread=70"};
   const Outcome in_kernel = zond(question + command);
@@ -165,9 +171,10 @@ TEST_F(Hist, CountsTracepointsInTheKernelAsEventsWould) {
 class Watch : public GuestTest {};
 
 TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
+  REQUIRES(Feature::watchpoints);
   afterwards("echo 60 >/proc/sys/vm/swappiness");
   // The hits of all watchpoints come by one kprobe, and another zond's must not show among ours.
-  const auto other = guest_is_one_of("6.12") ? start_zond({"count", "--json", "watch:jiffies/8"}) : nullptr;
+  const auto other = start_zond({"count", "--json", "watch:jiffies/8"});
   const Outcome outcome =
       zond({"trace", "--json", "watch:vm_swappiness", "proc_sys_write", "--stack", "--save", "/tmp/watch.dat", "--",
             "sh", "-c", "for v in 11 22 33; do echo $v >/proc/sys/vm/swappiness; done"});
@@ -184,12 +191,12 @@ TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
   EXPECT_THAT(outcome.err, HasSubstr("the size of 'vm_swappiness' is not known"));
   EXPECT_EQ(zond({"trace", "--json", "watch:vm_swappiness", "--stack", "-i", "/tmp/watch.dat"}).rows("event"),
             outcome.rows("event", "watch:vm_swappiness"));
-  if (other == nullptr) return;
   EXPECT_GT(other->interrupt().only("count")["hits"], 3);
 }
 
 TEST_F(Watch, FindsAProgramsVariableAndItsSize) {
-  ONLY_ON("6.1 6.12", "the stock kernels");
+  REQUIRES(Feature::watchpoints);
+  SAME_WITHIN_A_SERIES();
   const Outcome usage = zond(Words{"hist", "--json", "watch:" + workload("causes") + ":watched:rw", "--by", "caller"} +
                              planting({"store=30", "thread_store=20", "load=7"}));
   EXPECT_THAT(buckets_of(usage), ElementsAre(R"({"caller":"store_watched"} 50)", R"({"caller":"load_watched"} 7)"));
@@ -199,7 +206,8 @@ TEST_F(Watch, FindsAProgramsVariableAndItsSize) {
 }
 
 TEST_F(Watch, FollowsAPositionIndependentProgramAsCommandAndByPid) {
-  ONLY_ON("6.12", "it is the same on all");
+  REQUIRES(Feature::watchpoints);
+  SAME_ON_ALL_KERNELS();
   const std::string probe = "watch:bash:last_command_exit_value if value == 77";
   EXPECT_FALSE(zond({"trace", "--json", probe, "--", "bash", "-c", "(exit 77); :"}).rows("event").empty());
 
@@ -211,7 +219,8 @@ TEST_F(Watch, FollowsAPositionIndependentProgramAsCommandAndByPid) {
 }
 
 TEST_F(Watch, ExplainsWhatTheHardwareCannotDo) {
-  ONLY_ON("full", "it is the same on all");
+  REQUIRES(Feature::watchpoints);
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond_failing(1, {"trace", "watch:jiffies+2/4"}).err, HasSubstr("not aligned to its size of 4 bytes"));
   EXPECT_THAT(zond_failing(1, Words{"trace", "watch:" + workload("causes") + ":watched_array"} + planting({})).err,
               HasSubstr("has 32 bytes, and the hardware watches 1, 2, 4 or 8"));
@@ -238,14 +247,12 @@ TEST_F(Latency, NamesTheHogThatKeptASleeperWaiting) {
   EXPECT_GE(ran["duration_ns"], 10e6);
   EXPECT_LE(ran["duration_ns"], worst["latency_ns"]);
   EXPECT_THAT(ran["text"], HasSubstr("(real-time 50) ran in its place"));
-  if (!guest_is_one_of("6.12")) return;
   EXPECT_EQ(zond({"latency", "wakeup", "--json", "--comm", "sleeper", "-i", "/tmp/wakeup.dat"}).only("worst"), worst);
   EXPECT_THAT(zond_failing(1, {"latency", "block", "-i", "/tmp/wakeup.dat"}).err,
               HasSubstr("needs block:block_rq_issue"));
 }
 
 TEST_F(Latency, TimesEachInterruptHandler) {
-  ONLY_ON("6.1 6.12-rt", "a real-time kernel runs softirqs in its own way");
   const Outcome outcome = zond(Words{"latency", "irq", "--json"} + planting({"udp=200", "hog=50"}));
   EXPECT_EQ(outcome.only("latency", "NET_RX")["hits"], 200);
   EXPECT_EQ(outcome.only("latency", "NET_RX")["context"], "softirq");
@@ -254,7 +261,8 @@ TEST_F(Latency, TimesEachInterruptHandler) {
 }
 
 TEST_F(Latency, PutsAWorkItemsWaitBesideItsRunTime) {
-  ONLY_ON("full", "the test's module is built for it");
+  REQUIRES(Feature::test_modules);
+  SAME_ON_ALL_KERNELS();
   shell("insmod " + test_module("zond_work"));
   afterwards("rmmod zond_work");
   const Outcome outcome = zond({"latency", "workqueue", "--json", "--", "cat", "/proc/zond_work", "/proc/zond_work"});
@@ -269,7 +277,8 @@ TEST_F(Latency, PutsAWorkItemsWaitBesideItsRunTime) {
 }
 
 TEST_F(Latency, SeesWhoQueuesWorkAndWaitsForADiskOnAStockKernel) {
-  ONLY_ON("6.1 6.12", "the events' fields differ");
+  REQUIRES(Feature::stock_modules);
+  SAME_WITHIN_A_SERIES();
   const Outcome work = zond({"latency", "workqueue", "--json", "--", "cat", "/proc/sys/vm/stat_refresh"});
   EXPECT_GE(work.only("latency", "refresh_vm_stats")["hits"], 2);
   EXPECT_EQ(work.only("latency", "refresh_vm_stats")["queued_by"], "cat");
@@ -289,7 +298,8 @@ TEST_F(Latency, SeesWhoQueuesWorkAndWaitsForADiskOnAStockKernel) {
 }
 
 TEST_F(Latency, CountsSystemCallsWithTheirErrors) {
-  ONLY_ON("6.12", "it is the same on all");
+  REQUIRES(!Feature::irqsoff);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond(Words{"latency", "syscall", "--json"} + planting({"bad_close=6", "sleep=200"}));
   EXPECT_EQ(outcome.only("latency", "close")["errors"], 6);
   EXPECT_EQ(outcome.only("latency", "close")["errno"], "EBADF");
@@ -300,7 +310,7 @@ TEST_F(Latency, CountsSystemCallsWithTheirErrors) {
 
 // Half a second stands well clear of the pauses that an emulated CPU has by itself.
 TEST_F(Latency, FindsAStretchWithInterruptsOrPreemptionOff) {
-  ONLY_ON("full", "no other has these tracers");
+  REQUIRES(Feature::irqsoff);
   // The kernel drops a stretch if another CPU sets a record meanwhile, as one that waits for the emulator does.
   afterwards("echo 1 > /sys/devices/system/cpu/cpu1/online");
   ASSERT_EQ(run_program({"sh", "-c", "echo 0 > /sys/devices/system/cpu/cpu1/online"}).status, 0);
@@ -322,7 +332,8 @@ TEST_F(Latency, FindsAStretchWithInterruptsOrPreemptionOff) {
 }
 
 TEST_F(Latency, SeesTheHogAsNoise) {
-  ONLY_ON("6.12-rt", "one of the two with these tracers");
+  REQUIRES(Feature::osnoise);
+  SAME_ON_ALL_KERNELS();
   // The tracer is blind between two of its periods, where one of the hogs may happen to start.
   const std::string hog = workload("causes") + " hog=400; sleep 0.2; ";
   const Outcome noise = zond({"latency", "osnoise", "--json", "--cpu", "1", "--", "sh", "-ec", hog + hog + hog});
@@ -339,13 +350,14 @@ TEST_F(Latency, SeesTheHogAsNoise) {
 
 // The guest's two CPUs take turns on one thread, so a busy one takes time from the other as firmware would.
 TEST_F(Latency, SeesTimeThatTheKernelCannotAccountFor) {
-  ONLY_ON("full", "one of the two with this tracer");
+  REQUIRES(Feature::osnoise);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond(Words{"latency", "hwlat", "--json", "--cpu", "0"} + planting({"hog=1500"}));
   EXPECT_GE(outcome.only("latency", "CPU 0")["max_ns"], 10e3) << outcome;
 }
 
 TEST_F(Latency, FindsTheDeepestStack) {
-  ONLY_ON("full", "it has the fewest functions to patch");
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond(Words{"latency", "stack", "--json"} + planting({"udp=1"}));
   const Words trace = outcome.only("worst")["trace"];
   EXPECT_GT(outcome.only("latency")["bytes"], 500);
@@ -357,7 +369,7 @@ TEST_F(Latency, FindsTheDeepestStack) {
 class Why : public GuestTest {};
 
 TEST_F(Why, FindsWhereSixErrorsCameFrom) {
-  ONLY_ON("6.1 6.12 full", "the real-time kernel is as 6.12");
+  REQUIRES(!Feature::preempt_rt);
   const Words probes = {"syscall:mount",    "syscall:rmdir", "syscall:mkdir",
                         "syscall:pwrite64", "syscall:bind",  "syscall:chdir"};
   const Outcome outcome =
@@ -365,7 +377,7 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   std::map<std::string, Json> origins;
   for (const Json& row : outcome.rows("error_origin")) {
     EXPECT_TRUE(origins.emplace(row["errno"], row).second) << outcome;
-    EXPECT_EQ(row["certain"], !guest_is_one_of("full")) << row;
+    EXPECT_EQ(row["certain"], kernel_has(Feature::btf)) << row;
   }
   ASSERT_EQ(origins.size(), 6U) << outcome;
   EXPECT_THAT(origins["EINVAL"]["function"], StartsWith("do_move_mount"));
@@ -375,13 +387,14 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   EXPECT_EQ(origins["ENOSPC"]["function"], "write_full");
   EXPECT_EQ(origins["EADDRINUSE"]["function"], "udp_lib_get_port");
   EXPECT_EQ(origins["ENOENT"]["function"], "step_into");
-  EXPECT_EQ(contains(outcome.err, "running the command again"), !guest_is_one_of("full"));
+  EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
   EXPECT_EQ(zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin")["function"],
             origins["EINVAL"]["function"]);
 }
 
 TEST_F(Why, RunsTheCommandOnceUnlessAllowedMore) {
-  ONLY_ON("6.12", "it is the same on the stock kernels");
+  REQUIRES(!Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond_failing(1, {"why", "syscall:rmdir", "--", "sh", "-c", "echo ran; rmdir /dev"});
   EXPECT_EQ(outcome.out, "ran\n");
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("syscall:rmdir failed with E"), HasSubstr("add --rerun")));

@@ -30,6 +30,7 @@ class Bystander : public GuestTest {
 };
 
 TEST_F(Bystander, ComesThroughEveryVerb) {
+  SAME_WITHIN_A_SERIES();
   start_bystander();
   const TracefsState settings = tracefs_state();
   const std::string recorded = recordings();
@@ -37,11 +38,11 @@ TEST_F(Bystander, ComesThroughEveryVerb) {
   const Outcome counted = zond(Words{"count"} + ten_calls());
   EXPECT_EQ(counted.only("count")["hits"], 10);
   EXPECT_EQ(zond(Words{"trace", "__x64_sys_close $retval"} + ten_calls()).rows("event").size(), 10U);
-  if (guest_is_one_of("6.1")) {
+  if (!kernel_has(Feature::graph_in_instances)) {
     EXPECT_THAT(counted.err, HasSubstr("counting with probe pairs"));
     const std::string refusal = zond_failing(1, Words{"graph"} + ten_calls()).err;
     EXPECT_THAT(refusal, testing::AllOf(HasSubstr("current_tracer is function"), HasSubstr("--take-over")));
-  } else if (guest_is_one_of("6.12 full")) {
+  } else {
     EXPECT_EQ(zond(Words{"graph"} + ten_calls()).rows("call", "__x64_sys_getppid").size(), 10U);
   }
   const Outcome checks = zond({"doctor", "--json"});
@@ -55,7 +56,7 @@ TEST_F(Bystander, ComesThroughEveryVerb) {
 }
 
 TEST_F(Bystander, GetsItsSettingsBackAfterATakeOver) {
-  ONLY_ON("6.1", "later kernels do not need the top level");
+  REQUIRES(!Feature::graph_in_instances);
   start_bystander();
   TracefsState settings = tracefs_state();
   settings["per_cpu/cpu0"] = settings["per_cpu/cpu1"] = "0";
@@ -64,7 +65,8 @@ TEST_F(Bystander, GetsItsSettingsBackAfterATakeOver) {
 }
 
 TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
-  ONLY_ON("6.1", "later kernels do not need the top level");
+  REQUIRES(!Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   Process reader({"bash", "-c", "exec 3</sys/kernel/tracing/trace_pipe; echo open; exec cat <&3"});
   reader.wait_for("open");
   const Outcome outcome = zond(Words{"count"} + ten_calls());
@@ -73,7 +75,8 @@ TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
 }
 
 TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
-  ONLY_ON("6.12", "on 6.1 the same choice is made for the whole top level");
+  REQUIRES(Feature::graph_in_instances);
+  SAME_WITHIN_A_SERIES();
   afterwards("echo 0 > max_graph_depth");
   tracefs_write("max_graph_depth", "1");
   const Outcome outcome = zond(Words{"count", "__task_pid_nr_ns"} + ten_calls());
@@ -82,7 +85,7 @@ TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
 }
 
 TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {
-  ONLY_ON("6.1 6.12", "one kernel for each way of keeping events' files");
+  SAME_WITHIN_A_SERIES();
   const auto capture = start_zond({"trace", "p:ours __x64_sys_getppid"});
   shell("cd /sys/kernel/tracing; echo 1 > $(echo events/zond_*/enable); echo precious > trace_marker");
   EXPECT_THAT(capture->interrupt().err, HasSubstr("removing them would erase its recording"));
@@ -112,7 +115,7 @@ TEST_F(TwoZonds, CountAtOnce) {
 }
 
 TEST_F(TwoZonds, AGraphFirstSendsCountToProbesAndRefusesAnotherGraph) {
-  ONLY_ON("6.1 full", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto grapher = start_zond(graph());
   const auto counter = start_zond(count());
   EXPECT_THAT(zond_failing(1, {"graph", "vfs_read", "--take-over"}).err, HasSubstr("is using the graph roots"));
@@ -124,9 +127,9 @@ TEST_F(TwoZonds, AGraphFirstSendsCountToProbesAndRefusesAnotherGraph) {
 }
 
 TEST_F(TwoZonds, ACountFirstMakesGraphPruneOnTheHostOrRefuse) {
-  ONLY_ON("6.1 full", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto counter = start_zond(count());
-  if (guest_is_one_of("6.1")) {
+  if (!kernel_has(Feature::graph_in_instances)) {
     const std::string refusal = zond_failing(1, graph()).err;
     EXPECT_THAT(refusal, HasSubstr("another zond"));
     EXPECT_THAT(refusal, Not(HasSubstr("--take-over")));

@@ -28,7 +28,7 @@ class Containers : public SourceTest {
 };
 
 TEST_F(Containers, AProcessInsideIsTracedFromOutside) {
-  ON_STOCK_KERNELS();
+  SAME_WITHIN_A_SERIES();
   Process box(contained(install() + "exec /opt/bin/boxed forever"));
   const std::string pid = pid_of_boxed();
   afterwards("kill -9 " + pid + " || true");
@@ -44,7 +44,7 @@ TEST_F(Containers, AProcessInsideIsTracedFromOutside) {
 }
 
 TEST_F(Containers, ZondInsideFollowsItsCommandAndAProcess) {
-  ON_STOCK_KERNELS();
+  SAME_WITHIN_A_SERIES();
   const Process bystander({program("sample-O2"), "forever"});
   const std::string zond = built("zond");
   const Outcome command = run_program(contained(
@@ -62,7 +62,7 @@ TEST_F(Containers, ZondInsideFollowsItsCommandAndAProcess) {
 }
 
 TEST_F(Containers, ACgroupIsFollowedWithThoseWhoJoinAndLeaveIt) {
-  ON_STOCK_KERNELS();
+  SAME_WITHIN_A_SERIES();
   shell("mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /sys/fs/cgroup/box/inner /sys/fs/cgroup/box2");
   afterwards(
       "rmdir /sys/fs/cgroup/box/inner /sys/fs/cgroup/box /sys/fs/cgroup/box2; umount /sys/fs/cgroup; rm -f /tmp/go");

@@ -62,7 +62,7 @@ TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
 }
 
 TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
-  ONLY_ON("6.1 6.12 full", "with PREEMPT_RT a softirq may run in a thread of its own");
+  REQUIRES(!Feature::preempt_rt);  // There a softirq may run in a thread of its own.
   const Outcome outcome =
       zond({"count", "icmp*", "--sort", "name", "--top", "3", "--csv", "--", "ping", "-qc5", "-i0.02", "127.0.0.1"});
   const auto lines = split(outcome.out, '\n');
@@ -92,7 +92,7 @@ TEST_F(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
 }
 
 TEST_F(Count, IntervalsAddUpToTheWholeRun) {
-  ONLY_ON("6.12", "intervals are cut on the host");
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"count", "--json", "--interval", "200ms", "__x64_sys_getppid", "--", workload("calls"),
                                 "getppid=10", "sleep=500", "getppid=20", "sleep=500", "getppid=30"});
   int hits = 0;
@@ -106,7 +106,7 @@ TEST_F(Count, IntervalsAddUpToTheWholeRun) {
 }
 
 TEST_F(Count, RedrawsATerminal) {
-  ONLY_ON("6.12", "drawing happens on the host");
+  SAME_ON_ALL_KERNELS();
   const std::string line = built("zond") + " count __x64_sys_getppid --per-cpu --interval 100ms -- " +
                            workload("calls") + " cpu=1 getppid=42 sleep=600";
   const std::string screen = run_program({"env", "TERM=xterm", "NO_COLOR=1", "script", "-qec", line, "/dev/null"}).out;
@@ -119,7 +119,7 @@ TEST_F(Count, RedrawsATerminal) {
 }
 
 TEST_F(Count, TheProfilerAgreesOnHits) {
-  ONLY_ON("full", "stock kernels have no profiler");
+  REQUIRES(Feature::profiler);
   const Words probes = {"count",
                         "--json",
                         "-a",
@@ -148,13 +148,14 @@ TEST_F(Count, TheProfilerAgreesOnHits) {
 }
 
 TEST_F(Count, NamesTheOptionThatTheProfilerNeeds) {
-  ONLY_ON("6.1", "a kernel without the profiler");
+  REQUIRES(!Feature::profiler);
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond_failing(1, {"count", "vfs_read", "--engine", "profiler"}).err,
               HasSubstr("CONFIG_FUNCTION_PROFILER"));
 }
 
 TEST_F(Count, LeavesItsOwnActivityOut) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   // Only the agent calls readv here, for every page that it moves.
   for (const char* engine : {"graph", "probes"}) {
     const Outcome outcome = zond({"count", "--json", "--engine", engine, "__x64_sys_readv", "__x64_sys_getppid", "-a",

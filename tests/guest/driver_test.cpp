@@ -12,7 +12,7 @@ class Driver : public GuestTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
-    ONLY_ON("6.1 6.12 full", "the module is built for these");
+    REQUIRES(Feature::test_modules);
     afterwards("rmmod my_driver 2>/dev/null || true; echo > trace");
   }
 
@@ -42,8 +42,7 @@ TEST_F(Driver, ShowsEachFunctionWithItsCallerAndItsPrintk) {
 }
 
 TEST_F(Driver, IsTracedFromItsInitToItsExitThoughItIsGoneAtTheEnd) {
-  const std::string name = guest_is_one_of("6.1") ? "my-driver" : guest_is_one_of("6.12") ? "my_driver" : module_file();
-  const Outcome outcome = zond({"trace", "--json", "--printk", "--module", name, "--", "sh", "-c",
+  const Outcome outcome = zond({"trace", "--json", "--printk", "--module", module_file(), "--", "sh", "-c",
                                 "insmod " + module_file() + "; head -c 5 /dev/mydriver; rmmod my_driver"});
   std::vector<std::string> story = story_of(outcome);
   std::erase(story, "mydriver_exit");  // Some kernels build exit functions without the hook.
@@ -53,19 +52,17 @@ TEST_F(Driver, IsTracedFromItsInitToItsExitThoughItIsGoneAtTheEnd) {
 }
 
 TEST_F(Driver, IsCountedAndProbedBeforeItIsLoaded) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Outcome outcome = zond(
-      {"count", "--json", "--module", "my_driver", "mydriver_o*", "mydriver_write n=%dx if n == 3", "--", "sh", "-c",
+      {"count", "--json", "--module", "my-driver", "mydriver_o*", "mydriver_write n=%dx if n == 3", "--", "sh", "-c",
        "insmod " + module_file() + "; echo hi > /dev/mydriver; echo hello > /dev/mydriver; rmmod my_driver"});
   EXPECT_EQ(outcome.only("count", "mydriver_open")["hits"], 2);
   EXPECT_EQ(outcome.only("count", "mydriver_write")["hits"], 1);
-  if (guest_is_one_of("6.12")) {
-    EXPECT_THAT(zond({"trace", "--module", "my_drivr", "--", "true"}).err, HasSubstr("my_drivr was not seen to load"));
-  }
+  EXPECT_THAT(zond({"trace", "--module", "my_drivr", "--", "true"}).err, HasSubstr("my_drivr was not seen to load"));
 }
 
 TEST_F(Driver, PrintkAndMarksAreCommentsInsideAGraph) {
-  ONLY_ON("6.1 full", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   load();
   const std::string graph = zond({"graph", "vfs_write", "--printk", "--no-irqs", "--", "sh", "-c",
                                   "echo hi > /dev/mydriver; echo note > /sys/kernel/tracing/trace_marker"})
@@ -103,7 +100,7 @@ TEST_F(Marks, OfTheHeaderStartStopAndAnnotateTheCommand) {
 }
 
 TEST_F(Marks, OfTheHeaderReachACaptureThatDidNotStartTheProgram) {
-  ONLY_ON("6.12", "the header finds captures the same way on all");
+  SAME_ON_ALL_KERNELS();
   afterwards("rm /run/go");
   Process program({workload("marks"), "/run/go"});
   program.wait_for("waiting");
@@ -127,7 +124,7 @@ TEST_F(Marks, OfAnUnchangedProgramReachTheCaptureUnderEitherMountPoint) {
 }
 
 TEST_F(Marks, OfTheVerbReachEveryRunningCapture) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto narrow = start_zond({"trace", "--json", "__x64_sys_getppid", "-p", "1"});
   const auto paused = start_zond({"trace", "--json", "--paused", "__x64_sys_sched_setaffinity"});
   EXPECT_THAT(zond({"mark", "cable", "in"}).err, HasSubstr("it is paused"));

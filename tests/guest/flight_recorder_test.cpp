@@ -14,7 +14,6 @@ class FlightRecorder : public GuestTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
-    ONLY_ON("6.1 6.12 full", "PREEMPT_RT changes nothing about triggers");
     afterwards("rm -f /run/crash*");
   }
 
@@ -26,6 +25,7 @@ class FlightRecorder : public GuestTest {
 };
 
 TEST_F(FlightRecorder, SavesTheMomentsBeforeAFailingCall) {
+  SAME_WITHIN_A_SERIES();
   // Pinned from the start, so that the other CPU's ring has nothing older than the hops.
   const Outcome recorded =
       run_program(Words{"taskset", "-c", "0", built("zond")} + ring() +
@@ -48,6 +48,8 @@ TEST_F(FlightRecorder, SavesTheMomentsBeforeAFailingCall) {
 }
 
 TEST_F(FlightRecorder, StopsAtASlowCall) {
+  REQUIRES(Feature::hist_triggers);
+  SAME_WITHIN_A_SERIES();
   zond(ring() + Words{"--until", "__x64_sys_nanosleep if duration > 1s", "--", workload("calls"), "sleep=1", "hop=3",
                       "sleep=1100", "hop=7"});
   const Outcome outcome = saved();
@@ -56,14 +58,15 @@ TEST_F(FlightRecorder, StopsAtASlowCall) {
 }
 
 TEST_F(FlightRecorder, StopsAtASystemCallsArgumentAndResultTogether) {
-  ONLY_ON("6.1 6.12", "`full` does not add to it");
+  REQUIRES(Feature::hist_triggers);
+  SAME_WITHIN_A_SERIES();
   zond(ring() + Words{"--until", "syscall:close if fd < 100 && ret < 0", "--", workload("calls"), "close=0", "hop=1",
                       "close=4242", "hop=2", "close=99", "hop=7"});
   EXPECT_EQ(hops_in(saved()), 3U);
 }
 
 TEST_F(FlightRecorder, GoesOnAfterTheTriggerAndArmsAgain) {
-  ONLY_ON("6.1 6.12", "`full` does not add to it");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto recorder = start_zond(ring() + Words{"--until", "__x64_sys_close $retval if ret == -9", "--comm", "calls",
                                                   "--after", "1s", "--repeat", "2"});
   run_program({workload("calls"), "hop=2", "close=4242", "hop=3"});
@@ -76,7 +79,7 @@ TEST_F(FlightRecorder, GoesOnAfterTheTriggerAndArmsAgain) {
 }
 
 TEST_F(FlightRecorder, CopiesAndWritesNothingUntilASignal) {
-  ONLY_ON("6.12", "the agent waits the same way on all");
+  SAME_ON_ALL_KERNELS();
   const auto recorder = start_zond(ring() + Words{"--repeat", "5"});
   run_program({workload("calls"), "getppid=5000", "hop=6", "sleep=200"});
   EXPECT_EQ(shell("cat /sys/kernel/tracing/instances/zond_*[^s]/per_cpu/*/stats | grep '^read events'; cat /run/crash* "
@@ -92,7 +95,7 @@ TEST_F(FlightRecorder, CopiesAndWritesNothingUntilASignal) {
 }
 
 TEST_F(FlightRecorder, StopsWhenTheProgramSaysSo) {
-  ONLY_ON("6.12", "the agent waits the same way on all");
+  SAME_ON_ALL_KERNELS();
   const Outcome recorded =
       zond(ring() + Words{"--", "sh", "-c",
                           workload("calls") + " hop=4; echo 0 > /sys/kernel/tracing/tracing_on; exec sleep 100"});
@@ -103,7 +106,7 @@ TEST_F(FlightRecorder, StopsWhenTheProgramSaysSo) {
 class Cost : public GuestTest {};
 
 TEST_F(Cost, IsMeasuredForEachKindOfProbe) {
-  ONLY_ON("6.1 6.12 full", "PREEMPT_RT has the same kinds");
+  SAME_WITHIN_A_SERIES();
   std::map<std::string, Json> costs;
   for (const Json& row : zond({"doctor", "--overhead", "--json"}).rows("overhead")) costs[row["kind"]] = row;
   EXPECT_EQ(costs.size(), 9U);
@@ -112,7 +115,7 @@ TEST_F(Cost, IsMeasuredForEachKindOfProbe) {
 }
 
 TEST_F(Cost, AFloodIsStoppedOnTheTargetEvenWhileZondIsSuspended) {
-  ONLY_ON("6.1 6.12", "the stock kernels");
+  SAME_WITHIN_A_SERIES();
   const auto capture = start_zond({"count", "--json", "--engine", "probes", "--max-rate", "2000", "__x64_sys_getppid",
                                    "__x64_sys_sched_setaffinity"});
   run_program({workload("calls"), "hop=20", "sleep=300"});

@@ -8,8 +8,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-// Every graph patches all of the kernel's functions, which is slow under emulation. What the host alone does is
-// therefore tested on `full`, which has the fewest.
 class Graph : public GuestTest {};
 
 std::vector<std::string> names_of(const std::vector<Json>& rows) {
@@ -44,12 +42,13 @@ TEST_F(Graph, GivesEachTasksCallsAsWholeTrees) {
     EXPECT_GE(sleep["duration_ns"], 1e9);
     EXPECT_GT(sleep["off_cpu_ns"], 0.5e9);
     EXPECT_LT(sleep["off_cpu_ns"], sleep["duration_ns"]);
-    EXPECT_EQ(sleep["ret"], guest_is_one_of("full") ? Json(0) : Json());
+    EXPECT_EQ(sleep["ret"], kernel_has(Feature::graph_return_values) ? Json(0) : Json());
   }
 }
 
 TEST_F(Graph, KeepsOnlySlowCalls) {
-  ONLY_ON("full", "pruning happens on the host");
+  REQUIRES(Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond({"graph", "__x64_sys_nanosleep", "__x64_sys_close", "--over", "1s", "--off-cpu", "--task", "--time", "--",
             workload("calls"), "sleep=1", "close=99", "sleep=1500", "sleep=1"});
@@ -64,7 +63,8 @@ TEST_F(Graph, KeepsOnlySlowCalls) {
 }
 
 TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
-  ONLY_ON("full", "pruning happens on the host, and only this kernel records return values");
+  REQUIRES(Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"graph", "--json", "__x64_sys_nanosleep", "__x64_sys_close", "--depth", "3",
                                 "--exclude", "get_time*", "--", workload("calls"), "sleep=1", "close=4242"});
   const std::vector<Json> calls = outcome.rows("call");
@@ -75,7 +75,7 @@ TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
 }
 
 TEST_F(Graph, SummarisesWithAndWithoutInterrupts) {
-  ONLY_ON("full", "merging happens on the host");
+  SAME_WITHIN_A_SERIES();
   const auto summarise = [](const Words& options) {
     return zond(Words{"graph", "--json", "--summary", "-b", "64M", "__x64_sys_getppid"} + options +
                 Words{"--", workload("calls"), "getppid=20000"});

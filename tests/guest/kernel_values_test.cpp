@@ -11,7 +11,7 @@ class KernelValues : public SourceTest {};
 class Syscalls : public SourceTest {};
 
 TEST_F(KernelValues, AreFoundByNameAndShownByType) {
-  ONLY_ON("6.1 6.12 6.12-rt", "it has no BTF");
+  REQUIRES(Feature::btf);
   const Outcome outcome =
       zond({"trace", "--json", "do_sys_openat2 dfd filename how->flags $retval if ret == -ENOENT",
             "vfs_read $args file->f_inode->i_ino file=file->f_path.dentry->d_name.name $retval if count == 77",
@@ -33,7 +33,8 @@ TEST_F(KernelValues, AreFoundByNameAndShownByType) {
 }
 
 TEST_F(KernelValues, PrintEnumsBitFieldsAndErrorsAndModulesHaveThemToo) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::module_btf);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"trace", "hrtimer_nanosleep mode if mode == HRTIMER_MODE_REL",
             "do_filp_open pathname->name $retval $retval->f_flags if ret < 0",
@@ -48,7 +49,8 @@ TEST_F(KernelValues, PrintEnumsBitFieldsAndErrorsAndModulesHaveThemToo) {
 }
 
 TEST_F(KernelValues, AreListedAndAMisspeltOneIsRefused) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::btf);
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond({"list", "--fields", "vfs_read"}).out,
               HasSubstr("ssize_t vfs_read(struct file *file, char *buf, size_t count, loff_t *pos)"));
   expect_refusal({"vfs_read file->f_inod"}, "struct file has no field 'f_inod'\n  did you mean f_inode");
@@ -57,13 +59,14 @@ TEST_F(KernelValues, AreListedAndAMisspeltOneIsRefused) {
 }
 
 TEST_F(KernelValues, WithoutBtfGetTheRegisterForm) {
-  ONLY_ON("full", "the others have BTF");
+  REQUIRES(!Feature::btf);
   expect_refusal({"vfs_read count"}, "this kernel has no BTF");
   expect_refusal({"vfs_read $args"}, "'vfs_read arg1=%di arg2=%si arg3=%dx");
 }
 
 TEST_F(KernelValues, IncludeLinesAndLocalsWithDebugInformation) {
-  ONLY_ON("full", "the test's module is built for it");
+  REQUIRES(Feature::test_modules);
+  DIFFERS_ONLY_BY(Feature::btf);
   const std::string module = test_module("zond_sample");
   const std::string line = "kernel:zond_sample:" + line_of("module/zond_sample.c", "SCALE_LINE");
   shell("insmod " + module);
@@ -98,7 +101,7 @@ TEST_F(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
 }
 
 TEST_F(Syscalls, AreCountedByGlob) {
-  ON_STOCK_KERNELS();
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"count", "--json", "syscall:*", "--", program("sample-O2"), "syscalls"});
   EXPECT_EQ(outcome.only("count", "syscall:getppid")["hits"], 11);
   EXPECT_EQ(outcome.only("count", "syscall:memfd_create")["hits"], 1);

@@ -36,7 +36,7 @@ constexpr Excess kExcesses[] = {
 class Limits : public GuestTest {};
 
 TEST_F(Limits, AreRefusedUnderACapOnMemoryAndTime) {
-  ONLY_ON("6.12", "they do not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   for (const auto& [arguments, complaint] : kExcesses) {
     const Outcome outcome =
         run_program({"bash", "-c",

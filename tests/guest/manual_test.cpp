@@ -10,7 +10,8 @@ class Manual : public GuestTest {};
 // In docs/tutorial.md a line that begins with "$ " is a command, and the lines after it show what it prints. Numbers
 // differ from run to run, but each word of those lines must be in the real output.
 TEST_F(Manual, TutorialsCommandsWorkAndPrintWhatItShows) {
-  ONLY_ON("6.12", "its output is that kernel's");
+  REQUIRES(Feature::btf, Feature::hist_triggers, Feature::watchpoints);
+  SAME_ON_ALL_KERNELS();
   afterwards("rm -rf /run/tutorial; echo 60 > /proc/sys/vm/swappiness");
   const std::string text = read_file("docs/tutorial.md");
   Outcome outcome;
@@ -42,7 +43,8 @@ TEST_F(Manual, TutorialsCommandsWorkAndPrintWhatItShows) {
 
 // Those that capture are planned and not run. One that needs what only its reader has must still be understood.
 TEST_F(Manual, TranslationsAreUnderstoodAndTheirProbesAreFound) {
-  ONLY_ON("6.12", "it has BTF and block devices");
+  REQUIRES(Feature::btf, Feature::stock_modules);
+  SAME_ON_ALL_KERNELS();
   afterwards("rm -rf /run/translation");
   const std::string here = "mkdir -p /run/translation; cd /run/translation; PATH=" + built("") + ":$PATH; ";
   shell(here + "zond record sched:sched_switch -o trace.dat -- sleep 0.1");
@@ -66,7 +68,7 @@ TEST_F(Manual, TranslationsAreUnderstoodAndTheirProbesAreFound) {
 }
 
 TEST_F(Manual, EveryHelpEndsWithExamples) {
-  ONLY_ON("full", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   const std::string overview = zond({"--help"}).out;
   const size_t start = overview.find("Verbs:\n") + 7;
   const auto lines = split(std::string_view(overview).substr(start, overview.find("\n\n", start) - start), '\n');

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/strings.h"
 #include "guest/support/guest_test.h"
 
@@ -12,15 +13,18 @@ using testing::StartsWith;
 class Functions : public GuestTest {};
 
 TEST_F(Functions, MatchTheirClonesButNotTheirColdParts) {
-  ONLY_ON("6.1 6.12", "their compiler is known to have cloned this function");
+  SAME_WITHIN_A_SERIES();
+  const std::string clone = "finish_task_switch.isra.0";
+  if (!contains(read_file("/proc/kallsyms"), clone)) GTEST_SKIP() << "this kernel's compiler made no " << clone;
   const Outcome outcome =
       zond({"trace", "--json", "finish_task_switch previous=$arg1", "--", workload("calls"), "sleep=1"});
-  EXPECT_FALSE(outcome.rows("event", "finish_task_switch.isra.0").empty()) << outcome;
+  EXPECT_FALSE(outcome.rows("event", clone).empty()) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("its arguments may differ"));
 }
 
 TEST_F(Functions, AreListedAsOneWouldTypeThem) {
-  ONLY_ON("6.1 6.12", "they load the overlay module");
+  REQUIRES(Feature::stock_modules);
+  SAME_WITHIN_A_SERIES();
   const std::string listed = zond({"list", "icmp_*", "ovl_open*:mod:overlay", "__x64_sys_getpp*"}).out;
   EXPECT_THAT(split(listed, '\n'), testing::IsSupersetOf({"icmp_rcv", "ovl_open", "__x64_sys_getppid"}));
   EXPECT_THAT(listed, Not(HasSubstr(".cold")));
@@ -29,7 +33,7 @@ TEST_F(Functions, AreListedAsOneWouldTypeThem) {
 
 // /proc/self/maps and /proc/self/mounts each have a static m_start of their own.
 TEST_F(Functions, ThatShareANameAreAllProbed) {
-  ONLY_ON("6.1 6.12", "6.1 takes the first of the name, and 6.12 refuses it");
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"trace", "--json", "m_start place=%ip file=$arg1", "--", "cat", "/proc/self/maps", "/proc/self/mounts"});
   std::set<uint64_t> places;
@@ -44,7 +48,7 @@ TEST_F(Functions, ThatShareANameAreAllProbed) {
 }
 
 TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
-  ONLY_ON("6.1 6.12", "these functions are known to be so there");
+  SAME_WITHIN_A_SERIES();
   EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
   EXPECT_THAT(zond_failing(1, {"trace", "exc_page_fault"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
@@ -60,13 +64,16 @@ TEST_F(Errors, PointAtWhatTheUserTyped) {
               HasSubstr("Invalid register name\n"
                         "  vfs_read a=%di b=+8(%nope):u32\n"
                         "                      ^\n"));
-  if (!guest_is_one_of("6.12")) return;
+}
+
+TEST_F(Errors, NameWhatIsNotThere) {
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond_failing(1, {"count", "icmp_recv"}).err, HasSubstr("did you mean icmp_rcv"));
   EXPECT_THAT(zond_failing(1, {"count", "vfs_read", "-p", "999999"}).err, HasSubstr("no process has the id 999999"));
 }
 
 TEST_F(Errors, SayHowToBecomeRoot) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = run_program(
       {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", built("zond"), "count", "icmp*", "-d", "4"});
   EXPECT_EQ(outcome.status, 1);
@@ -74,7 +81,7 @@ TEST_F(Errors, SayHowToBecomeRoot) {
 }
 
 TEST_F(Errors, NameTheSysctlThatSilencesFtrace) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   afterwards("echo 1 > /proc/sys/kernel/ftrace_enabled");
   shell("echo 0 > /proc/sys/kernel/ftrace_enabled");
   EXPECT_THAT(zond_failing(1, {"count", "vfs_read"}).err, HasSubstr("sysctl kernel.ftrace_enabled=1"));
@@ -84,7 +91,7 @@ TEST_F(Errors, NameTheSysctlThatSilencesFtrace) {
 class Restrictions : public GuestTest {};
 
 TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   afterwards("echo 0 > /proc/sys/kernel/kptr_restrict");
   shell("echo 2 > /proc/sys/kernel/kptr_restrict");
   const Outcome outcome = zond({"trace", "--json", "__x64_sys_nanosleep", "--", workload("calls"), "sleep=1"});
@@ -97,7 +104,8 @@ TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
 }
 
 TEST_F(Restrictions, TracefsIsFoundWhereverItIsOrMountedPrivately) {
-  ONLY_ON("6.1 6.12", "they have debugfs");
+  REQUIRES(Feature::debugfs);
+  SAME_WITHIN_A_SERIES();
   for (const std::string mounting : {"true", "mount -t debugfs none /sys/kernel/debug", "mount -t tracefs none /mnt"}) {
     const std::string printed = shell(
         "unshare -m bash -ec 'umount /sys/kernel/tracing; " + mounting + "; before=$(</proc/mounts);" + built("zond") +
@@ -108,10 +116,10 @@ TEST_F(Restrictions, TracefsIsFoundWhereverItIsOrMountedPrivately) {
 
 TEST_F(Restrictions, DoctorTellsWhatThisKernelLacks) {
   const Outcome checks = zond({"doctor", "--json"});
-  EXPECT_EQ(checks.only("check", "function_graph in instances")["ok"], !guest_is_one_of("6.1"));
-  EXPECT_EQ(checks.only("check", "BTF")["ok"], !guest_is_one_of("full"));
+  EXPECT_EQ(checks.only("check", "function_graph in instances")["ok"], kernel_has(Feature::graph_in_instances));
+  EXPECT_EQ(checks.only("check", "BTF")["ok"], kernel_has(Feature::btf));
   EXPECT_EQ(checks.only("check", "function profiler")["hint"],
-            guest_is_one_of("full") ? Json() : "it needs CONFIG_FUNCTION_PROFILER");
+            kernel_has(Feature::profiler) ? Json() : "it needs CONFIG_FUNCTION_PROFILER");
   EXPECT_EQ(checks.only("check", "top-level buffer")["ok"], true);
 }
 

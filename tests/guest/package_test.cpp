@@ -15,7 +15,7 @@ class Installed : public GuestTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
-    ONLY_ON("6.12", "the files are the same for all");
+    SAME_ON_ALL_KERNELS();
     afterwards("rm -rf /run/installed");
   }
 

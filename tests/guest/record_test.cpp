@@ -31,7 +31,7 @@ TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
 }
 
 TEST_F(Record, KeepsGraphsAndStacksInVersion6Too) {
-  ONLY_ON("6.1 full", "one has the graph in the top-level buffer, and one has return values");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances, Feature::graph_return_values);
   const Outcome live = zond({"graph", "__x64_sys_nanosleep", "--off-cpu", "--json", "--save", "/tmp/g.dat",
                              "--file-version", "6", "--", workload("calls"), "sleep=20", "sleep=20"});
   EXPECT_EQ(live.rows("call", "__x64_sys_nanosleep").size(), 2U);
@@ -45,7 +45,7 @@ TEST_F(Record, KeepsGraphsAndStacksInVersion6Too) {
 }
 
 TEST_F(Record, AccountsForEveryLostEvent) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   zond({"record", kGetppid, "-b", "8K", "-o", "/tmp/l.dat", "--", workload("calls"), "getppid=30000"});
   const Json summary = zond({"count", "-i", "/tmp/l.dat", "--json"}).only("summary");
   EXPECT_GT(summary["lost"], 0);
@@ -53,7 +53,7 @@ TEST_F(Record, AccountsForEveryLostEvent) {
 }
 
 TEST_F(Record, SurvivesAKillAndIsFinishedLater) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   const auto recorder = start_zond({"record", kGetppid, "-o", "/tmp/k.dat"});
   run_program({workload("calls"), "getppid=100"});
   const Words count = {built("zond"), "count", "-i", "/tmp/k.dat", "--json"};
@@ -67,7 +67,7 @@ TEST_F(Record, SurvivesAKillAndIsFinishedLater) {
 }
 
 TEST_F(Record, AFullDiskKeepsWhatWasWritten) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   shell("mkdir -p /tmp/small && mount -t tmpfs -o size=8m small /tmp/small");
   afterwards("umount /tmp/small");
   const auto recorder = start_zond({"record", kGetppid, "-o", "/tmp/small/f.dat"});
@@ -84,7 +84,7 @@ TEST_F(Record, AFullDiskKeepsWhatWasWritten) {
 }
 
 TEST_F(Record, ACaptureThatFailsToStartLeavesTheOldFile) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   write_file("/tmp/old.dat", "precious");
   zond_failing(1, {"record", "sched:no_such_event", "-o", "/tmp/old.dat"});
   EXPECT_NE(run_program({built("zond"), "record", kGetppid, "-o", "/tmp/old.dat", "--", "/no/such/program"}).status, 0);
@@ -92,7 +92,7 @@ TEST_F(Record, ACaptureThatFailsToStartLeavesTheOldFile) {
 }
 
 TEST_F(Record, ReadsTheInstancesOfTraceCmdAndTheKernelsText) {
-  ONLY_ON("full", "trace-cmd copies every format and symbol, and this kernel has the fewest");
+  SAME_ON_ALL_KERNELS();
   afterwards("rmdir /sys/kernel/tracing/instances/{one,two} || true");
   shell(
       "cd /sys/kernel/tracing/instances; mkdir one two; echo 1 >one/events/syscalls/sys_enter_getppid/enable;"

@@ -15,7 +15,7 @@ class Share : public GuestTest {
 
   void SetUp() override {
     GuestTest::SetUp();
-    ONLY_ON("6.1 6.12 full", "PREEMPT_RT changes nothing about sockets");
+    SAME_ON_ALL_KERNELS();
     afterwards(built("zond") + " share --remove closes 2>/dev/null || true");
     disclosure = zond({"share", "closes", "--group", "4321", kProbe}).out;
   }
@@ -45,7 +45,6 @@ TEST_F(Share, LetsMembersTraceCountAndHistAtOnce) {
 }
 
 TEST_F(Share, GivesNothingElseToMembersAndNothingToOthers) {
-  ONLY_ON("6.12", "the service is the same on all");
   const Words trace = {"trace", "--shared", "closes"};
   for (const Words& more :
        {Words{"vfs_read"}, {"--", "touch", "/run/as-root"}, {"--save", "/run/as-root"}, {"--take-over"}, {"--stack"}}) {
@@ -62,7 +61,6 @@ TEST_F(Share, GivesNothingElseToMembersAndNothingToOthers) {
 }
 
 TEST_F(Share, IsListedAndRemovedWithItsRunningCaptures) {
-  ONLY_ON("6.12", "the service is the same on all");
   EXPECT_EQ(zond({"share", "--list", "--json"}).only("share"),
             Json({{"type", "share"}, {"name", "closes"}, {"group", "4321"}, {"running", true}, {"probes", {kProbe}}}));
   Process tracer(as_member({"trace", "--shared", "closes"}));

@@ -1,6 +1,4 @@
 // Rough treatment beside a bystander. scripts/stress runs it at length, and the other tests' boots in short.
-#include <fcntl.h>
-
 #include <csignal>
 #include <random>
 
@@ -35,16 +33,14 @@ const std::vector<Words>& mixed_captures() {
   return kCaptures;
 }
 
-// After each case tracefs is as before, the bystander has its data and still records, and the kernel has not warned.
+// After each case tracefs is as before, and the bystander has its data and still records.
 class Stress : public SourceTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
     if (std::getenv("ZOND_STRESS_KILLS") == nullptr) {
-      ONLY_ON("6.1 6.12 lockdown", "the short form has one kernel for each kind of buffer");
+      DIFFERS_ONLY_BY(Feature::graph_in_instances);
     }
-    log_ = open_file("/dev/kmsg", O_RDONLY | O_NONBLOCK);
-    ::lseek(log_.get(), 0, SEEK_END);
     afterwards("rm -rf /run/stress; rmdir instances/theirs; echo -:theirs/probe >> dynamic_events");
     shell(
         "mkdir /run/stress; cd /sys/kernel/tracing; mkdir instances/theirs;"
@@ -61,7 +57,6 @@ class Stress : public SourceTest {
       EXPECT_EQ(their_hits(), their_hits_);
       shell("chrt -m");
       EXPECT_EQ(their_hits().size(), 2 * their_hits_.size());
-      EXPECT_EQ(kernel_warnings(), "");
     }
     GuestTest::TearDown();
   }
@@ -86,19 +81,6 @@ class Stress : public SourceTest {
     return hits;
   }
 
-  std::string kernel_warnings() const {
-    std::string warnings;
-    char record[8192];
-    for (ssize_t size = 0; (size = ::read(log_.get(), record, sizeof record)) > 0;) {
-      const std::string_view line(record, size);
-      for (const char* sign : {"WARNING:", "BUG:", "Oops", "general protection", "ftrace failed", "Failed to "}) {
-        if (contains(line, sign)) warnings += line;
-      }
-    }
-    return warnings;
-  }
-
-  Fd log_;
   Words their_hits_;
   TracefsState with_bystander_;
 };
@@ -170,8 +152,15 @@ TEST_F(Stress, CpusComeAndGo) {
   shell("echo 1" + online);
 }
 
-TEST_F(Stress, ATracedModuleIsUnloaded) {
-  ONLY_ON("6.1 6.12 full", "the module is built for these");
+class StressOfModules : public Stress {
+ protected:
+  void SetUp() override {
+    REQUIRES(Feature::test_modules);
+    Stress::SetUp();
+  }
+};
+
+TEST_F(StressOfModules, ATracedOneIsUnloaded) {
   shell("insmod " + test_module("my-driver"));
   const auto functions = start_zond({"count", "--json", "mydriver_*"});
   const auto probes = start_zond({"trace", "--json", "mydriver_write $retval"});
@@ -258,16 +247,19 @@ TEST_F(Stress, AddressesAreHiddenAndTracefsIsElsewhere) {
   shell("echo 2 > /proc/sys/kernel/kptr_restrict");
   expect_ten_calls_counted("umount /sys/kernel/tracing");
   shell("echo 0 > /proc/sys/kernel/kptr_restrict");
-  if (guest_is_one_of("full")) return;  // It has no debugfs.
   expect_ten_calls_counted(
       "umount /sys/kernel/tracing; mount -t debugfs none /sys/kernel/debug; ls /sys/kernel/debug/tracing/ >/dev/null");
 }
 
-// Lockdown cannot be lifted, so these two have a boot of their own.
+std::optional<std::string> why_not_to_lock_down() {
+  if (std::getenv("GUEST_MAY_LOCK_DOWN") != nullptr) return {};
+  return "lockdown cannot be lifted, so it has a boot of its own: scripts/test lockdown";
+}
+
 class Lockdown : public Stress {
  protected:
   void SetUp() override {
-    ONLY_ON("lockdown", "it cannot be lifted afterwards");
+    SKIP_FOR(why_not_to_lock_down());
     Stress::SetUp();
   }
 };
@@ -279,7 +271,7 @@ TEST_F(Lockdown, OfIntegrityStillAllowsTracing) {
 
 // The fixture could no longer read tracefs.
 TEST(LockdownOfConfidentiality, IsNamedAsTheCause) {
-  ONLY_ON("lockdown", "it cannot be lifted afterwards");
+  SKIP_FOR(why_not_to_lock_down());
   shell("echo confidentiality > /sys/kernel/security/lockdown");
   const Outcome outcome = run_program({built("zond"), "count", "vfs_read"});
   EXPECT_EQ(outcome.status, 1);

@@ -35,7 +35,6 @@ TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
     EXPECT_THAT(event.at("stack").at(1), StartsWith("__ip_make_skb+0x"));
   }
 
-  if (!guest_is_one_of("6.12")) return;
   const std::string text = zond(probes + Words{"--header"} + ping).out;
   EXPECT_THAT(text, HasSubstr("# So D.s2. is"));
   EXPECT_THAT(text,
@@ -78,8 +77,10 @@ TEST_F(Trace, FetchesValuesAndTestsConditions) {
 }
 
 TEST_F(Trace, ProbesAnOffsetAndAReturn) {
-  ONLY_ON("6.1 6.12", "their code is known to begin with the 5-byte hook, after 4 bytes of ENDBR on 6.12");
-  const std::string offset = guest_is_one_of("6.1") ? "+0x5" : "+0x9";
+  SAME_WITHIN_A_SERIES();
+  // A function begins with the 5-byte hook, which the kernel may have put after 4 bytes of ENDBR.
+  const std::string entry = zond({"trace", "p:entry __x64_sys_nanosleep", "--", workload("calls"), "sleep=1"}).out;
+  const std::string offset = contains(entry, "+0x4/") ? "+0x9" : "+0x5";
   const Outcome outcome = zond({"trace", "__x64_sys_nanosleep" + offset, "__x64_sys_close%return if ret < 0", "--",
                                 workload("calls"), "sleep=1", "close=4242"});
   EXPECT_THAT(outcome.out, HasSubstr("__x64_sys_nanosleep: (__x64_sys_nanosleep" + offset + "/0x"));
@@ -100,7 +101,7 @@ TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
 }
 
 TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
-  ONLY_ON("6.1 6.12", "the two ways in which return probes are built");
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"trace", "--json", "r:roomy __x64_sys_nanosleep", "r2:cramped hrtimer_nanosleep", "--",
                                 workload("calls"), "sleepers=60"});
   EXPECT_EQ(outcome.rows("event", "roomy").size(), 60U);
@@ -110,7 +111,7 @@ TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
 }
 
 TEST_F(Trace, KnowsEveryTasksNameAtTheTime) {
-  ONLY_ON("6.1 6.12", "names are kept on the host");
+  SAME_WITHIN_A_SERIES();
   const std::string odd = "=a \"b\",[1]:\033";
   Words command = {"--", workload("calls"), "getppid=1"};
   for (int i = 0; i < 150; ++i) command = command + Words{"name=task" + std::to_string(i), "child=1"};
@@ -125,7 +126,7 @@ TEST_F(Trace, KnowsEveryTasksNameAtTheTime) {
 class Command : public GuestTest {};
 
 TEST_F(Command, KeepsItsSurroundingsAndGivesItsStatus) {
-  ONLY_ON("6.12", "the agent runs it the same way on all");
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = run_program(
       {"bash", "-c",
        "cd /usr; echo typed | WORD=set " + built("zond") +
@@ -138,7 +139,7 @@ TEST_F(Command, KeepsItsSurroundingsAndGivesItsStatus) {
 }
 
 TEST_F(Command, IsEndedWhenTheTimeIsUp) {
-  ONLY_ON("6.12", "the agent runs it the same way on all");
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"count", "vfs_read", "-d", "1", "--", "sh", "-c",
                                 "trap 'echo ended; exit 3' TERM; while :; do sleep 0.05; done"});
   EXPECT_THAT(outcome.out, HasSubstr("ended\n"));
@@ -146,7 +147,7 @@ TEST_F(Command, IsEndedWhenTheTimeIsUp) {
 }
 
 TEST_F(Command, StopsOnTimeWhileZondIsSuspended) {
-  ONLY_ON("6.12", "the agent keeps the time the same way on all");
+  SAME_ON_ALL_KERNELS();
   const auto capture = start_zond({"count", "--json", "__x64_sys_sched_setaffinity", "-d", "2"});
   capture->signal(SIGSTOP);
   const auto is_off = [] { return shell("cat /sys/kernel/tracing/instances/*/tracing_on") == "0\n0\n"; };

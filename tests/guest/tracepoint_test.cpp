@@ -24,7 +24,7 @@ std::string excuse_for(const std::string& event) {
     return "page= needs the kernel's vmemmap_base";
   if (event.starts_with("writeback_single_inode") || event == "writeback_sb_inodes_requeue")
     return "age= needs the kernel's jiffies";
-  if ((event == "hrtimer_init" || event == "hrtimer_start") && guest_is_one_of("full"))
+  if ((event == "hrtimer_init" || event == "hrtimer_start") && !kernel_has(Feature::btf))
     return "mode= is an enum, and there is no BTF";
   return {};
 }
@@ -145,7 +145,7 @@ TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
 }
 
 TEST_F(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond({"trace", "kmem:kmem_cache_alloc", "--", "true"}).out, HasSubstr("call_site=getname_flags"));
   EXPECT_THAT(zond({"trace", "sched:sched_process_exit", "--stack", "--", "true"}).out, HasSubstr("=> do_exit"));
   zond({"trace", "sched:sched_process_exit", "--save", "/tmp/plain.dat", "--", "true"});
@@ -155,7 +155,7 @@ TEST_F(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
 }
 
 TEST_F(Tracepoints, AreListedWithTheirFieldsAndMistakesAreExplained) {
-  ONLY_ON("6.12", "it does not depend on the kernel");
+  SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond({"list", "sched:sched_process_e*", "--fields"}).out,
               HasSubstr("sched:sched_process_exec\n    char[] filename\n"));
   EXPECT_EQ(zond({"list", "sched:sched_switch", "--fields", "--json"}).only("probe")["fields"][0],

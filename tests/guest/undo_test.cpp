@@ -30,7 +30,7 @@ class Undo : public GuestTest {
 };
 
 TEST_F(Undo, AfterEachSignal) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const auto capture = start_zond(busy_capture());
     capture->signal(signal);
@@ -42,7 +42,7 @@ TEST_F(Undo, AfterEachSignal) {
 }
 
 TEST_F(Undo, WhenTheReaderGoes) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Process pinger({"ping", "-qi0.1", "127.0.0.1"});
   EXPECT_THAT(shell("set -o pipefail; " + built("zond") + " trace 'p:out icmp_out_count' | head -n 1"),
               HasSubstr("out: ("));
@@ -67,7 +67,7 @@ TEST_F(Undo, WhenTheAgentIsKilled) {
 }
 
 TEST_F(Undo, ByCleanOrTheNextRunWhenBothAreKilled) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   kill_both(*start_zond(busy_capture()));
   EXPECT_NE(changes(), "");
   EXPECT_EQ(zond({"doctor", "--json"}).only("check", "leftovers")["ok"], false);
@@ -82,14 +82,14 @@ TEST_F(Undo, ByCleanOrTheNextRunWhenBothAreKilled) {
 }
 
 TEST_F(Undo, OfTheProfilerWhenBothAreKilled) {
-  ONLY_ON("full", "stock kernels have no profiler");
+  REQUIRES(Feature::profiler);
   kill_both(*start_zond({"count", "vfs_*", "--engine", "profiler"}));
   EXPECT_EQ(tracefs_read("function_profile_enabled"), "1");
   zond({"clean"});
 }
 
 TEST_F(Undo, WhenInterruptedDuringSetUp) {
-  ONLY_ON("6.12", "the agent looks for it the same way on all");
+  SAME_ON_ALL_KERNELS();
   Process capture({built("zond"), "trace", "--returns", "tcp_*"});
   wait_until("the first probes", [] { return !tracefs_read("dynamic_events").empty(); });
   const Outcome outcome = capture.interrupt();
@@ -98,7 +98,7 @@ TEST_F(Undo, WhenInterruptedDuringSetUp) {
 }
 
 TEST_F(Undo, AfterAFailureAtAnyStep) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   LocalTransport transport(built("zond-agent"));
   Agent agent(transport, "a test");
   Kernel kernel;
@@ -128,7 +128,7 @@ TEST_F(Undo, AfterAFailureAtAnyStep) {
 }
 
 TEST_F(Undo, IsNotNeededAfterADryRun) {
-  ONLY_ON("6.1 6.12", "one kernel for each kind of buffer");
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const std::string steps = zond({"graph", "icmp_rcv", "--dry-run", "--", "touch", "/run/ran"}).out;
   EXPECT_THAT(steps,
               testing::ContainsRegex("echo icmp_rcv > set_graph_function\n.*# To undo:.*echo > set_graph_function\n"));

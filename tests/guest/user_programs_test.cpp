@@ -10,7 +10,8 @@ class Usdt : public SourceTest {};
 class UserStack : public SourceTest {};
 
 TEST_F(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   for (const std::string name : {"sample-O0", "sample-O2", "sample-split"}) {
     SCOPED_TRACE(name);
     const std::string app = program(name) + ":";
@@ -42,7 +43,8 @@ TEST_F(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
 
 // A return probe would turn each of the program's two exceptions into an abort.
 TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   for (const std::string name : {"server-O0", "server-O2"}) {
     SCOPED_TRACE(name);
     const std::string app = program(name) + ":";
@@ -74,7 +76,8 @@ TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
 }
 
 TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   const std::string bare = program("gopher-bare") + ":main.";
   const Outcome counts = zond({"count", "--json", bare + "descend", bare + "finish", "--", program("gopher-bare")});
   EXPECT_EQ(counts.only("count", bare + "descend")["hits"], 400);
@@ -96,7 +99,8 @@ TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
 }
 
 TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"count", "--json", "libc:strlen $retval if ret == 41", "libc:realpath", "libc:realpath@GLIBC_2.2.5",
             "libc:*open", "libc:_setjmp", "libc:read len=%dx if len == 0x400", "--", program("sample-O2"), "libc"});
@@ -110,7 +114,8 @@ TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
 }
 
 TEST_F(UserPrograms, AreFoundThroughARunningProcessEvenWhenDeletedOrOddlyNamed) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   afterwards("rm -rf '/tmp/odd #name'");
   shell("mkdir '/tmp/odd #name'; cp " + program("sample-O2") + " '/tmp/odd #name/gone'; cp " + program("sample-O0") +
         " '/tmp/odd #name/app'");
@@ -127,7 +132,8 @@ TEST_F(UserPrograms, AreFoundThroughARunningProcessEvenWhenDeletedOrOddlyNamed) 
 }
 
 TEST_F(UserPrograms, AreListedAndBadOnesAreRefusedBeforeAnythingIsAttached) {
-  ONLY_ON("6.12", "no kernel is involved");
+  REQUIRES(Feature::uprobes);
+  SAME_ON_ALL_KERNELS();
   const std::string app = program("sample-O0") + ":";
   const Outcome listed = zond({"list", "--fields", app + "a*", app + "area:*", "usdt:" + program("sample-O0"),
                                program("server-O2") + ":*::send"});
@@ -160,7 +166,8 @@ TEST_F(Usdt, FiresAtEverySiteWithTheRightValuesInLaterProcesses) {
 }
 
 TEST_F(Usdt, OfPython) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       run_program({"env", "PATH=/usr/bin", built("zond"), "trace", "--json", "usdt:python3:gc__start if arg1 == 1",
                    "usdt:python3:import__find__load__start module=arg1:string", "--", "python3", "-SI", "-c",
@@ -188,7 +195,8 @@ TEST_F(UserStack, StartsAtTheProbedFunctionAndReachesMain) {
 
 // With so small a buffer many samples are lost.
 TEST_F(UserStack, IsNeverThatOfAnotherHit) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   const std::string numbered = program("sample-O2") + ":numbered";
   const Outcome outcome = zond({"trace", "--json", "--user-stack", "-b", "256K", numbered + " number",
                                 "syscall:getpgid number=pid", "--", program("sample-O2"), "stacks"});
@@ -208,7 +216,8 @@ TEST_F(UserStack, IsNeverThatOfAnotherHit) {
 }
 
 TEST_F(UserStack, OfARunningProcessIsKeptInARecording) {
-  ON_STOCK_KERNELS();
+  REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   afterwards("rm -f /tmp/app /tmp/stacks.dat");
   shell("cp " + program("sample-O2") + " /tmp/app");
   {

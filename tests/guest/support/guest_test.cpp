@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
 
@@ -15,11 +16,6 @@ namespace {
 TracefsState state_between_tests;
 
 }  // namespace
-
-bool guest_is_one_of(std::string_view kernels) {
-  const char* kernel = std::getenv("GUEST_KERNEL");
-  return kernel != nullptr && includes(split_words(kernels), kernel);
-}
 
 std::string built(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
@@ -36,14 +32,19 @@ Words operator+(Words words, const Words& more) {
   return words;
 }
 
-void GuestTest::SetUp() {
+GuestTest::GuestTest() {
   if (std::getenv("GUEST_KERNEL") == nullptr) {
     std::fputs("These tests change the kernel's tracing, so they run only in a guest: use scripts/test.\n", stderr);
     std::exit(2);
   }
-  if (!file_exists(kTracefs + std::string("tracing_on"))) {
-    ASSERT_EQ(::mount("tracefs", kTracefs, "tracefs", 0, nullptr), 0);
-  }
+  if (!file_exists(kTracefs + std::string("tracing_on")) && ::mount("tracefs", kTracefs, "tracefs", 0, nullptr) != 0)
+    throw SystemError("cannot mount tracefs", errno);
+  // Now, since looking for some of them changes tracefs for a moment.
+  for (const Feature feature : all_features()) kernel_has(feature);
+}
+
+void GuestTest::SetUp() {
+  log_.emplace();
   if (state_between_tests.empty()) state_between_tests = tracefs_state();
   before_ = state_between_tests;
 }
@@ -56,6 +57,9 @@ void GuestTest::TearDown() {
   }
   state_between_tests = tracefs_state();
   EXPECT_EQ(differences(before_, state_between_tests), "");
+  if (log_) {
+    EXPECT_EQ(log_->take_warnings(), "") << "in the kernel's log";
+  }
 }
 
 Outcome GuestTest::zond(const Words& arguments) { return zond_failing(0, arguments); }

@@ -4,17 +4,12 @@
 
 #include <memory>
 
+#include "guest/support/kernel_log.h"
+#include "guest/support/placement.h"
 #include "guest/support/process.h"
 #include "guest/support/tracefs.h"
 
-// Skips the test on the other kernels, and says why.
-#define ONLY_ON(kernels, why) \
-  if (!::zond::guest_is_one_of(kernels)) GTEST_SKIP() << "only on " kernels ": " why
-
 namespace zond {
-
-// `kernels` is such as "6.1 6.12".
-bool guest_is_one_of(std::string_view kernels);
 
 // Paths in the build folder.
 std::string built(const std::string& name);
@@ -23,9 +18,11 @@ std::string test_module(const std::string& name);  // as built for this guest
 
 Words operator+(Words words, const Words& more);
 
-// A test that runs as root in a QEMU guest. All of tracefs must be the same after it as before.
+// A test that runs as root in a QEMU guest. All of tracefs must be the same after it as before, and the kernel must
+// not have logged a warning.
 class GuestTest : public testing::Test {
  protected:
+  GuestTest();
   void SetUp() override;
   void TearDown() override;
 
@@ -44,7 +41,11 @@ class GuestTest : public testing::Test {
   // How tracefs differs from when the test began.
   std::string changes() const { return differences(before_, tracefs_state()); }
 
+  Placement& placement() { return placement_; }
+
  private:
+  Placement placement_;
+  std::optional<KernelLog> log_;
   TracefsState before_;
   std::vector<std::string> cleanups_;
 };

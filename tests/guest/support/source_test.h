@@ -45,5 +45,3 @@ class SourceTest : public GuestTest {
 };
 
 }  // namespace zond
-
-#define ON_STOCK_KERNELS() ONLY_ON("6.1 6.12", "the others share the code that this tests with 6.12")

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "guest/support/kernels.h"
+
+// Where a test runs. One that says nothing runs on every kernel.
+
+// Skips the test where the kernel lacks one of these. `!Feature::btf` asks for a kernel without it.
+#define REQUIRES(...) SKIP_FOR(placement().require({__VA_ARGS__}))
+
+// These come after REQUIRES. They leave the test to the newest kernel that can run it, among all, among those that
+// agree in the features named, or among the builds of one series. `scripts/test matrix` and `scripts/test KERNEL`
+// ignore them.
+#define SAME_ON_ALL_KERNELS() SKIP_FOR(placement().once_for_each_mix_of({}))
+#define DIFFERS_ONLY_BY(...) SKIP_FOR(placement().once_for_each_mix_of({__VA_ARGS__}))
+#define SAME_WITHIN_A_SERIES() SKIP_FOR(placement().once_for_each_series())
+
+#define SKIP_FOR(reason) \
+  if (const auto why_not = (reason)) GTEST_SKIP() << *why_not
+
+namespace zond {
+
+struct Need {
+  Need(Feature feature, bool is_wanted = true) : feature(feature), is_wanted(is_wanted) {}
+  Feature feature;
+  bool is_wanted;
+};
+
+inline Need operator!(Feature feature) { return {feature, false}; }
+
+// Each function gives the reason why the test is not to run on this kernel, if there is one.
+class Placement {
+ public:
+  std::optional<std::string> require(const std::vector<Need>& needs);
+  std::optional<std::string> once_for_each_mix_of(const std::vector<Feature>& features);
+  std::optional<std::string> once_for_each_series();
+
+ private:
+  template <typename IsAlike>
+  std::optional<std::string> leave_to_newest(IsAlike is_alike);
+
+  std::vector<Need> needs_;
+  bool is_placed_ = false;
+};
+
+}  // namespace zond
