@@ -44,7 +44,8 @@ PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sam
   for (const PerfRing& ring : sampler_->rings()) descriptors_.push_back({.fd = ring.descriptor(), .events = POLLIN});
 }
 
-void PagePump::release_held_sources() {
+void PagePump::finish() {
+  sampler_->stop();
   for (Source& source : sources_) source.shape.is_held = false;
 }
 

@@ -23,7 +23,8 @@ class PagePump {
   // Reads a bounded share of every source, then sends a Round. Returns whether any source has more.
   bool run_round(Link& link);
 
-  void release_held_sources();
+  // The capture has stopped: so does the sampling, and the sources that were held are read.
+  void finish();
 
   // These turn readable when a buffer is filling up.
   const std::vector<pollfd>& descriptors() const { return descriptors_; }

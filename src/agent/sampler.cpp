@@ -41,7 +41,11 @@ std::vector<int> tasks_to_follow(const wire::Sampling& request) {
 }  // namespace
 
 Sampler::Sampler(const wire::Sampling& request) {
-  for (const uint32_t cpu : request.cpus) open_ring(request, static_cast<int>(cpu));
+  try {
+    for (const uint32_t cpu : request.cpus) open_ring(request, static_cast<int>(cpu));
+  } catch (const Error&) {
+    if (!request.events.empty()) throw;
+  }
   const std::vector<int> tasks = tasks_to_follow(request);
   for (const wire::SampledEvent& event : request.events) sample(request, event, tasks);
 }
@@ -50,8 +54,8 @@ void Sampler::open_ring(const wire::Sampling& request, int cpu) {
   perf_event_attr attributes = common_attributes();
   attributes.type = PERF_TYPE_SOFTWARE;
   attributes.config = PERF_COUNT_SW_DUMMY;
-  attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = attributes.build_id =
-      1;
+  attributes.comm = attributes.comm_exec = 1;
+  attributes.mmap = attributes.mmap2 = attributes.task = attributes.build_id = request.events.empty() ? 0 : 1;
   attributes.watermark = 1;
   attributes.wakeup_watermark = request.ring_bytes / 8;
   Fd event = open_perf_event(attributes, -1, cpu);

@@ -8,13 +8,17 @@
 
 namespace zond::agent {
 
-// Has perf copy a task's user registers and stack at each hit of some events, and report what tasks map.
+// Has perf copy a task's user registers and stack at each hit of some events, and report what tasks map and
+// how they are renamed.
 class Sampler {
  public:
   explicit Sampler(const wire::Sampling& request);
 
   // One for each of the request's CPUs.
   std::deque<PerfRing>& rings() { return rings_; }
+
+  // What the rings hold can still be read.
+  void stop() { events_.clear(); }
 
  private:
   void open_ring(const wire::Sampling& request, int cpu);

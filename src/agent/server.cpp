@@ -65,7 +65,7 @@ void Server::handle(const wire::Frame& frame) {
     case wire::Type::lock: return lock(frame.as<wire::Lock>());
     case wire::Type::apply: return apply(frame.as<wire::Apply>());
     case wire::Type::start: return start(frame.as<wire::Start>());
-    case wire::Type::stop: return stop(Reason::asked);
+    case wire::Type::stop: return stop(frame.as<wire::Stop>());
     case wire::Type::undo: return link_.send(undo());
     case wire::Type::end_command: return link_.send(end_command());
     case wire::Type::exercise: return link_.send(exercise(frame.as<wire::Exercise>()));
@@ -132,7 +132,8 @@ void Server::start(const wire::Start& request) {
                   .modules = ModuleWatch(request.vigil),
                   .switch_off = request.switch_off,
                   .watched = {request.watched.begin(), request.watched.end()},
-                  .round_ns = request.round_ns};
+                  .round_ns = request.round_ns,
+                  .outlasts_command = request.outlasts_command};
   capture.descriptors = capture.pump.descriptors();
   capture.descriptors.push_back(capture.modules.descriptor());
   setup_lock_.release();
@@ -148,19 +149,29 @@ void Server::start(const wire::Start& request) {
   link_.send(wire::Started{start_ns});
 }
 
+void Server::stop(const wire::Stop& request) {
+  if (!capture_) return;
+  capture_->outlasts_command = false;
+  capture_->leaves_the_rest |= request.how == wire::Stop::How::without_the_rest;
+  if (request.how != wire::Stop::How::with_command) stop(Reason::asked);
+}
+
 void Server::stop(Reason reason) {
   if (!capture_ || capture_->stopped) return;
+  const uint64_t ts_ns = monotonic_ns();
   for (const Action& action : capture_->switch_off) changes_->run(action);
   const GuardedFiles& guarded = changes_->guarded_files();
-  capture_->stopped = {monotonic_ns(), reason, guarded.with_waiting_writer(), guarded.replaced()};
-  capture_->pump.release_held_sources();
+  capture_->stopped = {ts_ns, reason, guarded.with_waiting_writer(), guarded.replaced()};
+  capture_->pump.finish();
+  link_.send(wire::Stopping{ts_ns, reason});
 }
 
 std::optional<Reason> Server::reason_to_stop() {
   const auto& watched = capture_->watched;
   if (link_.is_told_to_quit()) return Reason::signal;
   if (!changes_->guarded_files().with_waiting_writer().empty()) return Reason::writer;
-  const bool has_command_ended = command_ && command_->has_ended();
+  // The command is reaped in any case, as its children may look for it.
+  const bool has_command_ended = command_ && command_->has_ended() && !capture_->outlasts_command;
   if (const auto reason = capture_->vigil->reason_to_stop(has_command_ended)) return reason;
   if (has_command_ended) return Reason::command_ended;
   if (monotonic_ns() >= capture_->deadline) return Reason::duration;
@@ -195,7 +206,7 @@ void Server::advance_capture() {
   capture.modules.send_new_symbols(link_);
   capture.descriptors.back() = capture.modules.descriptor();
   capture.last_round = monotonic_ns();
-  capture.is_behind = capture.pump.run_round(link_);
+  capture.is_behind = !capture.leaves_the_rest && capture.pump.run_round(link_);
   if (capture.stopped && !capture.is_behind) {
     link_.send(*capture.stopped);
     capture_.reset();

@@ -32,7 +32,9 @@ class Server {
     uint64_t deadline = 0;
     uint64_t last_round = 0;
     uint64_t last_look_around = 0;
+    bool outlasts_command = false;
     bool is_behind = false;
+    bool leaves_the_rest = false;
     std::optional<wire::Stopped> stopped;  // set while the last pages are moved
   };
 
@@ -43,6 +45,7 @@ class Server {
   void lock(const wire::Lock& request);
   void apply(const wire::Apply& request);
   void start(const wire::Start& request);
+  void stop(const wire::Stop& request);
   void stop(wire::Stopped::Reason reason);
   std::optional<wire::Stopped::Reason> reason_to_stop();
   void advance_capture();

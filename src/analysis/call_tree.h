@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "analysis/unfinished.h"
 #include "decode/event.h"
 
 namespace zond {
@@ -17,10 +18,11 @@ struct GraphFunction {
 struct Call {
   enum class State : uint8_t {
     returned,
-    unfinished,  // the capture ended first, or the function never returns
-    cut,         // events were lost while it ran
-    goes_on,     // the tree grew too large to hold, and its rest comes in a later piece
-    note,  // no call, but something that happened at this place: `function` holds its text, until on_tree() returns
+    running,  // when the capture ended
+    exited,   // its task did
+    cut,      // events were lost while it ran
+    goes_on,  // the tree grew too large to hold, and its rest comes in a later piece
+    note,     // no call, but something that happened at this place: `function` holds its text, until on_tree() returns
   };
 
   const GraphFunction* function = nullptr;
@@ -33,10 +35,14 @@ struct Call {
   uint32_t depth = 0;
   uint32_t cpu = 0;
   uint32_t end_cpu = 0;
-  State state = State::unfinished;
+  State state = State::running;
   bool began_earlier = false;  // in an earlier piece of the tree
 
   bool has_returned() const { return state == State::returned; }
+  std::optional<Unfinished> unfinished() const {
+    if (state != State::running && state != State::exited) return std::nullopt;
+    return state == State::running ? Unfinished::running : Unfinished::exited;
+  }
 };
 
 // One call of a root with all that it called, in the order of the calls.

@@ -171,13 +171,15 @@ void CallTreeBuilder::abandon_call(Task& task, Call::State state) {
   task.frames.pop_back();
   if (frame.call == kHidden) return;
   Call& call = task.calls[frame.call];
-  call.state = state;
-  call.end_ns = now_ns_;
+  call.state = state == Call::State::running && task.exited_ns ? Call::State::exited : state;
+  call.end_ns = task.exited_ns && call.ts_ns <= *task.exited_ns ? *task.exited_ns : now_ns_;
+  const uint64_t age_ns = call.end_ns - call.ts_ns;
   const BoundCondition* condition = task.frames.empty() ? frame.function->root->condition.get() : nullptr;
+  const Event no_exit;
+  const auto duration_ns = call.unfinished() ? std::optional(age_ns) : std::nullopt;
   const bool is_unwanted =
-      condition != nullptr &&
-      (condition->needs_exit() || !condition->holds({&task.root_entry, &task.root_entry}, info_.tasks));
-  if (is_unwanted || now_ns_ - call.ts_ns < options_.over_ns) drop_call(task, frame.call);
+      condition != nullptr && !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_.tasks);
+  if (is_unwanted || age_ns < options_.over_ns) drop_call(task, frame.call);
 }
 
 void CallTreeBuilder::abandon_tree(Task& task, Call::State state) {
@@ -231,16 +233,27 @@ void CallTreeBuilder::on_loss(const Loss& loss) {
   sink_.on_loss(loss);
 }
 
+void CallTreeBuilder::on_task_change(const TaskChange& change) {
+  now_ns_ = std::max(now_ns_, change.ts_ns);
+  if (change.kind == TaskChange::Kind::exec && change.old_tid != change.tid) {
+    on_task_end(change.tid);
+    follow_exec(tasks_, change);
+    last_task_ = {0, nullptr};
+  } else if (const auto task = tasks_.find(change.tid); change.kind == TaskChange::Kind::exit && task != tasks_.end()) {
+    task->second.exited_ns = change.ts_ns;
+  }
+}
+
 void CallTreeBuilder::on_task_end(Tid tid) {
   const auto found = tasks_.find(tid);
   if (found == tasks_.end()) return;
-  abandon_tree(found->second, Call::State::unfinished);
+  abandon_tree(found->second, Call::State::exited);
   tasks_.erase(found);
   last_task_ = {0, nullptr};
 }
 
 void CallTreeBuilder::on_end() {
-  abandon_all(Call::State::unfinished);
+  abandon_all(Call::State::running);
   sink_.on_end();
 }
 

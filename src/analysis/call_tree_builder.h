@@ -32,6 +32,7 @@ class CallTreeBuilder : public EventSink {
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override;
   void on_time(uint64_t ts_ns) override { now_ns_ = std::max(now_ns_, ts_ns); }
   void on_end() override;
@@ -70,6 +71,7 @@ class CallTreeBuilder : public EventSink {
     std::string root_bytes;
     uint64_t off_cpu_ns = 0;
     uint64_t switched_out_ns = 0;
+    std::optional<uint64_t> exited_ns;
   };
 
   Function& function_of(const Event& event);

@@ -47,6 +47,10 @@ void ErrorOrigins::on_loss(const Loss& loss) {
   tasks_.clear();
 }
 
+void ErrorOrigins::on_task_change(const TaskChange& change) {
+  if (change.kind == TaskChange::Kind::exec) follow_exec(tasks_, change);
+}
+
 void ErrorOrigins::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
   if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && kind != EventKind::return_probe) return;

@@ -37,6 +37,7 @@ class ErrorOrigins : public EventSink {
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override { tasks_.erase(tid); }
 
   // The commonest first.

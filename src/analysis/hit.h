@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analysis/sites.h"
+#include "analysis/unfinished.h"
 #include "decode/event.h"
 
 namespace zond {
@@ -20,6 +21,11 @@ struct Hit {
   std::optional<uint64_t> duration_ns;
   std::optional<std::span<const uint64_t>> stack;  // innermost first
   std::optional<std::string_view> user_stack;      // the same, a line for each frame
+
+  // If not, the call's end was never seen, and `event` stands for the record that it lacks: it has no fields.
+  bool is_recorded = true;
+  std::optional<Unfinished> unfinished;
+  std::optional<uint64_t> open_ns;  // the age of an unfinished call when it was last seen
 
   // Each call or occurrence has exactly one hit for which this holds.
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }

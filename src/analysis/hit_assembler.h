@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "analysis/hit.h"
+#include "analysis/open_calls.h"
 #include "analysis/sites.h"
 
 namespace zond {
 
 // Turns events into hits: finds each one's site, pairs exits with their entries, and tests conditions.
-// Calls are paired by task, so one that sleeps, moves to another CPU, recurses or is interrupted pairs rightly.
+// Every call that begins gets an exit hit, also one that never returns. hit_assembler.cpp pairs the calls that nest on
+// one stack, and frame_pairing.cpp those of programs, which may switch stacks.
 class HitAssembler : public EventSink {
  public:
   // With `cpus`, only what happened or began on those.
@@ -19,9 +21,10 @@ class HitAssembler : public EventSink {
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override;
-  void on_time(uint64_t ts_ns) override { sink_.on_time(ts_ns); }
-  void on_end() override { sink_.on_end(); }
+  void on_time(uint64_t ts_ns) override;
+  void on_end() override;
 
   // The records that belonged to some probe.
   uint64_t record_count() const { return record_count_; }
@@ -30,25 +33,23 @@ class HitAssembler : public EventSink {
   std::set<std::string> what_was_hit() const;
 
  private:
-  struct OpenCall {
-    const Site* site = nullptr;
-    Event entry;
-    std::string bytes;
-    uint64_t frame = 0;
-    std::optional<std::string> user_stack;
-    bool is_wanted = false;
+  struct Task {
+    CallStack calls;
+    Tid process = 0;
+    bool has_calls_in_process = false;
+    uint64_t last_system_call_exit_ns = 0;
+    uint64_t unwinding_from = 0;  // the stack pointer
   };
 
-  // `calls` only grows, so that its strings are reused.
-  struct Task {
-    std::vector<OpenCall> calls;
-    size_t depth = 0;
+  struct Process {
+    CallsByFrame calls;
+    std::unordered_map<uint64_t, CallStack> goroutines;
   };
 
   Task& task_of(const Event& event);
-  Task& caller_of(const Event& event, const Site& site, uint64_t key);
+  Process& process_of(const Event& event);
   void on_path_copy(const Event& event);
-  static OpenCall& close_call(Task& task, size_t index);
+  void on_kernel_stack(const Event& event);
   void on_user_stack(const Event& event);
   std::optional<std::string_view> user_stack_of(const Event& event) const;
   bool is_on_chosen_cpu(const Event& event) const {
@@ -57,21 +58,40 @@ class HitAssembler : public EventSink {
   bool passes(const Site& site, const BoundCondition::Subject& subject) const {
     return site.condition == nullptr || site.condition->holds(subject, info_.tasks);
   }
+
   void on_entry(const Event& event, const Site& site);
   void on_exit(const Event& event, const Site& site);
+  void enter_goroutine(const Event& event, const Site& site);
+  void leave_goroutine(const Event& event, const Site& site);
+  OpenCall& push(CallStack& calls);
+  OpenCall* close(CallStack& calls, const Site& site, uint64_t frame);
+
+  void enter_frame(const Event& event, const Site& site);
+  void leave_frame(const Event& event, const Site& site);
+  void on_unwinding(const Event& event);
+  static void take_calls(Process& process, std::optional<Tid> thread, std::vector<OpenCall>& taken);
+
+  void begin(OpenCall& call, const Event& entry, const Site& site);
+  void finish(OpenCall* call, const Event& exit, const Site& site);
+  void abandon(OpenCall& call, std::optional<Unfinished> how);
+  void abandon(std::vector<OpenCall> calls, Unfinished how);
+  void end_task(Tid tid);
   void deliver(const Hit& hit);
 
   const TraceInfo& info_;
   SiteTable sites_;
   HitSink& sink_;
   const EventFormat* path_copy_ = nullptr;
+  const EventFormat* unwinding_ = nullptr;
   const EventFormat* user_stack_format_;
   std::string user_stack_;
   std::pair<uint64_t, Tid> user_stack_owner_{0, -1};  // the time and the task of the hit that follows it
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;
+  std::unordered_map<Tid, Process> processes_;
   std::pair<int64_t, Task*> last_task_{0, nullptr};
   std::vector<const Site*> hit_sites_;  // by index
+  uint64_t now_ns_ = 0;
   uint64_t gap_end_ns_ = 0;
   uint64_t record_count_ = 0;
 };

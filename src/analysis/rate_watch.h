@@ -21,6 +21,7 @@ class RateWatch : public EventSink {
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
   void on_task_end(Tid tid) override { next_.on_task_end(tid); }
   void on_time(uint64_t ts_ns) override { next_.on_time(ts_ns); }
   void on_end() override { next_.on_end(); }

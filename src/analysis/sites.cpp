@@ -25,6 +25,16 @@ std::shared_ptr<const BoundCondition> bind_for_tracer(const FormatTable& formats
   return bind_condition(text, formats.find("ftrace", "funcgraph_exit"), formats.find("ftrace", "funcgraph_entry"));
 }
 
+CallFields call_fields_of(const ProbeEvent& probe, const EventFormat& format) {
+  return {.key = format.find(kCallKeyField),
+          .key_offset = probe.key_offset,
+          .popped = format.find(kPoppedField),
+          .return_address = format.find(kReturnAddressField),
+          .stack_pointer = format.find(kStackPointerField),
+          .stack_top = format.find(kStackTopField),
+          .has_returned = format.find(kHasReturnedField)};
+}
+
 }  // namespace
 
 TracerFields::TracerFields(const FormatTable& formats)
@@ -88,9 +98,10 @@ void SiteTable::add_probes() {
       set_match(*exit, {&site, Role::exit});
       site.entry_format = format;
       site.entry_values = typed_values(probe, *format);
-      site.entry_key = format->find(kCallKeyField);
-      site.exit_key = exit->find(kCallKeyField);
-      site.exit_key_offset = exit_probe->key_offset;
+      site.exit_format = exit;
+      site.entry_fields = call_fields_of(probe, *format);
+      site.exit_fields = call_fields_of(*exit_probe, *exit);
+      if (site.entry_fields.key != nullptr) site.pairing = probe.pairing;
     }
     if (probe.condition.empty()) continue;
     const EventFormat& last = exit != nullptr ? *exit : *format;
@@ -127,6 +138,7 @@ const Site* SiteTable::new_function_site(uint64_t address) {
       site->condition = bind_for_tracer(info_.formats, *choice.probe, either);
     }
   }
+  if (site != nullptr) site->exit_format = info_.formats.find("ftrace", "funcgraph_exit");
   return site;
 }
 

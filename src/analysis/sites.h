@@ -13,6 +13,17 @@
 
 namespace zond {
 
+// The fields by which an exit in a program finds its entry: see probe_event.h. Null for those that it lacks.
+struct CallFields {
+  const Field* key = nullptr;
+  int64_t key_offset = 0;
+  const Field* popped = nullptr;
+  const Field* return_address = nullptr;
+  const Field* stack_pointer = nullptr;
+  const Field* stack_top = nullptr;
+  const Field* has_returned = nullptr;
+};
+
 // What an event is a hit of: a probe, a tracepoint, or one function of the function tracers.
 struct Site {
   uint32_t index = 0;  // dense, for tables
@@ -20,11 +31,12 @@ struct Site {
   std::string typed;                  // the probe that asked for it, or empty
   const ProbeEvent* probe = nullptr;  // for a pair, its entry's
   const EventFormat* entry_format = nullptr;
+  const EventFormat* exit_format = nullptr;
   std::shared_ptr<const BoundCondition> condition;
   std::vector<TypedValue> entry_values;  // of a pair
-  const Field* entry_key = nullptr;      // of a pair that the task alone does not tell apart
-  const Field* exit_key = nullptr;
-  int64_t exit_key_offset = 0;
+  ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
+  CallFields entry_fields;
+  CallFields exit_fields;
 
   // Whether a call is known to be a hit only when it returns.
   bool is_decided_at_exit() const { return condition != nullptr && condition->needs_exit(); }

@@ -49,8 +49,17 @@ void StackJoiner::on_hit(const Hit& hit) {
     held.hit.entry = &held.entry;
   }
   if (hit.user_stack) held.hit.user_stack = held.user_stack = *hit.user_stack;
-  held.is_waiting = true;
-  newest_ = &held;
+  held.is_waiting = hit.is_recorded;
+  if (hit.is_recorded) newest_ = &held;
+  if (!hit.stack) return;
+  held.stack.clear();
+  for (const uint64_t address : *hit.stack) add_frame(held, address);
+  held.hit.stack = held.stack;
+}
+
+void StackJoiner::add_frame(Held& held, uint64_t address) const {
+  const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
+  if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
 }
 
 void StackJoiner::take_stack(const Event& event, Held& held) const {
@@ -58,10 +67,7 @@ void StackJoiner::take_stack(const Event& event, Held& held) const {
   // A return probe fires in the caller, and yet the stack is about the function that returned.
   const Field* returned = held.event.format->find("__probe_func");
   if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
-  for_each_frame(event, [&](uint64_t address) {
-    const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
-    if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
-  });
+  for_each_frame(event, [&](uint64_t address) { add_frame(held, address); });
   // A watchpoint's stack begins where the access was, below the handling of its trap.
   if (is_watch_event(*held.event.format)) {
     const Field* ip = held.event.format->find(kWatchIpField);

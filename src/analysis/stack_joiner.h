@@ -36,6 +36,7 @@ class StackJoiner : public HitSink {
 
   Held& hold();
   Held*& waiting_at(const Event& event);
+  void add_frame(Held& held, uint64_t address) const;
   void take_stack(const Event& event, Held& held) const;
   void release(uint64_t now_ns);
 

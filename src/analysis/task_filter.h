@@ -22,6 +22,7 @@ class TaskFilter : public EventSink {
     if (passes(event)) next_.on_event(event);
   }
   void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
   void on_task_end(Tid tid) override { next_.on_task_end(tid); }
   void on_time(uint64_t ts_ns) override { next_.on_time(ts_ns); }
   void on_end() override { next_.on_end(); }

@@ -201,8 +201,10 @@ void Timeline::on_probe(const Hit& hit) {
     drop_probes(task, task.probes.rend() - entry);
     task.probes.pop_back();
   }
-  sink_.on_slice({track_of(task, Track::Kind::probes), hit.site->name, &hit}, hit.entry->ts_ns,
-                 std::max(hit.entry->ts_ns, hit.event->ts_ns), task.probes.size());
+  // A call whose end was never seen is known to have lasted only for as long as it was seen to be open.
+  const uint64_t begin_ns = hit.entry->ts_ns;
+  const uint64_t end_ns = hit.is_recorded ? std::max(begin_ns, hit.event->ts_ns) : begin_ns + hit.open_ns.value_or(0);
+  sink_.on_slice({track_of(task, Track::Kind::probes), hit.site->name, &hit}, begin_ns, end_ns, task.probes.size());
 }
 
 void Timeline::on_message(const Hit& hit) {

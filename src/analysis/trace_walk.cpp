@@ -57,6 +57,16 @@ void TraceWalk::on_loss(const Loss& loss) {
   assembler_->on_loss(loss);
 }
 
+void TraceWalk::on_task_change(const TaskChange& change) {
+  calls_.on_task_change(change);
+  assembler_->on_task_change(change);
+}
+
+void TraceWalk::on_time(uint64_t ts_ns) {
+  calls_.on_time(ts_ns);
+  assembler_->on_time(ts_ns);
+}
+
 void TraceWalk::on_task_end(Tid tid) {
   calls_.on_task_end(tid);
   assembler_->on_task_end(tid);

@@ -29,7 +29,9 @@ class TraceWalk final : public EventSink {
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override;
+  void on_time(uint64_t ts_ns) override;
   void on_end() override;
 
   uint64_t record_count() const { return assembler_->record_count() + (calls_are_hits_ ? 0 : calls_.record_count()); }

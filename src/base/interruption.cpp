@@ -18,6 +18,9 @@ std::atomic<bool> interrupted = false;
 std::atomic<uint64_t> first_signal_ns = 0;
 std::atomic<bool> triggered = false;
 int wake_fd = -1;
+std::atomic<int> last_words_fd = -1;
+char last_words[32];
+size_t last_words_size = 0;
 
 void on_signal(int number) {
   const int saved_errno = errno;
@@ -62,6 +65,14 @@ bool take_trigger_signal() { return triggered.exchange(false); }
 void interrupt() {
   interrupted = true;
   if (wake_fd >= 0) ::eventfd_write(wake_fd, 1);
+  const int fd = last_words_fd.exchange(-1);
+  [[maybe_unused]] const ssize_t written = fd >= 0 ? ::write(fd, last_words, last_words_size) : 0;
+}
+
+void write_when_interrupted(int fd, std::string_view bytes) {
+  last_words_fd = -1;
+  last_words_size = bytes.copy(last_words, sizeof last_words);
+  last_words_fd = fd;
 }
 
 bool is_interrupted() { return interrupted; }

@@ -13,6 +13,10 @@ void catch_interruptions();
 void interrupt();
 bool is_interrupted();
 
+// Has the interruption itself write these few bytes, so that they go out whatever the program is busy with.
+// A descriptor of -1 takes that back.
+void write_when_interrupted(int fd, std::string_view bytes = {});
+
 // Readable once interrupted; -1 before catch_interruptions().
 int interruption_fd();
 

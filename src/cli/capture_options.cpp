@@ -85,6 +85,9 @@ void CaptureOptions::declare(Options& options, bool with_save) {
       "The kernel, or a module, with debug information: for lines and local variables");
   options.flag("--dry-run", dry_run, "Print the steps, and change nothing");
   options.flag("--take-over", request.take_over, "Use a busy top-level buffer, erasing what it holds");
+  options.flag("--unsafe-returns", request.unsafe_returns,
+               "Where a program's return cannot be seen safely, let the kernel replace the return address. That can "
+               "crash any process that runs the function");
   target.declare(options);
 }
 
@@ -123,6 +126,7 @@ CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
   for (const std::string& module :
        probes.empty() && request.tracepoints.empty() ? request.modules : std::vector<std::string>())
     settings.request.probes.push_back(Probe::parse("*:mod:" + module));
+  if (!invocation.command.empty()) settings.request.program = invocation.command.front();
   settings.is_saved = !save.path.empty();
   settings.request.shows_marks = request.shows_marks && !no_markers;
   settings.request.lends_marker_files =

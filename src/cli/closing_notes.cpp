@@ -70,7 +70,8 @@ void write_summary(Output& output, uint64_t events, const TraceTotals& totals, b
   }
   output.flush();
   if (totals.lost > 0) {
-    tell_user("lost " + count_of(totals.lost, "event") + ": the kernel's buffer overran, so the results are incomplete",
+    tell_user("lost " + count_of(totals.lost, "event") +
+                  ": they came faster than they were read, so the results are incomplete",
               "capture with a larger -b, or with narrower probes or tasks");
   }
   if (totals.missed > 0) {

@@ -92,7 +92,9 @@ class ExportView final : public View, private EventSink {
     lost_ += loss.count.value_or(0);
     walk_.on_loss(loss);
   }
+  void on_task_change(const TaskChange& change) override { walk_.on_task_change(change); }
   void on_task_end(Tid tid) override { walk_.on_task_end(tid); }
+  void on_time(uint64_t ts_ns) override { walk_.on_time(ts_ns); }
   void on_end() override {
     walk_.on_end();
     exporter_->finish({std::max(lost_, totals_.lost), totals_.missed, totals_.unparsed});

@@ -15,6 +15,7 @@ class GraphMessages final : public EventSink {
 
   void on_event(const Event& event) override { is_message(event.format->kind) ? show(event) : graph_.on_event(event); }
   void on_loss(const Loss& loss) override { graph_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { graph_.on_task_change(change); }
   void on_task_end(Tid tid) override { graph_.on_task_end(tid); }
   void on_time(uint64_t ts_ns) override { graph_.on_time(ts_ns); }
   void on_end() override { graph_.on_end(); }

@@ -39,6 +39,7 @@ class LatencyView : public View, private EventSink {
  private:
   void on_event(const Event& event) override { analysis_->on_event(event); }
   void on_loss(const Loss& loss) override { analysis_->on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { analysis_->on_task_change(change); }
   void on_task_end(Tid tid) override { analysis_->on_task_end(tid); }
 
   void on_end() override {

@@ -141,6 +141,16 @@ class ReportView final : public View, private EventSink {
     if (CallTreeBuilder* calls = writer_->calls()) calls->on_loss(loss);
   }
 
+  void on_task_change(const TaskChange& change) override {
+    assembler_.on_task_change(change);
+    if (CallTreeBuilder* calls = writer_->calls()) calls->on_task_change(change);
+  }
+
+  void on_time(uint64_t ts_ns) override {
+    assembler_.on_time(ts_ns);
+    if (CallTreeBuilder* calls = writer_->calls()) calls->on_time(ts_ns);
+  }
+
   void on_task_end(Tid tid) override {
     assembler_.on_task_end(tid);
     if (CallTreeBuilder* calls = writer_->calls()) calls->on_task_end(tid);

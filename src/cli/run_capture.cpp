@@ -24,6 +24,7 @@ class LiveSink : public EventSink {
 
   void on_event(const Event& event) override { next_.on_event(event); }
   void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
   void on_task_end(Tid tid) override { next_.on_task_end(tid); }
   void on_time(uint64_t ts_ns) override {
     if (!announcement_.empty()) tell_user(std::exchange(announcement_, ""));
@@ -42,8 +43,7 @@ std::string announcement_of(const CaptureSettings& settings, const Plan& plan) {
   if (!settings.command.arguments.empty()) return {};
   size_t probes = 0;
   for (const ProbeEvent& event : plan.events()) {
-    const bool is_start = event.role == ProbeEvent::Role::hit || event.role == ProbeEvent::Role::entry;
-    if (is_start && event.system != "ftrace") ++probes;
+    if (event.begins_a_hit() && event.system != "ftrace") ++probes;
   }
   const size_t functions = plan.selection.functions.size();
   const std::string& tracer = settings.request.tracer;

@@ -47,6 +47,7 @@ class RecordedEvents final : public EventSink {
     next_.on_event(event);
   }
   void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
   void on_task_end(Tid tid) override { next_.on_task_end(tid); }
   void on_end() override {
     if (facts_.ended_ns) next_.on_time(std::min(*facts_.ended_ns, range_.to_ns));
@@ -115,6 +116,7 @@ void check_recording_options(const CaptureOptions& options, const Invocation& in
                                                     {request.max_rate != 0, "--max-rate"},
                                                     {!request.modules.empty(), "--module"},
                                                     {request.take_over, "--take-over"},
+                                                    {request.unsafe_returns, "--unsafe-returns"},
                                                     {request.buffer_bytes.has_value(), "-b"},
                                                     {request.engine != Request::Engine::automatic, "--engine"}};
   for (const auto& [is_given, name] : live_only) {

@@ -36,6 +36,11 @@ void Saving::on_loss(const Loss& loss) {
   next_->on_loss(loss);
 }
 
+void Saving::on_task_change(const TaskChange& change) {
+  recorder_.on_task_change(change);
+  next_->on_task_change(change);
+}
+
 void Saving::on_task_end(Tid tid) {
   recorder_.on_task_end(tid);
   next_->on_task_end(tid);

@@ -21,6 +21,7 @@ class Saving final : public EventSink {
  private:
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override;
   void on_time(uint64_t ts_ns) override;
   void on_end() override { next_->on_end(); }

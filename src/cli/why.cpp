@@ -40,6 +40,7 @@ class WhyView : public View, private EventSink {
  private:
   void on_event(const Event& event) override { origins_.on_event(event); }
   void on_loss(const Loss& loss) override { origins_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { origins_.on_task_change(change); }
   void on_task_end(Tid tid) override { origins_.on_task_end(tid); }
 
   void on_time(uint64_t /*ts_ns*/) override {

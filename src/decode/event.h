@@ -54,6 +54,26 @@ struct Loss {
   uint64_t until_ns = 0;  // the first event after it
 };
 
+// What becomes of a task's calls in progress.
+struct TaskChange {
+  enum class Kind : uint8_t { exit, exec };
+
+  Kind kind = Kind::exit;
+  uint64_t ts_ns = 0;
+  Tid tid = 0;
+  Tid old_tid = 0;  // A thread that execs takes the id of its process.
+};
+
+// Moves what a map by task holds for a thread that has exec'd to the thread's new id.
+void follow_exec(auto& by_task, const TaskChange& exec) {
+  if (exec.old_tid == exec.tid) return;
+  by_task.erase(exec.tid);
+  if (auto task = by_task.extract(exec.old_tid)) {
+    task.key() = exec.tid;
+    by_task.insert(std::move(task));
+  }
+}
+
 // Takes a trace in time order, from a kernel or from a recording.
 class EventSink {
  public:
@@ -61,6 +81,9 @@ class EventSink {
 
   virtual void on_event(const Event& event) = 0;
   virtual void on_loss(const Loss& /*loss*/) {}
+
+  // A task that exits may still have a few events.
+  virtual void on_task_change(const TaskChange& /*change*/) {}
 
   // The task is gone, and its id may be used again.
   virtual void on_task_end(Tid /*tid*/) {}

@@ -31,8 +31,21 @@ class FormatTable {
     event.data = record;
     event.flags = load<uint8_t>(record.data() + flags_offset_);
     event.preempt_count = load<uint8_t>(record.data() + preempt_count_offset_);
+    // Since Linux 6.12 a uprobe's record has 1 taken from a count of 0, which borrows from the flags.
+    if (event.preempt_count == UINT8_MAX) [[unlikely]] {
+      event.preempt_count = 0;
+      ++event.flags;
+    }
     event.tid = static_cast<Tid>(load<uint32_t>(record.data() + tid_offset_, swap_));
     return event.format != nullptr;
+  }
+
+  // The common fields of a record, as one of another format.
+  std::string without_fields(ByteView record, const EventFormat& format) const {
+    std::string bytes(record.substr(0, common_size_));
+    bytes.resize(common_size_);
+    store<uint16_t>(bytes.data(), format.id, swap_);
+    return bytes;
   }
 
  private:

@@ -48,15 +48,36 @@ struct ProbeEvent {
   bool is_silent = false;    // an entry that gives no line of its own: its values join the exit's
   bool as_function = false;  // a kprobe that stands in for the function tracer, and prints `function <-caller`
   Pairing pairing = Pairing::by_task;
-  int64_t key_offset = 0;  // to add to kCallKeyField, so that an entry's and its exit's are equal
+  int64_t key_offset = 0;          // to add to kCallKeyField, so that an entry's and its exit's are equal
+  bool jumps_to_itself = false;    // so that calls in progress may share a frame
+  bool may_return_unseen = false;  // it can end in a library's function, which a program may have replaced
   Display display = Display::by_format;
   std::vector<ProbeValue> values;  // unless it is displayed by its format
+
+  bool begins_a_hit() const { return role == Role::hit || role == Role::entry; }
 };
 
 // The field in which a probe with `as_function` holds the return address.
 constexpr const char* kCallerField = "zond_caller";
 
+// The stack pointer, or the goroutine. In Go the frame is the next field less the one after it.
 constexpr const char* kCallKeyField = "zond_key";
+constexpr const char* kStackPointerField = "zond_sp";
+constexpr const char* kStackTopField = "zond_stack_top";
+
+// What a return instruction of 32-bit ARM still has to take off the stack.
+constexpr const char* kPoppedField = "zond_popped";
+
+// The low half of the return address, where other functions may end too; else 0.
+constexpr const char* kReturnAddressField = "zond_return";
+
+// 0 where a call jumps to code that cannot be followed, so that neither its result nor its duration is known.
+constexpr const char* kHasReturnedField = "zond_has_result";
+
+// A thread leaves frames without returning from them. It has kCallKeyField too.
+constexpr const char* kUnwindingEvent = "zond_unwinding";
+constexpr const char* kUnwindingStepField = "zond_step";
+enum class UnwindingStep : uint8_t { begins, exception_lands, longjmp_lands };
 
 // The kernel has copied a path from a program: its `result` is a pointer or an error, and `text` was at `address`.
 constexpr const char* kPathCopyEvent = "zond_path";

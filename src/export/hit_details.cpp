@@ -45,6 +45,10 @@ std::string_view HitDetails::all(const Hit& hit) {
     json_.put(R"(,"stack":)");
     put_stack(hit);
   }
+  if (hit.unfinished) {
+    json_.put(R"(,"unfinished":)");
+    put_json_string(json_, name_of(*hit.unfinished));
+  }
   json_.put('}');
   return json_.view();
 }

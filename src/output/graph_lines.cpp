@@ -131,7 +131,7 @@ void GraphLinePrinter::put_comment(TextBuffer& out, const Call& call, bool with_
     is_error ? out.put_signed(*call.result) : out.put_hex(*call.result);
   }
   if (was_off_cpu) out.put(" off-cpu " + describe_duration(call.off_cpu_ns));
-  if (call.state == Call::State::unfinished) out.put(" has not returned");
+  if (call.unfinished()) out.put(" has not returned");
   if (call.state == Call::State::cut) out.put(" is cut short by lost events");
   out.put(" */");
 }

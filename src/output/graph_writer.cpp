@@ -21,7 +21,8 @@ GraphWriter::GraphWriter(Output& output, const TraceInfo& info, GraphColumns col
       info_(info),
       columns_(columns),
       records_(output, "call",
-               {"ts_ns", "cpu", "tid", "comm", "name", "depth", "duration_ns", "self_ns", "off_cpu_ns", "ret"}),
+               {"ts_ns", "cpu", "tid", "comm", "name", "depth", "duration_ns", "self_ns", "off_cpu_ns", "ret",
+                "unfinished", "open_ns"}),
       is_live_(is_live),
       text_(output, [&info, columns] { return GraphLinePrinter(info, columns); }) {}
 
@@ -46,7 +47,10 @@ void GraphWriter::write_records(const CallTree& tree) {
     };
     begin_with_origin(records_, info_, call.ts_ns, call.cpu, tree.tid, task_name);
     records_.text(call.function->name).number(call.depth).number(known(call.duration_ns)).number(known(call.self_ns));
-    records_.number(columns_.off_cpu ? known(call.off_cpu_ns) : std::nullopt).number(call.result).end();
+    records_.number(columns_.off_cpu ? known(call.off_cpu_ns) : std::nullopt).number(call.result);
+    if (const auto how = call.unfinished())
+      records_.text(name_of(*how)).number(info_.has_times ? std::optional(call.end_ns - call.ts_ns) : std::nullopt);
+    records_.end();
   }
 }
 

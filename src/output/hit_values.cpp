@@ -55,6 +55,14 @@ void put_json_number(TextBuffer& out, const Field& field, uint64_t number) {
   }
 }
 
+void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
+  if (!ns) return out.put('?');
+  out.put_unsigned(*ns / 1000);
+  out.put('.');
+  out.put_unsigned(*ns % 1000, 3, '0');
+  out.put("us");
+}
+
 template <typename PutElement>
 void put_elements(TextBuffer& out, const Field& field, const Event& event, std::string_view brackets, PutElement put) {
   const ByteView content = field.bytes(event.data);
@@ -184,7 +192,7 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   }
 
   out.put(':');
-  if (shape.place != nullptr) {
+  if (shape.place != nullptr && hit.is_recorded) {
     out.put(' ');
     put_place(out, hit, shape);
   }
@@ -196,11 +204,12 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   });
   if (hit.phase != Hit::Phase::exit) return;
   out.put(" duration=");
-  if (!hit.duration_ns) return out.put('?');
-  out.put_unsigned(*hit.duration_ns / 1000);
-  out.put('.');
-  out.put_unsigned(*hit.duration_ns % 1000, 3, '0');
-  out.put("us");
+  put_microseconds(out, hit.duration_ns);
+  if (!hit.unfinished) return;
+  out.put(" unfinished=");
+  out.put(name_of(*hit.unfinished));
+  out.put(" open=");
+  put_microseconds(out, hit.open_ns);
 }
 
 void HitValues::put_value_json(TextBuffer& out, const Value& value, const Event& event) {

@@ -13,7 +13,8 @@ HitWriter::HitWriter(Output& output, const TraceInfo& info)
       values_(info),
       prefix_(info),
       records_(output, "event",
-               {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack", "user_stack"}) {}
+               {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack", "user_stack",
+                "unfinished", "open_ns"}) {}
 
 void HitWriter::on_hit(const Hit& hit) {
   if (hit.phase == Hit::Phase::entry && hit.site->probe != nullptr && hit.site->probe->is_silent) return;
@@ -92,7 +93,10 @@ void HitWriter::write_record(const Hit& hit) {
     }
     nested_.put(']');
     records_.nested(nested_.view());
+  } else {
+    records_.omit();
   }
+  if (hit.unfinished) records_.text(name_of(*hit.unfinished)).number(hit.open_ns);
   records_.end();
 }
 

@@ -33,16 +33,6 @@ std::string number_type_of(std::string_view definition) {
   return (type.front() == 's' ? "s" : "u") + std::string(type.substr(1));
 }
 
-// The host's rule, to the letter: on x86 a kprobe or a watchpoint looks like an NMI, which is not taken for an
-// interrupt.
-std::string not_by_zond(const Session& session) {
-  std::vector<std::string> tests;
-  for (const Tid task : session.own_tasks) tests.push_back("common_pid != " + std::to_string(task));
-  if (tests.empty()) return {};
-  return fmt::format("({}) || common_flags & {} || (common_flags & {} && !(common_flags & {}))", join(tests, " && "),
-                     event_flag::kSoftirq, event_flag::kHardirq, event_flag::kNmi);
-}
-
 }  // namespace
 
 bool EventSide::has(const std::string& name) const {
@@ -100,6 +90,8 @@ KernelField EventSide::fetch(const std::string& name, const std::string& definit
 }
 
 std::string EventSide::filter(const Planning& planning) const {
+  if (probe != nullptr && probe->is_user && event->role == ProbeEvent::Role::exit && !probe->at_return)
+    throw KernelCannot{"other functions may end at the same instructions"};
   std::string text = tracepoint != nullptr ? tracepoint->kernel_filter : "";
   if (probe != nullptr) {
     DynamicProbe alone = *probe;
@@ -113,8 +105,8 @@ std::string EventSide::filter(const Planning& planning) const {
   std::vector<std::string> cpus;
   for (const uint32_t cpu : scope.cpus) cpus.push_back("CPU == " + std::to_string(cpu));
   text = both_conditions(text, join(cpus, " || "));
-  const bool keeps_zond = event->event == "sched_switch" || argument_named(probe, kWatchTagField) != nullptr;
-  return scope.narrows_by_id() || keeps_zond ? text : both_conditions(text, not_by_zond(planning.session));
+  if (scope.narrows_by_id() || argument_named(probe, kWatchTagField) != nullptr) return text;
+  return both_conditions(text, not_by_zond(planning.session, *event, probe != nullptr && probe->is_user));
 }
 
 std::vector<AggregatedSite> AggregatedSite::all_of(const Planning& planning) {
@@ -147,7 +139,10 @@ std::pair<std::string, std::string> AggregatedSite::call_keys(const Kernel& kern
   const auto key = [](const std::string& field, int64_t offset) {
     return "common_pid," + field + (offset == 0 ? "" : fmt::format("{:+}", offset));
   };
-  if (first.event->pairing == ProbeEvent::Pairing::by_frame && exit->probe->at_return) {
+  const bool is_frame_enough = !first.event->jumps_to_itself && argument_named(exit->probe, kPoppedField) == nullptr &&
+                               argument_named(exit->probe, kHasReturnedField) == nullptr &&
+                               argument_named(exit->probe, kReturnAddressField) == nullptr;
+  if (first.event->pairing == ProbeEvent::Pairing::by_frame && is_frame_enough) {
     return {key(kCallKeyField, first.event->key_offset), key(kCallKeyField, exit->event->key_offset)};
   }
   if (first.probe->is_user || kernel.machine != "x86_64") throw KernelCannot{"only the host can pair these calls"};

@@ -48,24 +48,16 @@ bool suits_kernel(const DynamicProbe& probe, const Condition& condition, bool is
   });
 }
 
-// Leaves out what zond does, but not the interrupts that land on it. The host has the same rule, and the last word.
-std::string own_activity_filter(const Planning& planning, const ProbeEvent& event) {
-  if (planning.request.scope.narrows_by_id() || planning.request.sees_every_task || event.event == "sched_switch")
-    return {};
-  std::vector<std::string> tests;
-  for (const Tid task : planning.session.own_tasks) tests.push_back("common_pid != " + std::to_string(task));
-  if (tests.empty()) return {};
-  return fmt::format("({}) || common_flags & {}", join(tests, " && "), event_flag::kHardirq | event_flag::kSoftirq);
-}
-
 void add_event(const Planning& planning, const std::string& directory, const ProbeEvent& event,
-               const std::string& condition, const std::string& required = {}) {
+               const std::string& condition, const DynamicProbe* probe = nullptr) {
   Plan& plan = planning.plan;
   const std::string path = directory + "events/" + event.system + "/" + event.event;
-  if (!required.empty()) {
-    plan.add(write(path + "/filter", required));
-  } else if (const std::string filter = both_conditions(condition, own_activity_filter(planning, event));
-             !filter.empty()) {
+  const bool may_see_zond = !planning.request.scope.narrows_by_id() && !planning.request.sees_every_task;
+  const std::string filter = both_conditions(
+      condition, may_see_zond ? not_by_zond(planning.session, event, probe != nullptr && probe->is_user) : "");
+  if (probe != nullptr && !probe->required_filter.empty()) {
+    plan.add(write(path + "/filter", probe->required_filter));
+  } else if (!filter.empty()) {
     // It only spares the buffer: the host tests every condition itself.
     plan.add(write(path + "/filter", filter));
     plan.last().step.is_optional = true;
@@ -80,6 +72,17 @@ void tie_to_probe(Plan& plan, size_t index) {
 }
 
 }  // namespace
+
+// The host has the same rule, and the last word. On x86 a kprobe or a watchpoint looks like an NMI, which is not taken
+// for an interrupt. A program is never in one, whatever its record's flags say.
+std::string not_by_zond(const Session& session, const ProbeEvent& event, bool is_in_program) {
+  std::vector<std::string> tests;
+  for (const Tid task : session.own_tasks) tests.push_back("common_pid != " + std::to_string(task));
+  if (tests.empty() || event.event == "sched_switch") return {};
+  if (is_in_program) return join(tests, " && ");
+  return fmt::format("({}) || common_flags & {} || (common_flags & {} && !(common_flags & {}))", join(tests, " && "),
+                     event_flag::kSoftirq, event_flag::kHardirq, event_flag::kNmi);
+}
 
 // Only for a probe that stands alone: a filtered entry would leave its exit to be paired with another.
 std::string kernel_filter_of(const DynamicProbe& probe) {
@@ -119,8 +122,7 @@ void add_probe_definitions(const Planning& planning) {
       }
     };
     define(probe.event.event);
-    if (planning.request.user_stack && probe.is_user && probe.event.role != ProbeEvent::Role::exit)
-      define(sampled_event_of(probe));
+    if (planning.request.user_stack && probe.is_user && probe.event.begins_a_hit()) define(sampled_event_of(probe));
   }
 }
 
@@ -129,13 +131,12 @@ void add_event_steps(const Planning& planning, const std::string& directory) {
   // Removing the instance disables them too, but someone who has one of its files open can prevent that.
   plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
   // Even while nothing is recorded, a probe costs its time, and a uprobe is a danger to a file that is written over.
-  if ((planning.request.max_rate != 0 || !plan.selection.probed_files.empty()) && !planning.request.ring)
-    plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
+  if (!planning.request.ring) plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
   if (planning.request.scope.narrows_by_id() && !planning.request.sees_every_task)
     follow_tasks(planning, directory, "set_event_pid", "event-fork");
   for (size_t i = 0; i < plan.selection.dynamic_probes.size(); ++i) {
     const DynamicProbe& probe = plan.selection.dynamic_probes[i];
-    add_event(planning, directory, probe.event, kernel_filter_of(probe), probe.required_filter);
+    add_event(planning, directory, probe.event, kernel_filter_of(probe), &probe);
     tie_to_probe(plan, i);
   }
   for (const StaticEvent& event : plan.selection.static_events) {

@@ -17,4 +17,7 @@ std::string sampled_event_of(const DynamicProbe& probe);
 // Filters and enables the selection's dynamic probes and static events in our instance.
 void add_event_steps(const Planning& planning, const std::string& directory);
 
+// A filter that leaves out what zond does, but not the interrupts that land on it.
+std::string not_by_zond(const Session& session, const ProbeEvent& event, bool is_in_program);
+
 }  // namespace zond

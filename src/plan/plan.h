@@ -80,7 +80,8 @@ void add_steps(const Request& request, const Kernel& kernel, const Session& sess
                Plan& plan);
 
 // The events that tell who a task is, in a buffer of their own so that no flood can push them out.
-constexpr const char* kTaskEvents[] = {"task/task_newtask", "task/task_rename", "sched/sched_process_free"};
+constexpr const char* kTaskEvents[] = {"task/task_newtask", "task/task_rename", "sched/sched_process_exec",
+                                       "sched/sched_process_exit", "sched/sched_process_free"};
 constexpr const char* kCgroupEvent = "cgroup/cgroup_attach_task";
 
 }  // namespace zond

@@ -37,6 +37,7 @@ struct Request {
   Question question = Question::trace;
   std::vector<Probe> probes;
   std::string filter;
+  std::string program;  // that the command runs, if there is one
   Scope scope;
   Engine engine = Engine::automatic;
   bool returns = false;
@@ -44,6 +45,7 @@ struct Request {
   bool user_stack = false;
   bool off_cpu = false;
   bool take_over = false;
+  bool unsafe_returns = false;  // the kernel's return probes may go into programs
   std::optional<uint64_t> buffer_bytes;
   std::vector<std::string> kernel_debug_files;
 

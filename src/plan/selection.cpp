@@ -78,7 +78,9 @@ void add_side(const Probe& probe, const ProbeSite& site, bool is_exit, ProbeEven
     const CallKey& key = is_exit ? site.exit_key : site.entry_key;
     event.pairing = site.pairing;
     event.key_offset = key.offset;
-    arguments.push_back({kCallKeyField, key.operand});
+    event.jumps_to_itself = site.jumps_to_itself;
+    event.may_return_unseen = site.may_return_unseen;
+    arguments.insert(arguments.end(), key.arguments.begin(), key.arguments.end());
   }
   std::vector<ProbePlace> places = is_exit ? site.exit_instructions : std::vector<ProbePlace>();
   if (places.empty()) places.push_back({is_exit && !site.return_place.empty() ? site.return_place : site.place});
@@ -191,7 +193,7 @@ void add_site(const Request& request, const Probe& probe, ProbeSite site, Select
     }
     add_side(probe, site, is_exit, std::move(event), selection);
   };
-  // The kernel runs the probe defined last first, and the entry must see the return address before it is replaced.
+  // The kernel runs the probe defined last first, and at one place the entry must come before the exit.
   if (needs_exit) add(true);
   if (needs_entry) add(false);
 }

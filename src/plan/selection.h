@@ -69,7 +69,8 @@ struct Selection {
 
   std::set<std::string> event_names;  // in our group
   std::set<std::string> site_keys;    // so that two probes that mean the same count once
-  bool filter_applies = false;        // to at least one probe
+  size_t exit_places = 0;
+  bool filter_applies = false;  // to at least one probe
 
   // Adds a note unless it is there, or a glob has already brought many.
   void note(const std::string& text);
@@ -78,9 +79,10 @@ struct Selection {
 // The agent opens Selection::held_files under this descriptor and those after it.
 constexpr int kFirstHeldDescriptor = 500;
 
-// An operand, plus a number, that is the same at a call's entry and at its exit.
+// What names a call at its entry or at its exit: the fields that probe_event.h has for that, and
+// ProbeEvent::key_offset.
 struct CallKey {
-  std::string operand;
+  std::vector<FetchArgument> arguments;
   int64_t offset = 0;
 };
 
@@ -111,6 +113,8 @@ struct ProbeSite {
   ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
   CallKey entry_key;
   CallKey exit_key;
+  bool jumps_to_itself = false;
+  bool may_return_unseen = false;
 };
 
 // The probe's own condition, and the request's filter if the probe has its fields. Throws UsageError if the probe's

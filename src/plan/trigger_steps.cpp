@@ -115,20 +115,26 @@ std::string add_call_timing(const Planning& planning, const RingTrigger& trigger
   const std::string name = fmt::format("{}_until{}", planning.session.name, number);
   const std::string entry = folder_of(instance, trigger.entry->event);
   const std::string exit = folder_of(instance, trigger.hit.event);
-  const auto table = [&](const std::string& variable) {
-    return fmt::format("hist:keys=common_pid:{}:size={}:clock={}", variable, kMostTimedTasks, plan.clock);
+  // In a program, the calls that it makes may end at the same instructions, so their frames tell them apart.
+  const bool is_by_frame =
+      trigger.hit.event.pairing == ProbeEvent::Pairing::by_frame && !includes(trigger.hit.fetched, kPoppedField);
+  const auto table = [&](const ProbeEvent& event, const std::string& variable) {
+    const std::string offset = event.key_offset != 0 ? fmt::format("{:+}", event.key_offset) : "";
+    return fmt::format("hist:keys=common_pid{}:{}:size={}:clock={}", is_by_frame ? "," + (kCallKeyField + offset) : "",
+                       variable, kMostTimedTasks, plan.clock);
   };
   plan.add(append("synthetic_events", name + " u64 duration"),
            {append("synthetic_events", "!" + name + " u64 duration")});
-  add_trigger_line(plan, entry, table(fmt::format("began{}=common_timestamp", number)), split.at_entry);
+  add_trigger_line(plan, entry, table(trigger.entry->event, fmt::format("began{}=common_timestamp", number)),
+                   split.at_entry);
   add_trigger_line(plan, exit,
-                   table(fmt::format("took{0}=common_timestamp-$began{0}", number)) +
+                   table(trigger.hit.event, fmt::format("took{0}=common_timestamp-$began{0}", number)) +
                        fmt::format(":onmatch({}.{}).{}($took{})", trigger.entry->event.system,
                                    trigger.entry->event.event, name, number),
                    split.at_hit);
   // Reading a time uses it up. One that was left would be taken for that of a later call whose entry did not match.
   if (!split.at_entry.empty() && !split.at_hit.empty()) {
-    add_trigger_line(plan, exit, table(fmt::format("spent{0}=common_timestamp-$began{0}", number)),
+    add_trigger_line(plan, exit, table(trigger.hit.event, fmt::format("spent{0}=common_timestamp-$began{0}", number)),
                      "!(" + split.at_hit + ")");
   }
   plan.task_tables.push_back(entry + "hist");
@@ -179,7 +185,7 @@ std::vector<RingTrigger> merge_triggers(Selection chosen, const Session& session
   for (DynamicProbe& probe : chosen.dynamic_probes) {
     probe.event.system = session.name;
     probe.event.call += first_call;
-    probe.is_optional = false;
+    probe.is_optional = probe.event.role == Role::context;
     TriggerEvent source{.event = probe.event, .required_filter = probe.required_filter};
     for (const FetchArgument& argument : probe.arguments) source.fetched.push_back(argument.name);
     add(source);
@@ -214,7 +220,10 @@ void add_ring_trigger_steps(const Planning& planning, const std::vector<RingTrig
     const RingTrigger& trigger = triggers[i];
     SplitCondition split{.at_hit = trigger.hit.required_filter};
     if (!trigger.hit.event.condition.empty()) add_terms(trigger, Condition::parse(trigger.hit.event.condition), split);
-    if (split.at_entry.empty() && split.on_duration.empty()) {
+    if (includes(trigger.hit.fetched, kHasReturnedField))
+      split.at_hit = both_conditions(split.at_hit, kHasReturnedField + std::string(" != 0"));
+    const bool has_shared_exits = includes(trigger.hit.fetched, kReturnAddressField);
+    if (split.at_entry.empty() && split.on_duration.empty() && !has_shared_exits) {
       add_stop(planning, folder_of(instance, trigger.hit.event), split.at_hit);
     } else {
       add_stop(planning, add_call_timing(planning, trigger, split, instance, i), split.on_duration);

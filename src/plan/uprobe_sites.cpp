@@ -40,17 +40,19 @@ bool are_alike(const DynamicProbe& a, const DynamicProbe& b) {
 }
 
 void absorb(DynamicProbe& kept, const DynamicProbe& other) {
-  std::vector<ProbePlace> places{{other.place, other.arguments}};
-  places.insert(places.end(), other.more_places.begin(), other.more_places.end());
-  for (ProbePlace& place : places) {
-    const auto is_same = [&](const ProbePlace& known) { return known.place == place.place; };
-    if (place.place != kept.place && std::none_of(kept.more_places.begin(), kept.more_places.end(), is_same)) {
-      kept.more_places.push_back(std::move(place));
-    }
-  }
+  kept.event.jumps_to_itself |= other.event.jumps_to_itself;
+  kept.event.may_return_unseen |= other.event.may_return_unseen;
+  add_place_to(kept, {other.place, other.arguments});
+  for (const ProbePlace& place : other.more_places) add_place_to(kept, place);
 }
 
 }  // namespace
+
+void add_place_to(DynamicProbe& probe, const ProbePlace& place) {
+  const auto is_same = [&](const ProbePlace& known) { return known.place == place.place; };
+  if (place.place != probe.place && std::none_of(probe.more_places.begin(), probe.more_places.end(), is_same))
+    probe.more_places.push_back(place);
+}
 
 void require_uprobes(const Kernel& kernel, const Probe& probe) {
   if (kernel.files.has("uprobe_events")) return;

@@ -24,6 +24,9 @@ FetchSyntax uprobe_fetch_syntax(const Probe& probe, const Binary& binary, uint64
 // A variable of the binary by its symbol, as a probe at `address` can fetch it; unknown if there is none.
 Location locate_symbol(const Binary& binary, std::string_view name, uint64_t address);
 
+// Unless the probe has it already.
+void add_place_to(DynamicProbe& probe, const ProbePlace& place);
+
 // Puts the probes from `first` on that differ only in their places under one event, as each event is slow to remove.
 void merge_like_probes(Selection& selection, size_t first);
 

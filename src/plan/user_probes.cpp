@@ -4,17 +4,13 @@
 
 #include "base/strings.h"
 #include "plan/uprobe_sites.h"
+#include "plan/user_returns.h"
 #include "probe/condition.h"
 #include "symbols/call_sites.h"
 #include "symbols/function_search.h"
 
 namespace zond {
 namespace {
-
-// Any plausible pointer passes as a guard, and 0 does not.
-constexpr const char* kHasResultField = "zond_has_result";
-constexpr const char* kHasResult = "\\4096";
-constexpr const char* kHasNoResult = "\\0";
 
 bool tests(const Probe& probe, std::string_view field) {
   return !probe.condition.empty() && includes(Condition::parse(probe.condition).fields(), field);
@@ -36,8 +32,14 @@ size_t unknown_values(const ProbeSite& site) {
 // Selects the sites of one probe in one binary.
 class UserSelector {
  public:
-  UserSelector(const Request& request, const Probe& probe, const FoundBinary& found, Selection& selection)
-      : request_(request), probe_(probe), found_(found), binary_(*found.binary), selection_(selection) {}
+  UserSelector(const Request& request, const Probe& probe, BinaryFinder& finder, const FoundBinary& found,
+               Selection& selection)
+      : request_(request),
+        probe_(probe),
+        finder_(finder),
+        found_(found),
+        binary_(*found.binary),
+        selection_(selection) {}
 
   void select_line(const FileAndLine& line) {
     if (demands_return(probe_) || probe_.offset) {
@@ -59,6 +61,21 @@ class UserSelector {
     select_place(probe_.where, place_at(address));
   }
 
+  // All that a name finds is shown as one, and each match of a glob by itself.
+  void select_functions(const std::string& owner, const std::vector<FoundFunction>& functions) {
+    const auto add_entries = [&](const FoundFunction& function) {
+      for (const ElfSymbol& body : function.bodies) entries_.insert(body.address);
+    };
+    std::for_each(functions.begin(), functions.end(), add_entries);
+    select_each(probe_, functions.size(), "function", selection_, [&](size_t index) {
+      const FoundFunction& function = functions[index];
+      if (function.is_by_glob) entries_.clear();
+      add_entries(function);
+      select_function(function.is_by_glob ? owner + ":" + function.signature : probe_.where, function);
+    });
+  }
+
+ private:
   void select_function(const std::string& name, const FoundFunction& function) {
     if (const uint64_t offset = probe_.offset.value_or(0); offset != 0) return select_offset(name, function, offset);
     if (function.is_ifunc) {
@@ -82,7 +99,6 @@ class UserSelector {
     for (const CodePlace& place : function.inlined) select_place(name, place);
   }
 
- private:
   bool wants_return() const {
     const auto& histogram = request_.histogram;
     return request_.returns || request_.question == Request::Question::count || demands_return(probe_) ||
@@ -143,30 +159,29 @@ class UserSelector {
   void select_place(const std::string& name, CodePlace place) {
     const ElfSymbol* function = binary_.function_at(place.address);
     const bool is_entry = function != nullptr && function->address == place.address && place.instance == place.function;
-    if (is_entry) place.address = entry_address_of(binary_, *function);
+    place.address = is_entry ? entry_address_of(binary_, *function) : line_address_at(binary_, place.address);
     ProbeSite site{.name = name, .is_function_start = false};
     const std::vector<std::string> notes = add_values(site, place, is_entry, "");
     finish(site, place.address, notes);
   }
 
-  Exits exits_of(const std::string& name, const ElfSymbol& body) {
-    if (!wants_return() && !contains(request_.filter, kDurationField)) return {};
-    if (!exit_finder_) exit_finder_.emplace(binary_);
-    Exits exits = exit_finder_->exits_of(body);
-    if (exits.method != Exits::Method::none) return exits;
+  // Nothing if the return is not needed, or there is none.
+  std::optional<UserReturn> return_of(const std::string& name, const ElfSymbol& body) {
+    if (!wants_return() && !contains(request_.filter, kDurationField)) return std::nullopt;
+    UserReturn how(request_, finder_, found_, body, entries_);
+    if (how.why_none().empty()) return how;
     if (demands_return(probe_))
-      throw Error(fmt::format("cannot see {} return: {}", name, exits.why_none), "probe its entry alone");
-    selection_.note(fmt::format("{} is not timed: {}", name, exits.why_none));
-    return exits;
+      throw Error(fmt::format("cannot see {} return: {}", name, how.why_none()), "probe its entry alone");
+    selection_.note(fmt::format("{} is not timed: {}", name, how.why_none()));
+    return std::nullopt;
   }
 
   void select_body(const std::string& name, const ElfSymbol& body) {
     probe_address_at(binary_, body.address);  // Thumb code is refused before anything else is said about it.
-    const Exits exits = exits_of(name, body);
+    entries_.insert(body.address);
+    const std::optional<UserReturn> how = return_of(name, body);
     const Architecture& architecture = binary_.architecture();
-    const std::string result_operand = exits.method == Exits::Method::instructions
-                                           ? architecture.fetch_register(architecture.result_register)
-                                           : "$retval";
+    const std::string result_operand = how ? how->result_operand() : "$retval";
 
     // The result's type is worth reading debug information for. Counting and raw values are not.
     const bool wants_types =
@@ -174,14 +189,14 @@ class UserSelector {
     const DebugInfo* debug = wants_types ? binary_.debug_info() : nullptr;
     uint64_t address = entry_address_of(binary_, body);
     CodePlace place = (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
-    const ProbeSite empty{.name = name, .is_function_start = exits.method != Exits::Method::none};
+    const ProbeSite empty{.name = name, .is_function_start = how.has_value()};
     ProbeSite site = empty;
     std::vector<std::string> notes = add_values(site, place, true, result_operand);
     Location frame = Location::computed("$stack", architecture.return_address_size());
 
     // Code that is not optimised has in its frame, after the prologue, what a probe cannot get from registers.
     const auto is_raw = [](const Value& value) { return value.is_fetch() && !value.uses_return_value(); };
-    const bool may_move = unknown_values(site) > 0 && !request_.user_stack &&
+    const bool may_move = unknown_values(site) > 0 && !request_.user_stack && (!how || how->allows_later_entry()) &&
                           std::none_of(probe_.values.begin(), probe_.values.end(), is_raw);
     if (const auto later = may_move ? address_after_prologue(binary_, body) : std::nullopt;
         later && binary_.frame_address_at(*later).is_known()) {
@@ -190,47 +205,25 @@ class UserSelector {
       notes = add_values(site, place, false, result_operand);
       frame = binary_.frame_address_at(address);
     }
-    if (site.is_function_start) add_exits(site, body, exits, frame);
+    if (how) how->add_to(site, frame, selection_);
     finish(site, address, notes);
-  }
-
-  void add_exits(ProbeSite& site, const ElfSymbol& body, const Exits& exits, const Location& frame_at_entry) {
-    const Architecture& architecture = binary_.architecture();
-    const bool is_return_probe = exits.method == Exits::Method::return_probe;
-    if (exits.is_by_goroutine) {
-      site.pairing = ProbeEvent::Pairing::by_goroutine;
-      site.entry_key = site.exit_key = {architecture.fetch_register(architecture.goroutine)};
-    } else if (!exits.is_by_order) {
-      site.pairing = ProbeEvent::Pairing::by_frame;
-      site.entry_key = {frame_at_entry.operand, frame_at_entry.offset};
-      site.exit_key = {"$stack", is_return_probe ? 0 : architecture.return_address_size()};
-    }
-    if (is_return_probe) {
-      // The kernel replaces the return address when the probe fires, so it must be where that is still on top.
-      site.return_place = uprobe_place(found_, probe_address_at(binary_, body.address), selection_);
-      return;
-    }
-    bool has_tail_call = false;
-    for (const ExitSite& exit : exits.sites) {
-      site.exit_instructions.push_back({uprobe_place(found_, exit.address, selection_),
-                                        {{kHasResultField, exit.is_tail_call ? kHasNoResult : kHasResult}}});
-      has_tail_call |= exit.is_tail_call;
-    }
-    site.exit_guard = kHasResultField;
-    if (has_tail_call)
-      selection_.note(site.name +
-                      " can end by jumping to a function that zond cannot follow: then its duration stops there, and "
-                      "it has no result");
   }
 
   const Request& request_;
   const Probe& probe_;
+  BinaryFinder& finder_;
   const FoundBinary& found_;
   const Binary& binary_;
   Selection& selection_;
-  std::optional<ExitFinder> exit_finder_;
+  std::set<uint64_t> entries_;
   size_t site_count_ = 0;
 };
+
+// Where only hits are added up, it does not matter why a call has not returned.
+bool tells_unfinished_calls_apart(const Request& request, const Probe& probe) {
+  return (request.question == Request::Question::trace && !request.histogram) || tests(probe, kDurationField) ||
+         contains(request.filter, kDurationField);
+}
 
 }  // namespace
 
@@ -238,24 +231,32 @@ void select_user_code(const Request& request, const Kernel& kernel, const Probe&
                       Selection& selection) {
   if (kind.name.empty()) throw UsageError("bad probe: expected a function or a line after '" + probe.where + "'");
   require_uprobes(kernel, probe);
+  BinaryFinder& finder = kernel.sources->binaries();
+  const std::vector<FoundBinary>& binaries = finder.require(kind.owner);
   const size_t first = selection.dynamic_probes.size();
-  for (const FoundBinary& found : kernel.sources->binaries().require(kind.owner)) {
-    UserSelector selector(request, probe, found, selection);
+  for (const FoundBinary& found : binaries) {
     const auto address = kind.name.starts_with("0x") ? parse_number(kind.name.substr(2), 16) : std::nullopt;
     if (const auto line = parse_file_and_line(kind.name)) {
-      selector.select_line(*line);
+      UserSelector(request, probe, finder, found, selection).select_line(*line);
     } else if (address) {
-      selector.select_address(*address + probe.offset.value_or(0));
+      UserSelector(request, probe, finder, found, selection).select_address(*address + probe.offset.value_or(0));
     } else {
-      const std::vector<FoundFunction> functions = find_functions(*found.binary, kind.name);
+      const auto [home, functions] = find_functions_or_where_they_moved(finder, found, kind.name);
       if (functions.empty()) throw no_such_function(*found.binary, kind.name);
-      select_each(probe, functions.size(), "function", selection, [&](size_t index) {
-        const FoundFunction& function = functions[index];
-        selector.select_function(function.is_by_glob ? kind.owner + ":" + function.signature : probe.where, function);
-      });
+      if (home != found) {
+        selection.note(fmt::format("{} is not in {}, but in {}, which that loads: probing it there", kind.name,
+                                   base_name(found.binary->name()), base_name(home.binary->name())));
+      }
+      UserSelector(request, probe, finder, home, selection).select_functions(kind.owner, functions);
     }
   }
   merge_like_probes(selection, first);
+
+  const auto is_exit = [](const DynamicProbe& added) { return added.event.role == ProbeEvent::Role::exit; };
+  const auto& probes = selection.dynamic_probes;
+  if (tells_unfinished_calls_apart(request, probe) && std::any_of(probes.begin() + first, probes.end(), is_exit)) {
+    for (const FoundBinary& found : binaries) select_unwinding(request, finder, found, selection);
+  }
 }
 
 }  // namespace zond

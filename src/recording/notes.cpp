@@ -29,6 +29,8 @@ void keys_of_probe(auto& note, auto& probe) {
   note("as_function", probe.as_function);
   note("pairing", probe.pairing);
   note("key_offset", probe.key_offset);
+  note("jumps_to_itself", probe.jumps_to_itself);
+  note("may_return_unseen", probe.may_return_unseen);
   note("display", probe.display);
 }
 
@@ -47,6 +49,13 @@ void keys_of_task(auto& note, auto& state) {
   note("since", state.since_ns);
   note("name", state.name);
   note("process", state.process);
+}
+
+void keys_of_change(auto& note, auto& change) {
+  note("kind", change.kind);
+  note("ts", change.ts_ns);
+  note("tid", change.tid);
+  note("old_tid", change.old_tid);
 }
 
 void keys_of_totals(auto& note, auto& totals) {
@@ -177,6 +186,11 @@ void NoteWriter::note_task(Tid tid, const TaskState& state) {
   keys_of_task(note("tid", tid), state);
 }
 
+void NoteWriter::note_task_change(const TaskChange& change) {
+  NoteOut note(lines_, "task_change");
+  keys_of_change(note, change);
+}
+
 void NoteWriter::note_task_end(const TaskEnd& end) { NoteOut(lines_, "task_end")("tid", end.tid)("ts", end.ts_ns); }
 
 void NoteWriter::note_progress(uint64_t ts_ns, const TraceTotals& totals) {
@@ -220,6 +234,8 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       TaskState state;
       keys_of_task(note, state);
       info.tasks.set(note.get<Tid>("tid"), std::move(state));
+    } else if (note.kind == "task_change") {
+      keys_of_change(note, facts.task_changes.emplace_back());
     } else if (note.kind == "task_end") {
       facts.task_ends.push_back({note.get<uint64_t>("ts"), note.get<Tid>("tid")});
     } else if (note.kind == "totals") {

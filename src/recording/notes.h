@@ -18,6 +18,7 @@ class NoteWriter {
   void note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks);
   void note_start(uint64_t ts_ns);
   void note_task(Tid tid, const TaskState& state);
+  void note_task_change(const TaskChange& change);
   void note_task_end(const TaskEnd& end);
   void note_progress(uint64_t ts_ns, const TraceTotals& totals);
 

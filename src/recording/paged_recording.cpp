@@ -135,22 +135,27 @@ class PagedRecording final : public Recording {
   void merge(CursorHeap heap, Reading& reading) const {
     EventSink& sink = *reading.sink;
     const uint64_t to_ns = reading.range.to_ns;
-    auto task_end = std::find_if(facts_.task_ends.begin(), facts_.task_ends.end(),
-                                 [&](const TaskEnd& end) { return end.ts_ns >= reading.range.from_ns; });
+    const auto is_in_range = [&](const auto& note) { return note.ts_ns >= reading.range.from_ns; };
+    auto change = std::find_if(facts_.task_changes.begin(), facts_.task_changes.end(), is_in_range);
+    auto task_end = std::find_if(facts_.task_ends.begin(), facts_.task_ends.end(), is_in_range);
+    const auto tell_of_tasks = [&](uint64_t until_ns) {
+      while (change != facts_.task_changes.end() && change->ts_ns <= until_ns) sink.on_task_change(*change++);
+      while (task_end != facts_.task_ends.end() && task_end->ts_ns <= until_ns) sink.on_task_end(task_end++->tid);
+    };
     Event event;
     for (; !heap.empty() && heap.top().ts_ns() <= to_ns; heap.advance_top()) {
       const StreamCursor& cursor = heap.top();
       event.ts_ns = cursor.ts_ns();
       event.cpu = cursor.stream().cpu;
       event.instance = cursor.stream().instance;
-      while (task_end != facts_.task_ends.end() && task_end->ts_ns < event.ts_ns) sink.on_task_end(task_end++->tid);
+      if (event.ts_ns > 0) tell_of_tasks(event.ts_ns - 1);
       if (info_.formats.decode(cursor.record(), event)) [[likely]] {
         sink.on_event(event);
       } else {
         ++reading.result.totals.unparsed;
       }
     }
-    while (task_end != facts_.task_ends.end() && task_end->ts_ns <= to_ns) sink.on_task_end(task_end++->tid);
+    tell_of_tasks(to_ns);
   }
 
   InputFile file_;

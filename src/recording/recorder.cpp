@@ -110,6 +110,10 @@ void Recorder::on_loss(const Loss& loss) {
   save_if_full(loss.cpu);
 }
 
+void Recorder::on_task_change(const TaskChange& change) {
+  if (noted_tasks_.contains(change.tid) || noted_tasks_.contains(change.old_tid)) notes_.note_task_change(change);
+}
+
 void Recorder::on_task_end(Tid tid) {
   if (noted_tasks_.erase(tid) != 0) notes_.note_task_end({now_ns_, tid});
 }

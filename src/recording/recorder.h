@@ -34,6 +34,7 @@ class Recorder final : public EventSink {
   // These throw SystemError when the disk is full. What was written until then can be read.
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
+  void on_task_change(const TaskChange& change) override;
   void on_task_end(Tid tid) override;
   void on_time(uint64_t ts_ns) override;
   void finish(const TraceTotals& totals);

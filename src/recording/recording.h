@@ -36,6 +36,7 @@ struct RecordingFacts {
   std::optional<uint64_t> started_ns;
   std::optional<uint64_t> ended_ns;
   TraceTotals totals;
+  std::vector<TaskChange> task_changes;
   std::vector<TaskEnd> task_ends;
   bool is_spool = false;                    // the capture never turned it into a trace.dat
   std::string first_unparsed;               // "line 12: ..."

@@ -143,9 +143,21 @@ const ElfSymbol* Binary::symbol_at(uint64_t address, bool is_function) const {
 
 const ElfSymbol* Binary::function_at(uint64_t address) const { return symbol_at(address, true); }
 
+std::optional<CodeRange> Binary::code_range_at(uint64_t address) const {
+  if (const auto range = elf_->unwound_range_at(address)) return range;
+  const ElfSymbol* function = function_at(address);
+  if (function == nullptr || function->size == 0) return std::nullopt;
+  return CodeRange{function->address, function->address + function->size};
+}
+
 std::vector<Instruction> Binary::instructions_of(const ElfSymbol& function) const {
-  return decode_instructions(architecture(), elf_->code_at(function.address).substr(0, function.size),
-                             function.address);
+  const auto range = function.size == 0 ? elf_->unwound_range_at(function.address) : std::nullopt;
+  return instructions_in({function.address, range ? range->end : function.address + function.size});
+}
+
+std::vector<Instruction> Binary::instructions_in(const CodeRange& range) const {
+  return decode_instructions(architecture(), elf_->code_at(range.start).substr(0, range.end - range.start),
+                             range.start);
 }
 
 CallFrame Binary::call_frame_at(uint64_t address) const {

@@ -35,7 +35,12 @@ class Binary {
 
   // The function that covers an address, by the best known of its names; null if there is none.
   const ElfSymbol* function_at(uint64_t address) const;
+
+  // The same by the unwind tables, which a stripped binary has too, or else by the symbols.
+  std::optional<CodeRange> code_range_at(uint64_t address) const;
+
   std::vector<Instruction> instructions_of(const ElfSymbol& function) const;
+  std::vector<Instruction> instructions_in(const CodeRange& range) const;
 
   // Null if neither it nor a debug file has DWARF.
   const DebugInfo* debug_info() const;

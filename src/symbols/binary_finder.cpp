@@ -43,7 +43,10 @@ std::optional<FoundBinary> BinaryFinder::open(const RootedPath& path, const std:
     throw Error(real.path + " is an object file or a kernel module, not a program or library",
                 "a loaded module's functions are MODULE:FUNCTION");
   }
-  return FoundBinary{std::make_shared<Binary>(files_, real, std::move(elf)), reach};
+  const FoundBinary found{std::make_shared<Binary>(files_, real, std::move(elf)), reach};
+  const auto known =
+      std::find_if(opened_.begin(), opened_.end(), [&](auto& other) { return is_same_file(found, other); });
+  return known != opened_.end() ? *known : opened_.emplace_back(found);
 }
 
 std::string BinaryFinder::variable_of(const std::string& name, std::optional<int32_t> process) {
@@ -133,10 +136,7 @@ const std::vector<FoundBinary>& BinaryFinder::find(const std::string& name) {
   if (const auto known = found_.find(name); known != found_.end()) return known->second;
   std::vector<FoundBinary> all;
   const auto add = [&](std::optional<FoundBinary> found) {
-    if (found &&
-        std::none_of(all.begin(), all.end(), [&](const FoundBinary& other) { return is_same_file(*found, other); })) {
-      all.push_back(std::move(*found));
-    }
+    if (found && !includes(all, *found)) all.push_back(std::move(*found));
   };
   for (const int32_t process : processes_) add(find_for(name, process));
   if (all.empty()) add(find_for(name, std::nullopt));

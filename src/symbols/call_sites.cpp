@@ -5,29 +5,45 @@
 #include "base/strings.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_scope.h"
-#include "symbols/go_binary.h"
 
 namespace zond {
 namespace {
 
 using CodeFlow = Instruction::Flow;
 
-constexpr size_t kMostFollowedFunctions = 8;
-
-// They keep their return address to come back to it later, find their caller by it, or call back into code that throws.
-bool reads_return_address(std::string_view name) {
-  constexpr std::string_view kNames =
-      "setjmp sigsetjmp getcontext swapcontext vfork clone clone3 dlopen dlmopen dlsym dlvsym backtrace mcount "
-      "fentry__ "
-      "qsort qsort_r bsearch pthread_once pthread_once_slow call_once dl_iterate_phdr pthread_exit";
-  while (take_prefix(name, "_")) continue;
-  take_prefix(name, "libc_");
-  return includes(split_words(kNames), name) || name.starts_with("Unwind_") || name.starts_with("dl_runtime_");
-}
-
 bool is_arm(const Binary& binary) { return binary.architecture().instruction_set == InstructionSet::arm; }
 
-Exits no_exits(std::string why) { return {.why_none = std::move(why)}; }
+// The function around an address, for the question where a probe on one of its long nops can go.
+class NopSurroundings {
+ public:
+  NopSurroundings(const Binary& binary, uint64_t nop) {
+    const auto range = binary.code_range_at(nop);
+    code_ = binary.instructions_in(range.value_or(CodeRange{nop, nop + 64}));
+    const bool is_leaf = !any([](const Instruction& one) { return one.flow == CodeFlow::call; });
+    is_nop_safe_ = range && (!is_leaf || !any([](const Instruction& one) { return one.may_use_red_zone; }));
+  }
+
+  bool is_jumped_to(uint64_t address) const {
+    return any([&](const Instruction& one) { return one.target == address; });
+  }
+
+  // Whether nothing lies below the stack pointer there.
+  bool is_nop_safe() const { return is_nop_safe_; }
+
+  const Instruction* ending_at(uint64_t address) const {
+    const auto found = std::find_if(code_.begin(), code_.end(), [&](auto& one) { return one.end() == address; });
+    return found != code_.end() ? &*found : nullptr;
+  }
+
+ private:
+  template <typename Test>
+  bool any(Test test) const {
+    return std::any_of(code_.begin(), code_.end(), test);
+  }
+
+  std::vector<Instruction> code_;
+  bool is_nop_safe_ = false;
+};
 
 // Whether the code at `start` calls something and then jumps back to the function's first instruction.
 bool restarts_function(const std::vector<Instruction>& code, uint64_t start) {
@@ -67,10 +83,32 @@ uint64_t probe_address_at(const Binary& binary, uint64_t address) {
                               instruction.end() - start));
     }
     has_arrived |= instruction.address == address;
-    if (has_arrived && instruction.can_be_probed) return instruction.address;
-    if (has_arrived && instruction.flow != CodeFlow::onward) break;
+    if (!has_arrived) continue;
+    if (instruction.may_become_call()) {
+      // What comes after it may be the head of a loop, which runs more often.
+      const NopSurroundings around(binary, instruction.address);
+      if (!around.is_jumped_to(instruction.end())) continue;
+      if (instruction.can_be_probed && (around.is_nop_safe() || (function != nullptr && address == start)))
+        return instruction.address;
+      throw Error(place + " is padding before a loop, where a probe could overwrite the function's variables",
+                  "probe the line before it, or one in the loop");
+    }
+    if (instruction.can_be_probed) return instruction.address;
+    if (instruction.flow != CodeFlow::onward) break;
   }
   throw Error(place + " is an instruction that the kernel cannot probe");
+}
+
+uint64_t line_address_at(const Binary& binary, uint64_t address) {
+  constexpr uint64_t kLongestInstruction = 15;
+  const std::vector<Instruction> code = binary.instructions_in({address, address + kLongestInstruction});
+  if (code.empty() || !code.front().may_become_call()) return address;
+  const NopSurroundings around(binary, address);
+  const Instruction* before = around.ending_at(address);
+  const bool must_move = around.is_jumped_to(code.front().end()) && !around.is_nop_safe();
+  const bool can_move = before != nullptr && before->flow == CodeFlow::onward && before->can_be_probed &&
+                        !before->may_become_call() && !around.is_jumped_to(address);
+  return must_move && can_move ? before->address : address;
 }
 
 uint64_t entry_address_of(const Binary& binary, const ElfSymbol& function) {
@@ -93,80 +131,6 @@ std::optional<uint64_t> address_after_prologue(const Binary& binary, const ElfSy
   // A first statement that is a loop would fire once for each round.
   const auto leads_there = [&](const Instruction& instruction) { return instruction.target == address; };
   return std::any_of(code.begin(), code.end(), leads_there) ? std::nullopt : address;
-}
-
-ExitFinder::ExitFinder(const Binary& binary) : binary_(binary) {
-  const std::vector<ElfSymbol>& symbols = binary.symbols();
-  may_unwind_ = binary.elf().imports("__gxx_personality_v0") || binary.elf().imports("swapcontext") ||
-                std::any_of(symbols.begin(), symbols.end(), [](const ElfSymbol& symbol) {
-                  return symbol.is_function && (symbol.name.starts_with("_Z") || is_rust_symbol(symbol.name));
-                });
-}
-
-Exits ExitFinder::exits_of(const ElfSymbol& function) const {
-  const bool is_started = function.address == binary_.elf().entry_point() || function.name == "__restore_rt";
-  if (is_started || contains(fragment_suffix(function.name), ".cold")) return no_exits("it is jumped to, not called");
-  const ElfSymbol* best_known = binary_.function_at(function.address);
-  const bool is_delicate =
-      reads_return_address(function.name) || (best_known != nullptr && reads_return_address(best_known->name));
-  const bool is_plain = !binary_.is_go() && !may_unwind_ && !is_delicate;
-  if (is_plain && !is_arm(binary_)) return {Exits::Method::return_probe};
-
-  const std::string danger = is_plain          ? "a return probe would crash a caller in Thumb code"
-                             : binary_.is_go() ? "a return probe would crash a Go program"
-                             : may_unwind_
-                                 ? "a return probe would abort the program at an exception or a switch of stacks"
-                                 : "a return probe would break it, as it uses its own return address";
-  if (is_arm(binary_) && !is_plain)
-    return no_exits(danger + ", and on 32-bit ARM zond cannot tell which call a return instruction ends");
-  const bool is_go_code = binary_.is_go() && contains(function.name, ".") && !function.name.ends_with(".abi0");
-  if (is_go_code && !go_uses_registers(binary_.elf()))
-    return no_exits(danger + ", and the other way needs Go 1.18 or later");
-  Exits exits = return_instructions(function);
-  exits.is_by_goroutine = is_go_code;
-  exits.is_by_order = is_arm(binary_);
-  return exits.method != Exits::Method::none ? exits : no_exits(danger + ", and " + exits.why_none);
-}
-
-Exits ExitFinder::return_instructions(const ElfSymbol& function) const {
-  Exits exits{Exits::Method::instructions};
-  const Architecture& architecture = binary_.architecture();
-  const auto has_frame_at = [&](uint64_t address) {
-    const Location frame = binary_.frame_address_at(address);
-    return frame.is_known() && (frame.operand != architecture.fetch_register(architecture.stack_pointer) ||
-                                frame.offset != architecture.return_address_size());
-  };
-
-  // A call goes on in the function's cold part, and in what it jumps to in place of a last call.
-  std::vector<ElfSymbol> parts{function};
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const ElfSymbol part = parts[i];
-    const std::vector<Instruction> code = binary_.instructions_of(part);
-    if (code.empty() || code.back().end() != part.address + part.size) return no_exits("its code cannot be decoded");
-    for (const Instruction& instruction : code) {
-      if (is_arm(binary_) && (part.is_thumb || instruction.flow == CodeFlow::table_jump))
-        return no_exits("its code cannot be followed");
-      const auto covers_target = [&](const ElfSymbol& known) {
-        return instruction.target - known.address < known.size;
-      };
-      bool is_tail_call = instruction.flow == CodeFlow::indirect_jump;
-      if ((instruction.flow == CodeFlow::jump || instruction.flow == CodeFlow::branch) &&
-          std::none_of(parts.begin(), parts.end(), covers_target)) {
-        const ElfSymbol* next = binary_.function_at(instruction.target);
-        // Go's calls are told apart by goroutine alone, so another function's return would be taken for this one's.
-        if (next != nullptr && next->size > 0 && parts.size() < kMostFollowedFunctions && !binary_.is_go()) {
-          parts.push_back(*next);
-        } else {
-          is_tail_call = instruction.flow == CodeFlow::jump;
-        }
-      }
-      is_tail_call = is_tail_call && !has_frame_at(instruction.address);
-      if (instruction.flow != CodeFlow::leave && !is_tail_call) continue;
-      if (!instruction.can_be_probed) return no_exits("the kernel cannot probe its return instruction");
-      exits.sites.push_back({instruction.address, is_tail_call});
-    }
-  }
-  return exits.sites.empty() ? no_exits("it never returns") : exits;
 }
 
 }  // namespace zond

@@ -103,6 +103,8 @@ void ElfFile::read_segments() {
     if (gelf_getphdr(handle(), static_cast<int>(i), &header) == nullptr) {
       throw damaged("its program headers cannot be read");
     }
+    if (header.p_type == PT_GNU_EH_FRAME && fits(header.p_offset, header.p_filesz, image_))
+      unwind_index_ = {header.p_vaddr, image_.substr(header.p_offset, header.p_filesz)};
     if (header.p_type != PT_LOAD || header.p_filesz == 0) continue;
     if (!fits(header.p_offset, header.p_filesz, image_)) {
       if (has_dwarf() && !section(".text")) continue;  // A debug file may keep the headers of what it has dropped.
@@ -229,6 +231,35 @@ ByteView ElfFile::code_at(uint64_t address) const {
     if (segment.is_code && into < segment.size) return image_.substr(segment.file_offset + into, segment.size - into);
   }
   return {};
+}
+
+// libdw does not give an entry's range. Linkers write the index, and the entries, in just one of the possible ways.
+std::optional<CodeRange> ElfFile::unwound_range_at(uint64_t address) const {
+  // The index has a header, and then rows with a function's start and its entry, both from the index's own address.
+  constexpr size_t kHeaderSize = 12;
+  constexpr size_t kRowSize = 8;
+  const ByteView index = unwind_index_.bytes;
+  if (index.size() < kHeaderSize || !index.starts_with("\x01\x1b\x03\x3b")) return std::nullopt;
+  const auto cell = [&](size_t row, size_t column) {
+    return unwind_index_.address + load<int32_t>(&index[kHeaderSize + row * kRowSize + 4 * column]);
+  };
+  size_t later = 0;
+  for (size_t end = std::min<size_t>(load<uint32_t>(&index[8]), (index.size() - kHeaderSize) / kRowSize);
+       later < end;) {
+    const size_t middle = (later + end) / 2;
+    cell(middle, 0) <= address ? later = middle + 1 : end = middle;
+  }
+  if (later == 0) return std::nullopt;
+
+  // After its length and its link, an entry has the start, the size, and the size of its pointer to the handlers.
+  const uint64_t at = cell(later - 1, 1) + 8;
+  const auto offset = file_offset_of(at);
+  if (!offset || !fits(*offset, 9, image_)) return std::nullopt;
+  const char* entry = &image_[*offset];
+  const uint64_t start = at + load<int32_t>(entry);
+  const uint64_t size = load<uint32_t>(entry + 4);
+  if (start != cell(later - 1, 0) || address - start >= size) return std::nullopt;
+  return CodeRange{start, start + size, entry[8] != 0};
 }
 
 std::string to_hex(ByteView bytes) {

@@ -34,6 +34,12 @@ struct ElfSection {
   ByteView bytes;
 };
 
+struct CodeRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  bool has_handlers = false;  // for exceptions, which nothing in it jumps to
+};
+
 struct ElfNote {
   std::string_view owner;
   uint32_t type = 0;
@@ -73,6 +79,9 @@ class ElfFile {
   // From the address to the end of its segment; empty if that is not executable.
   ByteView code_at(uint64_t address) const;
 
+  // The function, or the part of one, that the unwind tables have around an address. It needs no symbols.
+  std::optional<CodeRange> unwound_range_at(uint64_t address) const;
+
   Error damaged(std::string_view what) const;
 
  private:
@@ -93,6 +102,7 @@ class ElfFile {
   const Architecture* architecture_ = nullptr;
   ByteView image_;
   std::vector<Segment> segments_;
+  ElfSection unwind_index_;
   uint64_t entry_point_ = 0;
   bool is_relocatable_ = false;
 };

@@ -10,6 +10,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "symbols/demangle.h"
+#include "symbols/dynamic_linking.h"
 
 namespace zond {
 namespace {
@@ -149,6 +150,12 @@ std::vector<FoundFunction> search(const Binary& binary, std::string_view pattern
 
 }  // namespace
 
+std::vector<ElfSymbol> implementations_of(const Binary& binary, const ElfSymbol& resolver) {
+  std::vector<ElfSymbol> bodies;
+  add_implementations(binary, resolver, bodies);
+  return bodies;
+}
+
 std::vector<FoundFunction> find_functions(const Binary& binary, std::string_view pattern) {
   // `operator*`, `f(char*)` and Go's `main.(*T).M` are names, though they look like globs.
   if (!is_glob(pattern)) return search(binary, pattern, false);
@@ -156,6 +163,22 @@ std::vector<FoundFunction> find_functions(const Binary& binary, std::string_view
     if (auto exact = search(binary, pattern, false); !exact.empty()) return exact;
   }
   return search(binary, pattern, true);
+}
+
+std::pair<FoundBinary, std::vector<FoundFunction>> find_functions_or_where_they_moved(BinaryFinder& finder,
+                                                                                      const FoundBinary& binary,
+                                                                                      std::string_view pattern) {
+  std::pair found(binary, find_functions(*binary.binary, pattern));
+  if (!found.second.empty() || dependencies_of(binary.binary->elf()).soname.empty()) return found;
+  const NameMatcher matcher(pattern.substr(0, pattern.find('@')), is_glob(pattern));
+  const auto is_match = [&](const ElfSymbol& symbol) { return symbol.is_exported && matcher.matches(symbol.name); };
+  finder.for_each_loaded(binary, [&](const FoundBinary& library) {
+    const std::vector<ElfSymbol> symbols = library.binary->elf().symbols();
+    if (std::any_of(symbols.begin(), symbols.end(), is_match))
+      found = {library, find_functions(*library.binary, pattern)};
+    return !found.second.empty();
+  });
+  return found;
 }
 
 Error no_such_function(const Binary& binary, std::string_view pattern) {

@@ -3,6 +3,7 @@
 #include <Zydis/Decoder.h>
 
 #include <array>
+#include <bit>
 
 namespace zond {
 namespace {
@@ -16,8 +17,9 @@ bool x86_can_be_probed(const ZydisDecodedInstruction& decoded) {
     if (prefix == 0xf0 || prefix == 0x26 || prefix == 0x2e || prefix == 0x36 || prefix == 0x3e) return false;
   }
   const ZydisInstructionCategory category = decoded.meta.category;
-  return category != ZYDIS_CATEGORY_INTERRUPT && category != ZYDIS_CATEGORY_IO &&
-         decoded.mnemonic != ZYDIS_MNEMONIC_HLT;
+  // A step holds signals back for as long as a system call blocks, and shows in the flags that pushf saves.
+  return category != ZYDIS_CATEGORY_INTERRUPT && category != ZYDIS_CATEGORY_IO && category != ZYDIS_CATEGORY_SYSCALL &&
+         decoded.mnemonic != ZYDIS_MNEMONIC_HLT && decoded.mnemonic != ZYDIS_MNEMONIC_PUSHFQ;
 }
 
 // Compilers jump through a switch's table as `jmp *table(,%rax,8)`, or as `add %rdx,%rax; jmp *%rax`.
@@ -25,7 +27,19 @@ bool is_x86_table_jump(const ZydisDecodedInstruction& jump, ZydisMnemonic previo
   constexpr int kRegisterOperand = 3;
   if ((jump.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0) return true;
   if (jump.raw.modrm.mod == kRegisterOperand) return previous == ZYDIS_MNEMONIC_ADD;
-  return (jump.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 && jump.raw.sib.scale == 3 && jump.raw.modrm.mod == 0;
+  constexpr int kNoBase = 5;
+  return (jump.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 && jump.raw.sib.scale == 3 && jump.raw.modrm.mod == 0 &&
+         jump.raw.sib.base == kNoBase;
+}
+
+// A negative offset from %rsp or %rbp, or from the two registers that are encoded like them.
+bool x86_may_use_red_zone(const ZydisDecodedInstruction& decoded) {
+  const int base = (decoded.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 ? decoded.raw.sib.base : decoded.raw.modrm.rm;
+  return decoded.raw.disp.value < 0 && decoded.raw.modrm.mod != 0 && (base == 4 || base == 5);
+}
+
+bool is_x86_trap(ZydisMnemonic mnemonic) {
+  return mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3 || mnemonic == ZYDIS_MNEMONIC_HLT;
 }
 
 std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
@@ -46,9 +60,18 @@ std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
         one.flow = one.target != 0                        ? Flow::jump
                    : is_x86_table_jump(decoded, previous) ? Flow::table_jump
                                                           : Flow::indirect_jump;
+        if (one.flow == Flow::table_jump && decoded.raw.modrm.mod == 0) one.reference = decoded.raw.disp.value;
+        if (one.target == 0 && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0)
+          one.slot = one.end() + decoded.raw.disp.value;
         break;
       default: break;
     }
+    // The decoder has the end and the abort of a transaction among the branches.
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_XEND || decoded.mnemonic == ZYDIS_MNEMONIC_XABORT) one.flow = Flow::onward;
+    if (is_x86_trap(decoded.mnemonic)) one.flow = Flow::trap;
+    one.is_conditional = one.flow == Flow::branch;
+    one.is_nop = decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
+    one.may_use_red_zone = x86_may_use_red_zone(decoded);
     if (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0) {
       one.reference = one.end() + decoded.raw.disp.value;
     } else if (decoded.mnemonic == ZYDIS_MNEMONIC_MOV && immediate.size >= 32) {
@@ -70,6 +93,8 @@ int64_t signed_bits(uint32_t word, int lowest, int count) {
 std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
   std::vector<Instruction> all;
   std::array<uint64_t, 32> pages{};  // what adrp has put in each register
+  uint64_t slot = 0;                 // of the last load from such a page, into this register:
+  uint32_t loaded = 0;
   bool follows_scaled_add = false;
   for (; code.size() >= 4; code.remove_prefix(4), address += 4) {
     const auto word = load<uint32_t>(code.data());
@@ -86,6 +111,7 @@ std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
       one.can_be_probed = false;
     } else if ((word & 0xfffffc1f) == 0xd61f0000) {  // br
       one.flow = follows_scaled_add ? Flow::table_jump : Flow::indirect_jump;
+      if (((word >> 5) & 31) == loaded) one.slot = slot;
     } else if ((word & 0xfffffc1f) == 0xd63f0000) {  // blr
       one.flow = Flow::call;
     } else if ((word & 0x7c000000) == 0x14000000) {  // b, bl
@@ -100,9 +126,20 @@ std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
       one.reference = address + adr_offset;
     } else if ((word & 0xffc00000) == 0x91000000 && pages[(word >> 5) & 31] != 0) {  // add of an immediate
       one.reference = pages[(word >> 5) & 31] + ((word >> 10) & 0xfff);
-    } else if ((word & 0x3f800000) == 0x08000000 || (word & 0xff000000) == 0xd4000000) {  // exclusives; svc, brk
+    } else if ((word & 0xffc00000) == 0xf9400000) {  // ldr at an offset
+      const uint64_t page = pages[(word >> 5) & 31];
+      slot = page != 0 ? page + 8 * ((word >> 10) & 0xfff) : 0;
+      loaded = word & 31;
+    } else if ((word & 0xffe0001f) == 0xd4200000 || (word >> 16) == 0) {  // brk, udf
+      one.flow = Flow::trap;
+      one.can_be_probed = false;
+    } else if ((word & 0x3f800000) == 0x08000000 || (word & 0xff000000) == 0xd4000000) {  // exclusives; svc
       one.can_be_probed = false;
     }
+    if ((word & 0xffe0ffe0) == 0xaa0003e0 && ((word >> 16) & 31) == loaded) loaded = word & 31;  // mov
+    if (one.flow != Flow::onward) slot = 0;
+    one.is_conditional = one.flow == Flow::branch;
+    one.is_nop = word == 0xd503201f;
     follows_scaled_add = (word & 0xff000000) == 0x8b000000;
     all.push_back(one);
   }
@@ -114,11 +151,15 @@ Instruction decode_arm_word(uint32_t word, uint64_t address) {
   const uint32_t condition = word >> 28;
   const uint32_t rest = word & 0x0fffffff;
   if (condition == 15) return one;  // Of these only blx leaves, and it comes back.
+  one.is_conditional = condition != 14;
   const bool names_pc = (word & 0xf000) == 0xf000;
   const bool computes = (rest >> 26) == 0 && (rest & 0x01900000) != 0x01000000;
   const bool loads = (rest & 0x0c100000) == 0x04100000 && (rest & 0x02000010) != 0x02000010;
   if (rest == 0x012fff1e || rest == 0x049df004 || (rest & 0x0fffc000) == 0x08bd8000) {  // bx lr; pop {..., pc}
     one.flow = Flow::leave;
+    one.popped = rest == 0x012fff1e ? 0 : rest == 0x049df004 ? 4 : 4 * std::popcount(rest & 0xffff);
+  } else if ((word & 0xfff000f0) == 0xe7f000f0) {  // udf
+    one.flow = Flow::trap;
   } else if ((rest & 0x0ffffff0) == 0x012fff10) {  // bx
     one.flow = Flow::indirect_jump;
   } else if ((rest >> 25) == 5) {  // b, bl
@@ -135,7 +176,7 @@ std::vector<Instruction> decode_arm(ByteView code, uint64_t address) {
   const size_t count = code.size() / 4;
   std::vector<Instruction> all;
   all.reserve(count);
-  for (size_t i = 0; i < count; ++i) all.push_back({.address = address + 4 * i, .length = 4});
+  for (size_t i = 0; i < count; ++i) all.push_back({.address = address + 4 * i, .length = 4, .flow = Flow::trap});
   std::vector<bool> is_done(count);
   for (std::vector<size_t> starts{0}; !starts.empty();) {
     size_t at = starts.back();

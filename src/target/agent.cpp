@@ -41,7 +41,8 @@ Agent::Received Agent::await(Ticket ticket) {
   while (ticket >= replies_) {
     const auto frame = receive(patience_ == Patience::until_interrupted);
     if (!frame) throw Interrupted();
-    if (frame->is<wire::Pages>() || frame->is<wire::Round>() || frame->is<wire::Stopped>()) {
+    if (frame->is<wire::Pages>() || frame->is<wire::Round>() || frame->is<wire::Stopping>() ||
+        frame->is<wire::Stopped>()) {
       keep(*frame);
     } else if (frame->is<wire::Surroundings>()) {
       surroundings_ = frame->as<wire::Surroundings>();
@@ -69,6 +70,13 @@ void Agent::add_beginning(Ticket ticket, wire::Answers& answers) {
 void Agent::keep(const wire::Frame& frame) {
   kept_.push_back({frame.type, std::string(frame.payload)});
   kept_bytes_ += frame.payload.size();
+  if (frame.is<wire::Stopping>()) kept_reason_to_stop_ = frame.as<wire::Stopping>().reason;
+}
+
+void Agent::stop_when_interrupted() {
+  std::string frame;
+  wire::append_frame(frame, wire::Stop{});
+  connection_.set_frame_for_interruption(std::move(frame));
 }
 
 void Agent::read_ahead(uint64_t most_bytes) {

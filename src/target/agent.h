@@ -69,10 +69,16 @@ class Agent {
 
   Files read(std::vector<wire::FileQuery> queries);
 
-  // The next Pages, Round or Stopped, valid until the next call; nothing, once, when an interruption comes.
+  // From now on, an interruption stops the capture at once, also while zond is busy or waits for its reader.
+  void stop_when_interrupted();
+
+  // Whether a Stopping for that reason is among the messages that were kept.
+  bool is_about_to_stop(wire::Stopped::Reason reason) const { return kept_reason_to_stop_ == reason; }
+
+  // The next Pages, Round, Stopping or Stopped, valid until the next call; nothing, once, when an interruption comes.
   std::optional<wire::Frame> next_message();
 
-  // Keeps what a local agent has sent so far for next_message(), up to that much in all, so that it can send more.
+  // Keeps what the agent has sent so far for next_message(), up to that much in all, so that it can send more.
   void read_ahead(uint64_t most_bytes);
 
  private:
@@ -101,6 +107,7 @@ class Agent {
   uint64_t begun_size_ = 0;
   std::deque<Received> kept_;
   uint64_t kept_bytes_ = 0;
+  std::optional<wire::Stopped::Reason> kept_reason_to_stop_;
   std::string current_;
   Patience patience_;
   bool has_reported_interruption_ = false;

@@ -57,6 +57,7 @@ void Connection::give_up(bool is_silent) {
 bool Connection::hang_up() {
   if (!exit_status_) {
     heart_.reset();
+    if (!frame_for_interruption_.empty()) set_frame_for_interruption({});
     process_.to_agent.close();
     // Heartbeats go on while a remote agent undoes, so that a dead link cannot keep zond here.
     while (is_remote() && !is_silent_ && read_more(false)) reader_ = {};
@@ -67,8 +68,16 @@ bool Connection::hang_up() {
   return is_remote() ? !contains(errors_, kAgentKilledNotice) : exit_status_ == 0;
 }
 
+void Connection::set_frame_for_interruption(std::string frame) {
+  frame_for_interruption_ = std::move(frame);
+  write_when_interrupted(frame_for_interruption_.empty() ? -1 : process_.to_agent.get(), frame_for_interruption_);
+}
+
 void Connection::write(ByteView bytes) {
   if (is_lost_) give_up(false);
+  // It must not land in the middle of these.
+  const std::string for_interruption = frame_for_interruption_;
+  if (!for_interruption.empty()) set_frame_for_interruption({});
   std::unique_lock lock(writing_);
   while (!bytes.empty()) {
     const ssize_t written = ::write(process_.to_agent.get(), bytes.data(), bytes.size());
@@ -81,6 +90,7 @@ void Connection::write(ByteView bytes) {
       give_up(!is_broken);
     }
   }
+  if (!for_interruption.empty()) set_frame_for_interruption(for_interruption);
 }
 
 // False when the stream has ended, or gone silent.

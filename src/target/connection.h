@@ -30,6 +30,9 @@ class Connection {
   void write(ByteView bytes);
   std::optional<wire::Frame> receive(bool until_interrupted);
 
+  // A short frame that goes out the moment an interruption comes; empty for none.
+  void set_frame_for_interruption(std::string frame);
+
   // Whether the agent has sent something that has not been read yet.
   bool has_more() const;
 
@@ -49,6 +52,7 @@ class Connection {
   AgentProcess process_;
   wire::FrameReader reader_;
   std::string expanded_;
+  std::string frame_for_interruption_;
   std::string errors_;  // the end of what the link has said on stderr
   std::optional<int> exit_status_;
   bool is_lost_ = false;

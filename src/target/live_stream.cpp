@@ -1,5 +1,9 @@
 #include "target/live_stream.h"
 
+#include <fmt/format.h>
+
+#include <bit>
+
 #include "base/interruption.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
@@ -20,6 +24,11 @@ constexpr uint64_t kRingRoundInterval = 200 * kMillisecond;
 
 // A hit's sample is written after it, and a virtual CPU may stand still between the two.
 constexpr uint64_t kWaitForSamples = 50 * kMillisecond;
+
+constexpr uint32_t kRenameRingBytes = 128 * kKibibyte;
+
+// Word that --max-rate has stopped the capture comes behind the pages that were on their way.
+constexpr uint64_t kMostBytesBeforeStopping = 8 * kMebibyte;
 
 // Short of the modules' first line by more than the kernel makes ahead of a read.
 uint64_t offset_before_modules(const KernelSymbols& symbols) {
@@ -63,6 +72,11 @@ wire::Vigil vigil_for(const Prepared& prepared) {
 
 }  // namespace
 
+void LiveStream::RingStart::on_event(const Event& event) {
+  tracker_.tell_changes_until(event.ts_ns, last_);
+  next_.on_event(event);
+}
+
 void LiveStream::RingStart::on_loss(const Loss& loss) {
   covered_from_ns = std::max(covered_from_ns, loss.until_ns);
   next_.on_loss({.cpu = loss.cpu, .until_ns = loss.until_ns});
@@ -96,8 +110,10 @@ EventSink& LiveStream::chain_stages() {
   const auto& [agent, settings, session, plan, kernel, info, layouts, cgroup, command] = prepared_;
   EventSink* next = &sink_;
   if (request_.user_stack) {
-    start_.sampling = sampling_for(plan, kernel, request_, command);
+    start_.sampling = sampling_for(plan, kernel, request_, session, command);
     next = &user_stacks_.emplace(info, plan, *kernel.sources, start_.sampling, *next);
+  } else if (tracker_.needs_perf_for_renames()) {
+    start_.sampling = {.cpus = kernel.online_cpus(), .ring_bytes = kRenameRingBytes};
   }
   if (cgroup != nullptr) {
     next = &cgroup_filter_.emplace(*cgroup, traced_ids_of(agent, cgroup->processes(), false), info, *next);
@@ -108,7 +124,7 @@ EventSink& LiveStream::chain_stages() {
   } else if (plan.printk != PrintkWay::none) {
     next = &printk_formats_.emplace(agent, info, *next);
   }
-  if (is_ring()) next = &ring_start_.emplace(*next);
+  if (is_ring()) next = &ring_start_.emplace(tracker_, sink_, *next);
   return own_filter_.emplace(info, session, request_, tracker_, *next);
 }
 
@@ -129,7 +145,10 @@ void LiveStream::add_sources(EventSink& first_stage) {
 CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   Agent& agent = prepared_.agent;
   start_.duration_ns = duration_ns;
+  start_.outlasts_command = duration_ns != 0 && tracker_.knows_family();
   start_ns_ = previous_round_ns_ = agent.call<wire::Started>(start_).ts_ns;
+  agent.stop_when_interrupted();
+  if (duration_ns != 0) own_deadline_ns_ = monotonic_ns() + duration_ns;
   if (user_stacks_) user_stacks_->learn_running_processes();
   if (printk_text_) {
     least_clock_offset_ns_ = static_cast<int64_t>(printk_text_->start_ns() - start_ns_);
@@ -148,10 +167,21 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
     } else if (frame->is<wire::Round>()) {
       end_round(frame->as<wire::Round>());
       if (backlog_bytes > 0) agent.read_ahead(backlog_bytes);
+    } else if (frame->is<wire::Stopping>()) {
+      const auto stopping = frame->as<wire::Stopping>();
+      stopped_ns_ = stopping.ts_ns + most_clock_offset_ns_;
+      if (stopping.reason == wire::Stopped::Reason::rate) backlog_limit_.start(monotonic_ns());
     } else {
       return finish(frame->as<wire::Stopped>());
     }
   }
+}
+
+CaptureOutcome LiveStream::take_what_is_left() {
+  start_ = {.sources = start_.sources, .switch_off = start_.switch_off, .round_ns = kRoundInterval};
+  awaited_modules_.clear();
+  prepared_.agent.call<wire::Applied>(wire::Apply{});
+  return run(1);
 }
 
 std::optional<wire::Frame> LiveStream::next_message() {
@@ -170,9 +200,21 @@ void LiveStream::take_pages(const wire::Pages& pages) {
       symbols = KernelSymbols(std::string(symbols.text()) += page);
       std::erase_if(awaited_modules_, [&](const std::string& module) { return contains(page, "\t[" + module + "]"); });
     } else if (is_sampled(pages.source)) {
-      user_stacks_->add_records(pages.source - start_.sources.size(), page);
+      take_perf_records(pages.source - start_.sources.size(), page);
     } else {
       merger_.add_page(pages.source, page);
+    }
+  }
+}
+
+void LiveStream::take_perf_records(uint32_t source, ByteView bytes) {
+  const wire::Sampling& sampling = start_.sampling;
+  if (source >= sampling.cpus.size()) throw Error("zond-agent sent pages of a buffer that does not exist");
+  for (PerfRecord& record : parse_perf_records(bytes, sampling.cpus[source], std::popcount(sampling.registers))) {
+    if (const auto* rename = std::get_if<PerfRecord::Rename>(&record.what)) {
+      tracker_.expect_rename(record.ts_ns, *rename);
+    } else if (user_stacks_) {
+      user_stacks_->add_record(source, std::move(record));
     }
   }
 }
@@ -187,6 +229,7 @@ void LiveStream::end_round(const wire::Round& round) {
   uint64_t safe_ns = std::exchange(previous_round_ns_, round.ts_ns) + least_clock_offset_ns_;
   if (user_stacks_) safe_ns -= kWaitForSamples;
   for (const uint32_t source : round.behind) {
+    if (is_sampled(source) && !user_stacks_) continue;
     safe_ns = std::min(safe_ns, is_sampled(source)
                                     ? user_stacks_->complete_until(source - start_.sources.size()) - kWaitForSamples
                                     : merger_.complete_until(source));
@@ -198,14 +241,67 @@ void LiveStream::end_round(const wire::Round& round) {
   }
   delivered_ns_ = std::max(delivered_ns_, safe_ns);
   deliver_until(delivered_ns_);
-  sink_.on_time(delivered_ns_);
+  sink_.on_time(std::min(delivered_ns_, stopped_ns_));
 }
 
 void LiveStream::deliver_until(uint64_t ts_ns) {
-  merger_.deliver_until(ts_ns);
+  limit_backlog();
+  merger_.deliver_until(ts_ns, [this] { limit_backlog(); });
   if (printk_text_ && !is_ring()) printk_text_->deliver_until(ts_ns);
   if (user_stacks_) user_stacks_->on_time(ts_ns);
   tracker_.on_time(ts_ns);
+  stop_with_family();
+}
+
+void LiveStream::stop_with_family() {
+  if (!start_.outlasts_command || !tracker_.has_family_ended()) return;
+  start_.outlasts_command = false;
+  prepared_.agent.send(wire::Stop{wire::Stop::How::with_command});
+}
+
+// After -d, --max-rate or Ctrl-C, what costs most goes first. A recording keeps every event: saving them is quick.
+void LiveStream::limit_backlog() {
+  Agent& agent = prepared_.agent;
+  const uint64_t now_ns = monotonic_ns();
+  if (request_.max_rate != 0 && now_ns >= next_read_ahead_ns_) {
+    agent.read_ahead(kMostBytesBeforeStopping);
+    next_read_ahead_ns_ = now_ns + kRoundInterval;
+  }
+  if (is_interrupted() || now_ns >= own_deadline_ns_ || agent.is_about_to_stop(wire::Stopped::Reason::rate))
+    backlog_limit_.start(now_ns);
+  backlog_limit_.advance(now_ns);
+  if (user_stacks_ && backlog_limit_.is_half_spent()) user_stacks_->stop_unwinding();
+  if (!backlog_limit_.is_spent() || prepared_.settings.is_saved || std::exchange(has_dropped_backlog_, true)) return;
+  merger_.drop_events_for(*own_filter_);
+  own_filter_->on_loss({.from_ns = delivered_ns_, .until_ns = UINT64_MAX});
+  agent.send(wire::Stop{wire::Stop::How::without_the_rest});
+}
+
+uint64_t LiveStream::count_dropped_events() {
+  std::vector<wire::FileQuery> queries;
+  for (const PlannedBuffer& buffer : prepared_.plan.buffers) {
+    if (!buffer.is_for_tasks) queries.push_back({buffer.directory + "per_cpu/*/stats"});
+  }
+  const Files files = prepared_.agent.read(queries);
+  uint64_t dropped = merger_.dropped();
+  for (const std::string& path : files.matching("*"))
+    dropped += parse_number(value_after(files.text(path), "entries:")).value_or(0);
+  return dropped;
+}
+
+void LiveStream::tell_of_family(wire::Stopped::Reason reason) {
+  constexpr size_t kMostNamed = 8;
+  const std::set<Tid> all = tracker_.family_processes();
+  if (all.empty() || all.contains(prepared_.session.command) || is_interrupted()) return;
+  const std::vector<Tid> named(all.begin(), std::next(all.begin(), std::min(all.size(), kMostNamed)));
+  const bool is_one = all.size() == 1;
+  prepared_.settings.note(fmt::format("the command has ended, and {} that it started still {} (pid {}{}){}",
+                                      is_one ? "a process" : std::to_string(all.size()) + " processes",
+                                      is_one ? "runs" : "run", fmt::join(named, ", "),
+                                      named.size() < all.size() ? ", ..." : "",
+                                      reason == wire::Stopped::Reason::command_ended
+                                          ? ": with -d, zond follows the children until they end or the time is up"
+                                          : ""));
 }
 
 void LiveStream::stop_when_signalled(uint64_t now_ns) {
@@ -227,10 +323,11 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   const auto& note = prepared_.settings.note;
   const uint64_t end_ns = stopped.ts_ns + most_clock_offset_ns_;
   if (printk_text_) printk_text_->look();
-  merger_.deliver_until(UINT64_MAX);
+  merger_.deliver_until(UINT64_MAX, [this] { limit_backlog(); });
   if (printk_text_) printk_text_->deliver_until(end_ns);
   keep_texts();
-  if (!is_ring()) sink_.on_time(std::max(delivered_ns_, end_ns));
+  is_ring() ? tracker_.tell_changes_until(end_ns, sink_) : sink_.on_time(end_ns);
+  tell_of_family(stopped.reason);
 
   if (user_stacks_ && user_stacks_->missing() > 0) {
     note("no user stack for " + count_of(user_stacks_->missing(), "hit") +
@@ -248,6 +345,13 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   CaptureOutcome outcome{read_final_statistics(prepared_.agent, prepared_.plan, prepared_.kernel, note),
                          stopped.ts_ns - start_ns_, stopped.reason};
   outcome.totals.unparsed = merger_.undecodable();
+  if (const uint64_t dropped = has_dropped_backlog_ ? count_dropped_events() : 0; dropped > 0) {
+    outcome.totals.lost += dropped;
+    note(
+        fmt::format("{} after the stop, {} still waited for their turn: they are left out, and counted as lost. "
+                    "`zond record` keeps up with more",
+                    describe_duration(BacklogLimit::kLongest), count_of(dropped, "event")));
+  }
   if (ring_start_) {
     outcome.totals.lost = 0;
     prepared_.info.attachments.push_back(

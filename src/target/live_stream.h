@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "target/backlog_limit.h"
 #include "target/capture.h"
 #include "target/page_merger.h"
 #include "target/printk_reader.h"
@@ -32,17 +33,22 @@ class LiveStream {
 
   CaptureOutcome run(uint64_t duration_ns);
 
+  // In place of run(): stops a ring that another agent had started, and delivers what it holds.
+  CaptureOutcome take_what_is_left();
+
  private:
   // A ring's oldest events are meant to be overwritten. That is no loss, but it bounds the time that is covered.
   class RingStart : public EventSink {
    public:
-    explicit RingStart(EventSink& next) : next_(next) {}
-    void on_event(const Event& event) override { next_.on_event(event); }
+    RingStart(TaskTracker& tracker, EventSink& last, EventSink& next) : tracker_(tracker), last_(last), next_(next) {}
+    void on_event(const Event& event) override;
     void on_loss(const Loss& loss) override;
 
     uint64_t covered_from_ns = 0;
 
    private:
+    TaskTracker& tracker_;
+    EventSink& last_;
     EventSink& next_;
   };
 
@@ -50,13 +56,18 @@ class LiveStream {
   void add_sources(EventSink& first_stage);
   std::optional<wire::Frame> next_message();
   void take_pages(const wire::Pages& pages);
+  void take_perf_records(uint32_t source, ByteView bytes);
   void end_round(const wire::Round& round);
   void deliver_until(uint64_t ts_ns);
   void stop_when_signalled(uint64_t now_ns);
+  void stop_with_family();
+  void limit_backlog();
+  uint64_t count_dropped_events();
+  void tell_of_family(wire::Stopped::Reason reason);
   void keep_texts();
   CaptureOutcome finish(const wire::Stopped& stopped);
   bool is_ring() const { return request_.ring.has_value(); }
-  bool is_sampled(uint32_t source) const { return user_stacks_ && source >= start_.sources.size(); }
+  bool is_sampled(uint32_t source) const { return source >= start_.sources.size(); }
 
   Prepared prepared_;
   const Request& request_;
@@ -71,6 +82,10 @@ class LiveStream {
   std::optional<RingStart> ring_start_;
   std::optional<OwnActivityFilter> own_filter_;
   std::vector<std::string> awaited_modules_;
+  BacklogLimit backlog_limit_;
+  bool has_dropped_backlog_ = false;
+  uint64_t own_deadline_ns_ = UINT64_MAX;  // by this machine's clock
+  uint64_t next_read_ahead_ns_ = 0;
 
   uint64_t start_ns_ = 0;
   uint64_t previous_round_ns_ = 0;
@@ -78,6 +93,7 @@ class LiveStream {
   // How far the trace's clock is ahead of the agent's, if it is someone else's.
   int64_t least_clock_offset_ns_ = 0;
   int64_t most_clock_offset_ns_ = 0;
+  uint64_t stopped_ns_ = UINT64_MAX;
   uint64_t stop_at_ns_ = UINT64_MAX;
 };
 

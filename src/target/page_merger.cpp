@@ -49,13 +49,15 @@ void PageMerger::deliver_next(Source& source) {
   if (source.loss) {
     source.loss->from_ns = std::max(source.loss->from_ns, delivered_until_);
     source.loss->until_ns = source.reader.timestamp();
-    source.sink->on_loss(*source.loss);
+    if (source.sink != dropped_for_) source.sink->on_loss(*source.loss);
     source.loss.reset();
     return;
   }
   Event event{.ts_ns = source.reader.timestamp(), .cpu = source.cpu};
   source.last_ts = delivered_until_ = event.ts_ns;
-  if (formats_.decode(source.reader.record(), event)) {
+  if (source.sink == dropped_for_) {
+    ++dropped_;
+  } else if (formats_.decode(source.reader.record(), event)) {
     source.sink->on_event(event);
   } else {
     ++undecodable_;
@@ -63,7 +65,9 @@ void PageMerger::deliver_next(Source& source) {
   advance(source);
 }
 
-void PageMerger::deliver_until(uint64_t ts_ns) {
+void PageMerger::deliver_until(uint64_t ts_ns, const std::function<void()>& now_and_then) {
+  constexpr uint32_t kEventsBetweenCalls = 32;
+  uint32_t delivered = 0;
   const auto is_due = [&](const Source& source) { return source.has_record && source.next_ts() <= ts_ns; };
   heap_.clear();
   for (uint32_t index = 0; index < sources_.size(); ++index) {
@@ -79,6 +83,7 @@ void PageMerger::deliver_until(uint64_t ts_ns) {
     Source& source = sources_[index];
     do {
       deliver_next(source);
+      if (++delivered % kEventsBetweenCalls == 0 && now_and_then) now_and_then();
     } while (is_due(source) && (heap_.empty() || std::pair(source.next_ts(), index) < heap_.front()));
     if (!is_due(source)) continue;
     heap_.emplace_back(source.next_ts(), index);

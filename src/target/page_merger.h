@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,12 @@ class PageMerger {
   // The time up to which all of a source's events have been added, for one that has more to come.
   uint64_t complete_until(uint32_t source) const;
 
-  // Delivers the events up to and including that time.
-  void deliver_until(uint64_t ts_ns);
+  // Delivers the events up to and including that time. `now_and_then` is called between them.
+  void deliver_until(uint64_t ts_ns, const std::function<void()>& now_and_then = {});
+
+  // From now on the events for that sink are only counted.
+  void drop_events_for(const EventSink& sink) { dropped_for_ = &sink; }
+  uint64_t dropped() const { return dropped_; }
 
   // Records of unknown types, and pages that could not be read to their end.
   uint64_t undecodable() const { return undecodable_; }
@@ -55,6 +60,8 @@ class PageMerger {
   std::vector<std::pair<uint64_t, uint32_t>> heap_;
   uint64_t delivered_until_ = 0;
   uint64_t undecodable_ = 0;
+  const EventSink* dropped_for_ = nullptr;
+  uint64_t dropped_ = 0;
 };
 
 }  // namespace zond

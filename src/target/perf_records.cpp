@@ -54,6 +54,13 @@ Mapping parse_mapping(RecordCursor& fields, uint16_t misc) {
   return mapping;
 }
 
+// After the name come the process and the thread that were running, and the time.
+PerfRecord::Rename parse_rename(RecordCursor& fields, int32_t task) {
+  ByteView name = fields.take(fields.rest().size() - uint64_t{16});
+  fields.take(4);
+  return {task, fields.next<int32_t>(), std::string(take_until(name, '\0'))};
+}
+
 }  // namespace
 
 std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t register_count) {
@@ -72,6 +79,10 @@ std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t 
       record.what = parse_mapping(fields, header.misc);
     } else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
       record.what = PerfRecord::Exec{};
+    } else if (header.type == PERF_RECORD_COMM) {
+      PerfRecord::Rename rename = parse_rename(fields, second_id);
+      if (rename.task == rename.renamer) continue;
+      record.what = std::move(rename);
     } else if (header.type == PERF_RECORD_FORK && second_id != record.process) {
       record.what = PerfRecord::Fork{second_id};
     } else if (header.type == PERF_RECORD_EXIT && fields.next<int32_t>() == record.process) {

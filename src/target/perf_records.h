@@ -20,6 +20,11 @@ struct PerfRecord {
   struct Fork {
     int32_t parent = 0;
   };
+  struct Rename {  // of one task by another
+    int32_t task = 0;
+    int32_t renamer = 0;
+    std::string name;
+  };
   struct Exec {};
   struct Exit {};
   struct Lost {};
@@ -27,10 +32,10 @@ struct PerfRecord {
   uint64_t ts_ns = 0;
   uint32_t cpu = 0;
   int32_t process = 0;
-  std::variant<Sample, Mapping, Fork, Exec, Exit, Lost> what;
+  std::variant<Sample, Mapping, Fork, Rename, Exec, Exit, Lost> what;
 };
 
-// Records of other kinds, and those about single threads, are left out. Throws Error if one is cut short.
+// Records of other kinds, and the births and ends of threads, are left out. Throws Error if one is cut short.
 std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t register_count);
 
 }  // namespace zond

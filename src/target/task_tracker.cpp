@@ -37,7 +37,10 @@ TaskTracker::TaskTracker(Agent& agent, TraceInfo& info, Tid command, EventSink* 
       next_(next),
       command_(command),
       new_task_(info.formats.find("task", "task_newtask")),
-      rename_(info.formats.find("task", "task_rename")) {
+      rename_(info.formats.find("task", "task_rename")),
+      exec_(info.formats.find("sched", "sched_process_exec")),
+      exit_(info.formats.find("sched", "sched_process_exit")) {
+  if (knows_family()) family_.insert(command_);
   if (command_ == 0 || rename_ == nullptr) command_began_ns_ = 0;
 }
 
@@ -78,6 +81,43 @@ void TaskTracker::on_new_task(const Event& event, Tid tid) {
   const Tid process = !is_thread ? tid : parent != nullptr ? parent->process : 0;
   tasks_.set(tid, {event.ts_ns, string_field(event, "comm"), process});
   last_ends_.erase(tid);
+  if (family_.contains(event.tid)) family_.insert(tid);
+}
+
+std::set<Tid> TaskTracker::family_processes() const {
+  std::set<Tid> processes;
+  for (const Tid thread : family_) {
+    const TaskState* state = tasks_.find(thread, UINT64_MAX);
+    processes.insert(state != nullptr && state->process != 0 ? state->process : thread);
+  }
+  return processes;
+}
+
+// perf writes its record just after the event. Its ids are those of the agent's namespace.
+Tid TaskTracker::renamed_by(const Event& event) {
+  std::erase_if(renames_, [&](const auto& rename) { return rename.first < event.ts_ns; });
+  const std::string name = string_field(event, "newcomm");
+  const auto found = std::find_if(renames_.begin(), renames_.end(), [&](const auto& known) {
+    const PerfRecord::Rename& rename = known.second;
+    return rename.name == name && (rename.renamer == event.tid || agent_.welcome().is_in_pid_namespace);
+  });
+  if (found == renames_.end()) return event.tid;
+  const Tid task = found->second.task;
+  renames_.erase(found);
+  return traced_ids_of(agent_, {task}, false).front();
+}
+
+void TaskTracker::on_change(const TaskChange& change) {
+  const bool was_of_family = family_.erase(change.old_tid) != 0;
+  if (was_of_family && change.kind == TaskChange::Kind::exec) family_.insert(change.tid);
+  if (next_ != nullptr) return next_->on_task_change(change);
+  if (untold_changes_.size() == kEndedTasksKeptForARing) untold_changes_.pop_front();
+  untold_changes_.push_back(change);
+}
+
+void TaskTracker::tell_changes_until(uint64_t ts_ns, EventSink& sink) {
+  for (; !untold_changes_.empty() && untold_changes_.front().ts_ns <= ts_ns; untold_changes_.pop_front())
+    sink.on_task_change(untold_changes_.front());
 }
 
 // An exec renames the task, at the moment when the old program is gone.
@@ -89,12 +129,17 @@ void TaskTracker::on_rename(const Event& event, Tid tid) {
 
 void TaskTracker::on_event(const Event& event) {
   if (observer_ && observer_(event)) return;
-  // Some kernels have no `pid` in task_rename.
-  const Tid tid = event.format->find("pid") != nullptr ? static_cast<Tid>(integer_field(event, "pid")) : event.tid;
+  const Tid tid =
+      event.format->find("pid") != nullptr ? static_cast<Tid>(integer_field(event, "pid")) : renamed_by(event);
+  if (tid == 0) return;
   if (event.format == new_task_) {
     on_new_task(event, tid);
   } else if (event.format == rename_) {
     on_rename(event, tid);
+  } else if (event.format == exec_) {
+    on_change({TaskChange::Kind::exec, event.ts_ns, tid, static_cast<Tid>(integer_field(event, "old_pid"))});
+  } else if (event.format == exit_) {
+    on_change({TaskChange::Kind::exit, event.ts_ns, tid, tid});
   } else {
     if (next_ != nullptr) next_->on_task_end(tid);
     last_ends_[tid] = event.ts_ns;
@@ -107,6 +152,7 @@ void TaskTracker::on_event(const Event& event) {
 void TaskTracker::on_loss(const Loss& loss) { command_began_ns_ = std::min(command_began_ns_, loss.from_ns); }
 
 void TaskTracker::on_time(uint64_t ts_ns) {
+  std::erase_if(renames_, [&](const auto& rename) { return rename.first < ts_ns; });
   const auto is_due = [&] {
     return next_ == nullptr ? ended_.size() > kEndedTasksKeptForARing : ended_.front().first + kSecond < ts_ns;
   };

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include <deque>
-#include <unordered_map>
 #include "decode/trace_info.h"
 #include "plan/request.h"
 #include "target/agent.h"
+#include "target/perf_records.h"
 
 namespace zond {
 
@@ -29,13 +32,27 @@ class TaskTracker : public EventSink {
 
   bool has_command_begun(uint64_t ts_ns) const { return ts_ns >= command_began_ns_; }
 
+  // The processes of the command and its descendants that have not exited. It knows none without the task events.
+  bool knows_family() const { return command_ != 0 && exit_ != nullptr; }
+  bool has_family_ended() const { return family_.empty(); }
+  std::set<Tid> family_processes() const;
+
+  // Some kernels' task_rename does not say whom it is about. perf's records do, and must come before it.
+  bool needs_perf_for_renames() const { return rename_ != nullptr && rename_->find("pid") == nullptr; }
+  void expect_rename(uint64_t ts_ns, const PerfRecord::Rename& rename) { renames_.emplace_back(ts_ns, rename); }
+
+  // For a ring: tells the sink of the exits and execs up to that time.
+  void tell_changes_until(uint64_t ts_ns, EventSink& sink);
+
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
   void on_time(uint64_t ts_ns) override;
 
  private:
   void on_new_task(const Event& event, Tid tid);
+  Tid renamed_by(const Event& event);
   void on_rename(const Event& event, Tid tid);
+  void on_change(const TaskChange& change);
 
   Agent& agent_;
   TaskTable& tasks_;
@@ -45,6 +62,11 @@ class TaskTracker : public EventSink {
   std::function<bool(const Event&)> observer_;
   const EventFormat* new_task_;
   const EventFormat* rename_;
+  const EventFormat* exec_;
+  const EventFormat* exit_;
+  std::unordered_set<Tid> family_;  // threads
+  std::vector<std::pair<uint64_t, PerfRecord::Rename>> renames_;
+  std::deque<TaskChange> untold_changes_;
   std::deque<std::pair<uint64_t, Tid>> ended_;   // kept a little longer, for the events that analyses still hold
   std::unordered_map<Tid, uint64_t> last_ends_;  // of those whose id has not been used again
 };

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "plan/event_steps.h"
+#include "probe/condition.h"
 
 namespace zond {
 namespace {
@@ -26,13 +27,10 @@ uint64_t register_mask(const Architecture& architecture) {
   return mask;
 }
 
-bool has_stack(const ProbeEvent& event) {
-  return event.role == ProbeEvent::Role::hit || event.role == ProbeEvent::Role::entry;
-}
-
 }  // namespace
 
-wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Request& request, Tid command) {
+wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Request& request, const Session& session,
+                            Tid command) {
   const std::vector<uint32_t> cpus = kernel.online_cpus();
   const uint64_t affordable = std::max<uint64_t>(kernel.available_memory() / cpus.size() / 32, 16 * kStackBytes);
   wire::Sampling sampling{
@@ -45,13 +43,15 @@ wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Reques
           request.buffer_bytes.value_or(std::min(affordable, kUsualRingBytes)), 4 * kStackBytes, 1024 * kMebibyte)))};
   if (request.scope.command_only) sampling.processes.push_back(command);
   for (const DynamicProbe& probe : plan.selection.dynamic_probes) {
-    if (!has_stack(probe.event)) continue;
+    if (!probe.event.begins_a_hit()) continue;
     sampling.events.push_back(
-        {"events/" + probe.event.system + "/" + sampled_event_of(probe), kernel_filter_of(probe)});
+        {"events/" + probe.event.system + "/" + sampled_event_of(probe),
+         both_conditions(kernel_filter_of(probe), not_by_zond(session, probe.event, probe.is_user))});
   }
   for (const StaticEvent& known : plan.selection.static_events) {
-    if (has_stack(known.event))
-      sampling.events.push_back({"events/" + known.event.system + "/" + known.event.event, known.kernel_filter});
+    if (known.event.begins_a_hit())
+      sampling.events.push_back({"events/" + known.event.system + "/" + known.event.event,
+                                 both_conditions(known.kernel_filter, not_by_zond(session, known.event, false))});
   }
   return sampling;
 }
@@ -81,7 +81,7 @@ UserStacks::UserStacks(const TraceInfo& info, const Plan& plan, Sources& sources
       last_times_(sampling.cpus.size(), kSecond) {
   const auto add = [&](const ProbeEvent& event, const std::string& seen_by_perf, Sampled sampled) {
     const EventFormat* format = info.formats.find(event.system, seen_by_perf);
-    if (!has_stack(event) || format == nullptr) return;
+    if (!event.begins_a_hit() || format == nullptr) return;
     sampled.id = format->id;
     sampled_[info.formats.find(event.system, event.event)] = sampled;
   };
@@ -108,14 +108,11 @@ void UserStacks::learn_running_processes() {
   }
 }
 
-void UserStacks::add_records(uint32_t source, ByteView bytes) {
-  if (source >= sampling_.cpus.size()) throw Error("zond-agent sent samples of a CPU that does not exist");
-  for (PerfRecord& record : parse_perf_records(bytes, sampling_.cpus[source], std::popcount(sampling_.registers))) {
-    const bool is_sample = std::holds_alternative<PerfRecord::Sample>(record.what) ||
-                           std::holds_alternative<PerfRecord::Lost>(record.what);
-    const uint64_t ts_ns = last_times_[source] = record.ts_ns;
-    (is_sample ? samples_ : changes_).emplace(ts_ns, std::move(record));
-  }
+void UserStacks::add_record(uint32_t source, PerfRecord record) {
+  const bool is_sample =
+      std::holds_alternative<PerfRecord::Sample>(record.what) || std::holds_alternative<PerfRecord::Lost>(record.what);
+  const uint64_t ts_ns = last_times_[source] = record.ts_ns;
+  if (is_unwinding_) (is_sample ? samples_ : changes_).emplace(ts_ns, std::move(record));
 }
 
 bool UserStacks::is_sample_of(const PerfRecord& record, const Event& event, const Sampled& sampled) const {
@@ -205,7 +202,8 @@ void UserStacks::emit(const Event& event, std::string_view frames) {
 
 void UserStacks::on_event(const Event& event) {
   if (const auto sampled = sampled_.find(event.format); sampled != sampled_.end()) {
-    if (const auto sample = find_sample(event, sampled->second); sample != samples_.end()) {
+    if (const auto sample = is_unwinding_ ? find_sample(event, sampled->second) : samples_.end();
+        sample != samples_.end()) {
       apply_until(event.ts_ns);
       emit(event, frames_of(sample->second, event, sampled->second));
       samples_.erase(sample);

@@ -10,8 +10,9 @@
 
 namespace zond {
 
-// What the agent is to sample for --user-stack. `session.command` and the scope have the agent's own ids.
-wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Request& request, Tid command);
+// What the agent is to sample for --user-stack. `command` and the scope have the agent's own ids.
+wire::Sampling sampling_for(const Plan& plan, const Kernel& kernel, const Request& request, const Session& session,
+                            Tid command);
 
 // Adds the format of the events that UserStacks makes.
 void add_user_stack_format(TraceInfo& info);
@@ -27,7 +28,10 @@ class UserStacks : public EventSink {
   void learn_running_processes();
 
   // `source` counts the sampling's CPUs.
-  void add_records(uint32_t source, ByteView bytes);
+  void add_record(uint32_t source, PerfRecord record);
+
+  // There is no more time for it, so further hits go without their stacks.
+  void stop_unwinding() { is_unwinding_ = false; }
 
   // The time of the last record that has come from a source.
   uint64_t complete_until(uint32_t source) const { return source < last_times_.size() ? last_times_[source] : 0; }
@@ -68,6 +72,7 @@ class UserStacks : public EventSink {
   std::map<std::tuple<const Binary*, uint64_t, bool>, std::string> frame_texts_;
   std::string scratch_;
   uint64_t missing_ = 0;
+  bool is_unwinding_ = true;
 };
 
 }  // namespace zond

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kHitChunkSize = 256 * kKibibyte;
 
-// After it come the record and then the parts that it announces, in this order. All but the duration have a length.
+// After it come the record and then the parts that it announces, in this order. All but the times have a length.
 struct [[gnu::packed]] StoredHit {
   uint64_t ts_ns;
   uint32_t site;
@@ -21,6 +21,15 @@ struct [[gnu::packed]] StoredHit {
   bool has_entry : 1;
   bool has_stack : 1;
   bool has_user_stack : 1;
+  bool is_recorded : 1;
+  bool is_unfinished : 1;
+};
+
+// In place of a duration.
+struct StoredOpenCall {
+  Unfinished how;
+  bool has_age;
+  uint64_t open_ns;
 };
 
 }  // namespace
@@ -51,13 +60,15 @@ void HitStore::add(const Hit& hit) {
                        hit.duration_ns.has_value(),
                        has_silent_entry && hit.entry != nullptr,
                        hit.stack.has_value(),
-                       hit.user_stack.has_value()};
+                       hit.user_stack.has_value(),
+                       hit.is_recorded,
+                       hit.unfinished.has_value()};
   const ByteView entry = head.has_entry ? hit.entry->data : "";
   const ByteView stack =
       hit.stack ? ByteView(reinterpret_cast<const char*>(hit.stack->data()), hit.stack->size_bytes()) : "";
   const ByteView user_stack = hit.user_stack.value_or("");
-  make_room(sizeof head + event.data.size() + sizeof(uint64_t) + 3 * sizeof(uint32_t) + entry.size() + stack.size() +
-            user_stack.size());
+  make_room(sizeof head + event.data.size() + sizeof(StoredOpenCall) + 3 * sizeof(uint32_t) + entry.size() +
+            stack.size() + user_stack.size());
   if (size_++ % kGroupSize == 0) groups_.push_back(end_);
 
   const auto put = [this](const auto& value) {
@@ -71,6 +82,7 @@ void HitStore::add(const Hit& hit) {
   put(head);
   end_ += event.data.copy(end_, event.data.size());
   if (head.has_duration) put(*hit.duration_ns);
+  if (head.is_unfinished) put(StoredOpenCall{*hit.unfinished, hit.open_ns.has_value(), hit.open_ns.value_or(0)});
   if (head.has_entry) put_part(entry);
   if (head.has_stack) put_part(stack);
   if (head.has_user_stack) put_part(user_stack);
@@ -99,6 +111,12 @@ const Hit& HitStore::Cursor::next() {
   store_.info_.formats.decode(take(head.size), event_);
   hit_ = {&event_, store_.sites_[head.site], head.phase};
   if (head.has_duration) hit_.duration_ns = load<uint64_t>(take(sizeof(uint64_t)).data());
+  hit_.is_recorded = head.is_recorded;
+  if (head.is_unfinished) {
+    const auto open = load<StoredOpenCall>(take(sizeof(StoredOpenCall)).data());
+    hit_.unfinished = open.how;
+    if (open.has_age) hit_.open_ns = open.open_ns;
+  }
   if (head.has_entry) {
     entry_ = event_;
     store_.info_.formats.decode(take_part(), entry_);

@@ -50,6 +50,7 @@ void TraceIndex::read(IndexProgress& progress, uint64_t most_events) {
       index.walk_.on_event(event);
     }
     void on_loss(const Loss& loss) override { index.walk_.on_loss(loss); }
+    void on_task_change(const TaskChange& change) override { index.walk_.on_task_change(change); }
     void on_task_end(Tid tid) override { index.walk_.on_task_end(tid); }
 
     TraceIndex& index;
@@ -66,6 +67,7 @@ void TraceIndex::read(IndexProgress& progress, uint64_t most_events) {
     totals = recording->facts().totals;
     is_cut_short = true;
   }
+  if (const auto ended_ns = recording->facts().ended_ns; ended_ns && !is_cut_short) walk_.on_time(*ended_ns);
   walk_.on_end();
 }
 

@@ -11,7 +11,7 @@
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
 
-constexpr uint32_t kProtocolVersion = 2;
+constexpr uint32_t kProtocolVersion = 3;
 
 enum class Type : uint8_t {
   failure = 1,
@@ -38,6 +38,7 @@ enum class Type : uint8_t {
   task_ids,
   exercise,
   exercised,
+  stopping,
 };
 
 struct Failure {
@@ -181,6 +182,7 @@ struct SampledEvent {
 };
 
 // User registers and stacks from perf. Its records come as Pages of one more source for each of `cpus`.
+// Without events it only reports who is renamed, if it can.
 struct Sampling {
   std::vector<SampledEvent> events;
   std::vector<uint32_t> cpus;
@@ -206,9 +208,10 @@ struct Start {
   bool is_paused = false;
   bool redirects_markers = false;  // the command finds `marker_buffer`'s trace_marker and tracing_on at the usual paths
   std::string marker_buffer;
+  bool outlasts_command = false;  // until a Stop says otherwise, as the command may leave children
   void members(auto& visit) {
     visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, vigil, is_paused, redirects_markers,
-          marker_buffer);
+          marker_buffer, outlasts_command);
   }
 };
 
@@ -235,7 +238,13 @@ struct Round {
 
 struct Stop {
   static constexpr Type kType = Type::stop;
-  void members(auto& visit) { visit(); }
+  enum class How : uint8_t {
+    now,
+    with_command,      // when that has ended
+    without_the_rest,  // now, and the pages that have not been sent stay in the kernel
+  };
+  How how = How::now;
+  void members(auto& visit) { visit(how); }
 };
 
 struct Stopped {
@@ -246,6 +255,14 @@ struct Stopped {
   std::vector<std::string> files_with_writer;  // these two are among the guarded files
   std::vector<std::string> replaced_files;
   void members(auto& visit) { visit(ts_ns, reason, files_with_writer, replaced_files); }
+};
+
+// The probes are off, and the last pages follow.
+struct Stopping {
+  static constexpr Type kType = Type::stopping;
+  uint64_t ts_ns = 0;
+  Stopped::Reason reason = Stopped::Reason::asked;
+  void members(auto& visit) { visit(ts_ns, reason); }
 };
 
 // Undoes all steps so far. The agent does the same by itself when its stdin closes.

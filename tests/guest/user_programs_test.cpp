@@ -69,8 +69,8 @@ TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
   const Outcome outcome =
       zond({"trace", "--json", app + "receive limit $retval",
             app + "\"send(char const*, int const&)\" text length port sent_", "--", program("server-O2")});
-  EXPECT_EQ(fields(outcome, app + "receive"),
-            Json::parse(R"([{"limit":0, "ret":2}, {"limit":1, "ret":4}, {"limit":2, "ret":6}])"));
+  EXPECT_EQ(fields(outcome, app + "receive"), Json::parse(R"([{"limit":-2, "ret":null}, {"limit":-1, "ret":null},
+                            {"limit":0, "ret":2}, {"limit":1, "ret":4}, {"limit":2, "ret":6}])"));
   EXPECT_EQ(outcome.only("event", app + "send(char const*, int const&)")["fields"],
             Json::parse(R"({"text":"hello", "length":5, "port":8080, "sent_":6})"));
 }
@@ -85,8 +85,8 @@ TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
   EXPECT_EQ(counts.only("count", bare + "finish")["hits"], 1);
 
   const std::string app = program("gopher") + ":main.";
-  const Outcome outcome =
-      zond({"trace", "--json", app + "greet $args $retval", app + "descend depth $retval", "--", program("gopher")});
+  const Outcome outcome = zond({"trace", "--json", app + "greet $args $retval", app + "descend depth $retval",
+                                app + "finish%return", "--", program("gopher")});
   ASSERT_EQ(outcome.rows("event", app + "greet").size(), 4);
   for (const Json& call : outcome.rows("event", app + "greet")) {
     EXPECT_EQ(call["fields"]["name"], "gopher");
@@ -95,7 +95,7 @@ TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
   }
   EXPECT_EQ(fields(outcome, app + "descend").size(), 400);
   for (const Json& call : fields(outcome, app + "descend")) ASSERT_EQ(call["ret"], call["depth"]);
-  expect_refusal({app + "finish%return"}, "a return probe would crash a Go program");
+  EXPECT_EQ(outcome.only("event", app + "finish")["unfinished"], "exited");
 }
 
 TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
@@ -184,8 +184,7 @@ TEST_F(UserStack, StartsAtTheProbedFunctionAndReachesMain) {
                                 app + "outer%return", app + "add if amount == 200", "syscall:clock_nanosleep", "--",
                                 "/bin/sh", "-c", program("sample-split") + "; true"});
   const Json leaf = outcome.only("event", app + "leaf");
-  EXPECT_EQ(callers(leaf), "leaf middle outer run_round main")
-      << "through two return addresses that probes have replaced";
+  EXPECT_EQ(callers(leaf), "leaf middle outer run_round main");
   EXPECT_THAT(leaf["user_stack"][1].get<std::string>(), HasSubstr(" " + line_of("sample.c", "MIDDLE_LINE") + " "));
   EXPECT_EQ(callers(outcome.only("event", app + "middle")), "middle outer run_round main");
   EXPECT_EQ(callers(outcome.only("event", app + "add")), "add second_user run_round main");

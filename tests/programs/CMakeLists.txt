@@ -23,4 +23,30 @@ set(go ${CMAKE_COMMAND} -E env GOCACHE=${folder}/go-cache GOPATH=${folder}/go-pa
 test_program(gopher gopher.go ${go} -o ${folder}/gopher gopher.go)
 test_program(gopher-bare ${folder}/gopher ${go} "-ldflags=-s -w" -o ${folder}/gopher-bare gopher.go)
 
+# Programs that a careless probe would break, or whose calls are hard to follow.
+set(fragile ${folder}/fragile)
+file(MAKE_DIRECTORY ${fragile})
+macro(fragile_program source)
+  get_filename_component(name ${source} NAME_WE)
+  test_program(fragile/${name} "fragile/${source};${fragile}/libcallback.so"
+               ${C_COMPILER} -g -pthread fragile/${source} -o ${fragile}/${name} -Wl,--as-needed ${ARGN})
+endmacro()
+test_program(fragile/libcallback.so fragile/callback.c
+             ${C_COMPILER} -g -O2 -shared -fPIC fragile/callback.c -o ${fragile}/libcallback.so)
+set(with_callback -L${fragile} -lcallback -Wl,-rpath,$ORIGIN)
+fragile_program(callback-user.cpp -O2 ${with_callback} -lstdc++)
+fragile_program(callers.c -O2 -rdynamic)
+fragile_program(cancel.cpp -O2 -lstdc++)
+fragile_program(contexts.c -O2)
+fragile_program(coroutines.c -O0)
+fragile_program(daemon.c -O1)
+fragile_program(jumps.c -O2 -D_FORTIFY_SOURCE=2)
+fragile_program(padding.c -O2)
+fragile_program(self-pipe.c -O2)
+fragile_program(tails.c -O2 ${with_callback})
+fragile_program(thread-exec.c -O1)
+fragile_program(thread-names.c -O1)
+fragile_program(unfinished.cpp -O1 -lstdc++)
+test_program(fragile/panics fragile/panics.go ${go} -o ${fragile}/panics fragile/panics.go)
+
 add_custom_target(test_programs DEPENDS ${programs})

@@ -6,8 +6,10 @@
 
 #include "symbols/binary_finder.h"
 #include "symbols/call_sites.h"
+#include "symbols/function_exits.h"
 #include "symbols/function_search.h"
 #include "symbols/unwinder.h"
+#include "symbols/unwinding_sites.h"
 #include "symbols/usdt.h"
 #include "symbols/value_resolver.h"
 #include "unit/support/test_programs.h"
@@ -28,6 +30,12 @@ class UserBinary : public testing::Test {
 
   static ElfSymbol body(const Binary& binary, std::string_view name) {
     return find_functions(binary, name).at(0).bodies.at(0);
+  }
+
+  Exits exits(std::string_view name, std::string_view function) {
+    const FoundBinary& found = finder_.require(test_program(name)).front();
+    const ElfSymbol symbol = body(*found.binary, function);
+    return find_exits(finder_, found, symbol, {symbol.address}, "");
   }
 
   static std::string at_entry(const Binary& binary, std::string_view function, std::string_view expression) {
@@ -153,24 +161,52 @@ TEST_F(UserBinary, FindsLinesAndInlinedCopies) {
   }
 }
 
-TEST_F(UserBinary, GetsAReturnProbeOnlyWhereThatIsSafe) {
-  const auto exits = [&](const Binary& binary, std::string_view name) {
-    return ExitFinder(binary).exits_of(body(binary, name));
-  };
-  EXPECT_EQ(exits(program("sample-O2"), "area").method, Exits::Method::return_probe);
-  EXPECT_EQ(exits(program("sample-O2"), "_start").method, Exits::Method::none);
-  EXPECT_NE(exits(named("libc"), "_setjmp").method, Exits::Method::return_probe);
+TEST_F(UserBinary, ExitsAreFoundThroughTailCalls) {
   const Binary& server = program("server-O2");
-  const Exits receive = exits(server, "net::Connection::receive");
+  const Exits receive = exits("server-O2", "net::Connection::receive");
   ASSERT_EQ(receive.sites.size(), 1);
+  EXPECT_TRUE(receive.sites[0].is_shared);
   EXPECT_EQ(server.function_at(receive.sites[0].address)->address, body(server, "net::Connection::check").address);
+
+  const Exits library = exits("fragile/tails", "in_library");
+  ASSERT_EQ(library.sites.size(), 1);
+  EXPECT_EQ(base_name(library.sites[0].file.binary->name()), "libcallback.so");
+  EXPECT_EQ(library.imports, std::set<std::string>{"visit in libcallback.so"});
+  EXPECT_TRUE(exits("fragile/tails", "length").can_all_be_seen());
+  EXPECT_GT(exits("fragile/tails", "length").sites.size(), 10) << "those of each implementation of strlen";
+  EXPECT_FALSE(exits("fragile/tails", "by_pointer").can_all_be_seen());
+  EXPECT_TRUE(exits("fragile/tails", "choose").can_all_be_seen());
+  EXPECT_TRUE(exits("fragile/tails", "is_even").jumps_to_itself);
+  EXPECT_FALSE(exits("fragile/tails", "near").jumps_to_itself);
+}
+
+TEST_F(UserBinary, DataAmongInstructionsIsNoExit) {
+  const Exits constant = exits("fragile/tails", "constant");
+  ASSERT_EQ(constant.sites.size(), 1);
+  EXPECT_EQ(constant.sites[0].address, body(program("fragile/tails"), "constant").address + 7);
+}
+
+TEST_F(UserBinary, GoHasItsEntryAfterTheStackCheck) {
   for (const char* name : {"gopher", "gopher-bare"}) {
     const Binary& go = program(name);
-    EXPECT_EQ(exits(go, "main.descend").sites.size(), 2) << name;
-    EXPECT_TRUE(exits(go, "main.descend").is_by_goroutine) << name;
+    EXPECT_EQ(exits(name, "main.descend").sites.size(), 2) << name;
     EXPECT_GT(entry_address_of(go, body(go, "main.descend")), body(go, "main.descend").address) << name;
-    EXPECT_HAS(exits(go, "main.finish").why_none, "would crash a Go program, and it never returns");
+    EXPECT_TRUE(exits(name, "main.finish").sites.empty()) << name;
   }
+}
+
+TEST_F(UserBinary, NoProbeStaysOnALongNopOfALeaf) {
+  const Binary& padding = program("fragile/padding");
+  const std::vector<Instruction> code = padding.instructions_of(body(padding, "sum"));
+  const auto nop = std::find_if(code.rbegin(), code.rend(), [](auto& one) { return one.is_nop && one.length == 5; });
+  ASSERT_NE(nop, code.rend());
+  EXPECT_EQ(probe_address_at(padding, nop->address), nop->end());
+}
+
+TEST_F(UserBinary, ShowsWhereExceptionsAndLongjmpLand) {
+  EXPECT_GE(unwinding_sites_of(named("libc")).longjmp_landings.size(), 2) << "with and without the check";
+  EXPECT_EQ(unwinding_sites_of(named("libgcc_s")).beginnings.size(), 4);
+  EXPECT_GE(unwinding_sites_of(named("libgcc_s")).exception_landings.size(), 4);
 }
 
 TEST_F(UserBinary, NoProbeGoesWhereItWouldDoHarm) {

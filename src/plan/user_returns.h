@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "plan/selection.h"
+#include "symbols/function_exits.h"
+
+namespace zond {
+
+// How the end of each call of one function in a program is seen.
+class UserReturn {
+ public:
+  // `entries` are the addresses of all functions that count as this one.
+  UserReturn(const Request& request, BinaryFinder& finder, const FoundBinary& found, const ElfSymbol& body,
+             const std::set<uint64_t>& entries);
+
+  // Not empty for code that has no return to speak of.
+  const std::string& why_none() const { return why_none_; }
+
+  // What holds the result there.
+  std::string result_operand() const;
+
+  // Whether the probe of the entry may come after the function's first instruction.
+  bool allows_later_entry() const { return uses_return_probe_ || exits_.why_unknown.empty(); }
+
+  // `frame` is the stack pointer as it was before the call, from the registers at the entry's probe.
+  void add_to(ProbeSite& site, const Location& frame, Selection& selection) const;
+
+ private:
+  void add_keys(ProbeSite& site, const Location& frame) const;
+  void add_instructions(ProbeSite& site, Selection& selection) const;
+  void add_notes(const std::string& name, Selection& selection) const;
+  bool can_have_return_probe() const;
+
+  const FoundBinary& found_;
+  const Architecture& architecture_;
+  ElfSymbol body_;
+  bool is_go_code_;
+  std::string why_none_;
+  Exits exits_;
+  bool uses_return_probe_ = false;
+};
+
+// Adds the probes that show when an exception or longjmp leaves calls of that binary behind.
+void select_unwinding(const Request& request, BinaryFinder& finder, const FoundBinary& found, Selection& selection);
+
+}  // namespace zond
