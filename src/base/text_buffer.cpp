@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "base/digits.h"
+#include "base/unicode.h"
 
 namespace zond {
 namespace {
 
-bool has_control_byte(uint64_t bytes) {
-  const uint64_t zero_where_delete = bytes ^ 0x7f * kEveryByte;
-  return (((bytes - ' ' * kEveryByte) | (zero_where_delete - kEveryByte)) & ~bytes & 0x80 * kEveryByte) != 0;
+// Whether all are from ' ' to '~'.
+bool is_printable_ascii(uint64_t bytes) {
+  return (((bytes - ' ' * kEveryByte) | (bytes + kEveryByte) | bytes) & 0x80 * kEveryByte) == 0;
 }
 
 }  // namespace
@@ -41,14 +42,19 @@ void TextBuffer::put_printable(std::string_view text) {
   // Eight bytes at a time while they are harmless. The last word overlaps the one before.
   for (size_t done = 0; text.size() >= 8; done = std::min(done + 8, text.size() - 8)) {
     const auto word = load<uint64_t>(text.data() + done);
-    if (has_control_byte(word)) break;
+    if (!is_printable_ascii(word)) break;
     store(at + done, word);
     if (done == text.size() - 8) return commit(at + text.size());
   }
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte >= ' ' && byte != 0x7f) || c == '\t') {
-      *at++ = c;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if ((byte >= ' ' && byte < 0x7f) || byte == '\t') {
+      *at++ = text[i];
+      continue;
+    }
+    if (const auto character = first_character(text.substr(i)); character && character->is_printable()) {
+      at += text.copy(at, character->length, i);
+      i += character->length - 1;
       continue;
     }
     *at++ = '\\';

@@ -2,9 +2,9 @@
 #include <protozero/pbf_writer.hpp>
 #include <set>
 
+#include "base/unicode.h"
 #include "export/exporter.h"
 #include "export/hit_details.h"
-#include "export/safe_text.h"
 
 namespace zond {
 namespace {

@@ -1,19 +1,8 @@
 #include "output/json.h"
 
-namespace zond {
+#include "base/unicode.h"
 
-size_t utf8_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const size_t length = lead >= 0xf5 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
-  if (length == 0 || length > text.size()) return 0;
-  uint32_t code = lead & (0x7f >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  const bool is_overlong = code < (length == 4 ? 0x10000U : length == 3 ? 0x800U : 0x80U);
-  return is_overlong || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : length;
-}
+namespace zond {
 
 void put_json_string(TextBuffer& out, std::string_view text) {
   char* at = out.reserve(6 * text.size() + 2);
@@ -26,15 +15,15 @@ void put_json_string(TextBuffer& out, std::string_view text) {
       *at++ = text[i];
     } else if (byte == '\n') {
       put("\\n");
-    } else if (byte < 0x80) {
-      put("\\u00");
-      *at++ = "0123456789abcdef"[byte >> 4];
-      *at++ = "0123456789abcdef"[byte & 15];
-    } else if (const size_t length = utf8_length(text.substr(i))) {
-      put(text.substr(i, length));
-      i += length - 1;
-    } else {
+    } else if (const auto character = first_character(text.substr(i)); !character) {
       put("\\ufffd");
+    } else if (character->is_printable()) {
+      put(text.substr(i, character->length));
+      i += character->length - 1;
+    } else {
+      put("\\u");
+      for (int shift = 12; shift >= 0; shift -= 4) *at++ = "0123456789abcdef"[character->code >> shift & 15];
+      i += character->length - 1;
     }
   }
   *at++ = '"';

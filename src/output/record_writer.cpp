@@ -10,12 +10,17 @@ namespace zond {
 void put_csv_text(TextBuffer& out, std::string_view text) {
   // A spreadsheet would run these as formulas. The apostrophe is its own sign for "this is text".
   const bool looks_like_formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1));
-  if (!looks_like_formula && text.find_first_of(",\"\n\r") == text.npos) return out.put(text);
+  const auto is_quoted = [](char c) { return c == ',' || c == '"' || c == '\n'; };
+  if (!looks_like_formula && std::none_of(text.begin(), text.end(), is_quoted)) return out.put_printable(text);
   out.put(looks_like_formula ? "\"'" : "\"");
-  for (const char c : text) {
-    if (c == '"') out.put('"');
-    out.put(c);
+  size_t start = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '"' && text[i] != '\n') continue;
+    out.put_printable(text.substr(start, i - start));
+    out.put(text[i] == '"' ? "\"\"" : "\n");
+    start = i + 1;
   }
+  out.put_printable(text.substr(start));
   out.put('"');
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
+
 namespace zond {
 
 void Table::put_row(TextBuffer& out, const std::vector<std::string>& cells, const std::vector<size_t>& widths) const {
@@ -25,7 +27,7 @@ void Table::print(Output& output) const {
     widths.push_back(column.title.size());
   }
   for (const std::vector<std::string>& cells : rows_) {
-    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+    for (size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], plain_text(cells[i]).size());
   }
 
   TextBuffer heading;

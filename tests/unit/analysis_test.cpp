@@ -306,7 +306,7 @@ TEST(RecordWriter, KeepsTextAsText) {
     return std::string(output.text().view());
   };
   EXPECT_EQ(written(Format::json), "{\"type\":\"row\",\"a\":\"=1+\\\"x\\\"\\n\",\"b\":-5,\"d\":\"\\ufffd\xc3\xa9\"}\n");
-  EXPECT_EQ(written(Format::csv), "a,b,c,d\n\"'=1+\"\"x\"\"\n\",-5,,\xff\xc3\xa9\n");
+  EXPECT_EQ(written(Format::csv), "a,b,c,d\n\"'=1+\"\"x\"\"\n\",-5,,\\xff\xc3\xa9\n");
 }
 
 }  // namespace
