@@ -13,6 +13,8 @@ namespace {
 
 constexpr double kFlameWidth = 1200;
 constexpr double kNarrowestBox = 0.1;
+constexpr double kNarrowestOfFewBoxes = 0.002;  // for a zoom to show; places have four decimals
+constexpr size_t kFewBoxes = 10'000;
 constexpr size_t kMostBoxes = 50'000;
 constexpr uint32_t kRowHeight = 17;
 constexpr uint32_t kHeadHeight = 44;
@@ -51,18 +53,46 @@ uint32_t warm_hue_of(std::string_view name) {
   return 8 + hash % 44;
 }
 
+std::string amount_in(const Flame& flame, uint64_t value) {
+  return flame.is_time ? describe_duration(value) : count_of(value, "hit");
+}
+
+std::vector<std::string> omissions_of(const Flame& flame, const auto& is_drawn) {
+  size_t frames = 0;
+  uint64_t width = 0;
+  for (size_t at = 0; at < flame.nodes.size();) {
+    const FlameNode& node = flame.nodes[at];
+    if (is_drawn(node) || node.width == 0) {
+      ++at;
+      continue;
+    }
+    frames += node.end - at;
+    width += node.width;
+    at = node.end;
+  }
+  std::vector<std::string> omissions;
+  if (frames > 0) omissions.push_back(count_of(frames, "narrow frame") + ", with " + amount_in(flame, width));
+  if (flame.left_out > 0) omissions.push_back(describe_overflow(flame));
+  return omissions;
+}
+
 }  // namespace
+
+std::string describe_overflow(const Flame& flame) {
+  return count_of(flame.left_out, "frame") + ", as the tree is full at " + count_of(CallSummary::kMostNodes, "path");
+}
 
 void write_flame_svg(Output& output, const Flame& flame, std::string_view title) {
   const double scale = kFlameWidth / static_cast<double>(std::max<uint64_t>(flame.width, 1));
-  double narrowest = kNarrowestBox;
+  double narrowest = flame.nodes.size() <= kFewBoxes ? kNarrowestOfFewBoxes : kNarrowestBox;
   const auto is_drawn = [&](const FlameNode& node) { return node.width * scale >= narrowest; };
   while (static_cast<size_t>(std::count_if(flame.nodes.begin(), flame.nodes.end(), is_drawn)) > kMostBoxes)
     narrowest *= 2;
   uint32_t rows = 1;
   for (const FlameNode& node : flame.nodes) rows = std::max(rows, is_drawn(node) ? node.depth + 1 : 0);
-  const uint32_t height = kHeadHeight + rows * kRowHeight;
-  const auto amount = [&](uint64_t value) { return flame.is_time ? describe_duration(value) : count_of(value, "hit"); };
+  const auto amount = [&](uint64_t value) { return amount_in(flame, value); };
+  const std::vector<std::string> omissions = omissions_of(flame, is_drawn);
+  const size_t height = kHeadHeight + (omissions.size() + rows) * kRowHeight;
 
   TextBuffer& out = output.text();
   out.put(fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" id="flame" width="100%" viewBox="0 0 {} {}">{})",
@@ -71,6 +101,13 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   out.put(fmt::format(R"(<text x="6" y="34" fill="#555">{}</text>)",
                       flame.width == 0 ? "Nothing to show."
                                        : amount(flame.width) + " in all. Click a box to zoom, and here to go back."));
+  for (size_t i = 0; i < omissions.size(); ++i) {
+    out.put(fmt::format(R"(<text x="6" y="{}" fill="#a00">Not drawn: {}.</text>)", 34 + (i + 1) * kRowHeight,
+                        omissions[i]));
+    tell_user(
+        "the flame graph leaves out " + omissions[i],
+        "--event, --comm, --from and --to make it smaller; `zond ui` and the folded format have narrow boxes too");
+  }
   for (const FlameNode& node : flame.nodes) {
     if (!is_drawn(node)) continue;
     const std::string name = markup_text(node.name);

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "base/unicode.h"
 #include "export/exporter.h"
 #include "export/flame_svg.h"
-#include "export/safe_text.h"
 
 namespace zond {
 namespace {
@@ -15,14 +15,7 @@ class MergingExporter : public Exporter, private TraceSink {
 
   TraceSink& sink() override { return *this; }
 
-  void finish(const TraceTotals& totals) override {
-    const Flame flame = builder_.flame();
-    write(flame, totals);
-    if (flame.left_out == 0) return;
-    tell_user("the tree is full at " + count_of(CallSummary::kMostNodes, "path") + ", and leaves out " +
-                  count_of(flame.left_out, "frame"),
-              "--event, --comm, --from and --to make it smaller");
-  }
+  void finish(const TraceTotals& totals) override { write(builder_.flame(), totals); }
 
  protected:
   virtual void write(const Flame& flame, const TraceTotals& totals) = 0;
@@ -56,6 +49,8 @@ class FoldedExporter final : public MergingExporter {
       if (own > 0) context_.output.text().put(path + " " + std::to_string(own) + "\n");
       context_.output.flush_if_full();
     }
+    if (flame.left_out > 0)
+      tell_user("the stacks leave out " + describe_overflow(flame), "--event, --comm, --from and --to make it smaller");
   }
 };
 

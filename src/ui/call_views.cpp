@@ -57,7 +57,7 @@ std::string tree_json(const TraceIndex& index, const Parameters& query) {
   return json.close(']').member("total", row).close('}').text();
 }
 
-// The node `root` fills the width, under its callers. Boxes narrower than a pixel are left out.
+// The node `root` fills the width, under its callers. Boxes narrower than a pixel are only counted, as `hidden`.
 std::string flame_json(const TraceIndex& index, const Parameters& query) {
   const std::vector<FlameNode>& nodes = index.flame.nodes;
   const size_t root = flame_root(index, query);
@@ -70,10 +70,17 @@ std::string flame_json(const TraceIndex& index, const Parameters& query) {
   json.open('{').member("whole", index.flame.width);
   json.member("root", has_root ? std::optional(index.path_ids[root]) : std::nullopt).key("boxes").open('[');
   size_t count = 0;
-  for (size_t at = 0; at < (has_root ? nodes[root].end : nodes.size()) && count < kMostFlameBoxes;) {
+  size_t hidden = 0;
+  uint64_t hidden_width = 0;
+  for (size_t at = 0; at < (has_root ? nodes[root].end : nodes.size());) {
     const FlameNode& node = nodes[at];
     const bool is_caller = has_root && at <= root && node.end > root;
-    if (!is_caller && ((has_root && at < root) || node.width < pixel)) {
+    const bool is_outside = has_root && at < root;
+    if (!is_caller && (is_outside || node.width < pixel || count >= kMostFlameBoxes)) {
+      if (!is_outside && node.width > 0) {
+        hidden += node.end - at;
+        hidden_width += node.width;
+      }
       at = node.end;
       continue;
     }
@@ -82,7 +89,7 @@ std::string flame_json(const TraceIndex& index, const Parameters& query) {
     json.close('}');
     ++count;
   }
-  return json.close(']').close('}').text();
+  return json.close(']').member("hidden", hidden).member("hiddenTotal", hidden_width).close('}').text();
 }
 
 }  // namespace zond

@@ -118,7 +118,13 @@ export interface Answers {
   rows: Rows<HitRow> & { unsearched: number };
   row: HitRow & { duration: number | null; fields: string; stack: string[] };
   tree: Rows<CallNode & { hasCallees: boolean; isOpen: boolean }> & { whole: number };
-  flame: { whole: number; root: number | null; boxes: (CallNode & { x: number; width: number })[] };
+  flame: {
+    whole: number;
+    root: number | null;
+    boxes: (CallNode & { x: number; width: number })[];
+    hidden: number;
+    hiddenTotal: number;
+  };
   timeline: Rows<Lane> & { names: string[] };
 }
 

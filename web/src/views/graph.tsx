@@ -36,6 +36,12 @@ function Flame({ index, zoom, highlight, onZoom }: FlameProps) {
   return (
     <div class="flame" role="group" aria-label="Flame graph" aria-busy={!isCurrent || !data}>
       <Trouble problem={problem} />
+      {data && data.hidden > 0 && (
+        <small role="note">
+          Too narrow to draw: {countOf(data.hidden, 'frame')}, with{' '}
+          {index.isTreeTime ? formatTime(data.hiddenTotal) : countOf(data.hiddenTotal, 'hit')}. Zoom in, or see the tree.
+        </small>
+      )}
       <div ref={ref} style={{ height: levels * boxHeight }}>
         {boxes.map((box) => (
           <div
