@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "agent/server.h"
+#include "base/out_of_memory.h"
 #include "base/strings.h"
 
 namespace {
@@ -38,6 +39,8 @@ void serve_remotely(const std::string& login_uid, const std::string& login_path)
 // zond-agent --serve [STDIN_FD STDOUT_FD]: the descriptors are a local zond's own, for the user's command.
 // zond-agent --serve-remotely LOGIN_UID LOGIN_PATH
 int main(int argc, char** argv) {
+  zond::explain_running_out_of_memory(
+      "zond-agent", "the agent ran out of memory on the target: free some there, or raise its `ulimit -v`");
   const std::vector<std::string_view> arguments(argv + 1, argv + argc);
   if (arguments.size() == 1 && arguments[0] == "--protocol") {
     std::printf("%u\n", zond::wire::kProtocolVersion);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -67,7 +68,11 @@ class JobQueue {
     sigset_t before;
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (size_t i = 1; i < thread_count(); ++i) workers_.emplace_back([this] { serve(); });
+    try {
+      for (size_t i = 1; i < thread_count(); ++i) workers_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      // There is no memory for another stack, or no room for another task. Fewer threads do the same work.
+    }
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 

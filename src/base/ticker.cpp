@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <system_error>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -17,11 +18,18 @@ Ticker::Ticker(uint64_t interval_ns, std::function<void()> tick) : stop_(::event
   sigset_t before;
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  thread_ = std::thread([this, interval_ns, tick = std::move(tick)] {
-    pollfd stopped{.fd = stop_.get(), .events = POLLIN};
-    while (::poll(&stopped, 1, static_cast<int>(interval_ns / kMillisecond)) <= 0) tick();
-  });
+  int error = 0;
+  try {
+    thread_ = std::thread([this, interval_ns, tick = std::move(tick)] {
+      pollfd stopped{.fd = stop_.get(), .events = POLLIN};
+      while (::poll(&stopped, 1, static_cast<int>(interval_ns / kMillisecond)) <= 0) tick();
+    });
+  } catch (const std::system_error& failure) {
+    error = failure.code().value();
+  }
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0)
+    throw SystemError("cannot start a thread", error, "memory or tasks have run out: see `ulimit -v` and `ulimit -u`");
 }
 
 Ticker::~Ticker() {

@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/out_of_memory.h"
 
 namespace zond {
 namespace {
@@ -105,7 +106,7 @@ std::string InputFile::read_some(uint64_t offset, size_t count) const {
 
 InputFile InputFile::gunzipped() const {
   z_stream stream{};
-  if (::inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  if (::inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw_out_of_memory();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, ::inflateEnd);
   TemporaryFile copy;
   std::string input;

@@ -4,9 +4,11 @@
 #include <bpf/libbpf.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/out_of_memory.h"
 
 namespace zond {
 namespace {
@@ -21,6 +23,7 @@ btf* parse_module_btf(ByteView data, btf* kernel) {
 Btf::Btf(ByteView data, const Btf* kernel) : kernel_(kernel) {
   libbpf_set_print(nullptr);
   btf_ = kernel != nullptr ? parse_module_btf(data, kernel->btf_) : btf__new(data.data(), data.size());
+  if (btf_ == nullptr && errno == ENOMEM) throw_out_of_memory();
   if (btf_ == nullptr) throw Error("the kernel's BTF is damaged, or newer than this libbpf can read");
 }
 
