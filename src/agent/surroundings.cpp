@@ -62,11 +62,16 @@ bool holds(const std::string& process, const std::string& pipe) {
 std::vector<int32_t> link_tasks() {
   std::vector<std::string> tasks;
   try_list_directory("/proc/self/task", tasks);
-  const std::string pipe = read_link("/proc/self/fd/1").value_or("");
-  std::string ancestor = std::to_string(::getppid());
-  while (parse_number<int32_t>(ancestor) > 1 && holds(ancestor, pipe)) {
+  std::string pipe = read_link("/proc/self/fd/1").value_or("");
+  for (std::string ancestor = std::to_string(::getppid()); parse_number<int32_t>(ancestor) > 1;) {
+    const std::string status = text_of("/proc/" + ancestor + "/status");
+    const bool is_sudo = value_after(status, "Name:").starts_with("sudo");
+    const bool has_pipe = holds(ancestor, pipe);
+    if (!has_pipe && !is_sudo) break;
     tasks.push_back(ancestor);
-    ancestor = value_after(text_of("/proc/" + ancestor + "/status"), "PPid:");
+    // A sudo that logs the output copies it from a pipe of its own to its stdout.
+    if (has_pipe && is_sudo) pipe = read_link("/proc/" + ancestor + "/fd/1").value_or(pipe);
+    ancestor = value_after(status, "PPid:");
   }
   std::vector<int32_t> ids;
   for (const std::string& task : tasks) {

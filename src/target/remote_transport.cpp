@@ -13,9 +13,10 @@
 
 #include "base/interruption.h"
 #include "base/strings.h"
-#include "base/text_buffer.h"
+#include "base/unicode.h"
 #include "base/units.h"
 #include "target/bootstrap_script.h"
+#include "target/ssh_options.h"
 #include "target/terminal.h"
 
 namespace zond {
@@ -44,6 +45,11 @@ AgentProcess start_link(const Route& route) {
   // The script follows on stdin. So it needs no quoting, whether the command passes its words on or joins them as
   // ssh does, and whatever the login shell is.
   std::vector<std::string> words = route.command;
+  if (route.is_ssh) {
+    // After the user's --ssh-option, because ssh takes the first value that it gets, and before "-- HOST".
+    const std::vector<std::string>& options = ssh_options_for_a_plain_link();
+    words.insert(words.end() - 2, options.begin(), options.end());
+  }
   words.insert(words.end(), {"sh", "-c", "sh"});
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
@@ -148,10 +154,7 @@ class Bootstrap {
   void show_what_was_said() {
     for (const std::string& line : said_) {
       if (includes(shown_, line)) continue;
-      TextBuffer text;
-      text.put_printable(shown_.emplace_back(line));
-      text.put('\n');
-      try_write_all(STDERR_FILENO, text.view());
+      try_write_all(STDERR_FILENO, plain_text(shown_.emplace_back(line)) + "\n");
     }
   }
 
@@ -174,9 +177,7 @@ class Bootstrap {
   }
 
   void on_login(const std::string& user) {
-    TextBuffer printable;
-    printable.put_printable(user);
-    user_ = printable.view();
+    user_ = plain_text(user);
     passed_.push_back({"connection", true, "through " + route_.command.front()});
     passed_.push_back({"login", true, "as " + user_});
     stage_ = "sudo";

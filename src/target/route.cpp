@@ -60,8 +60,7 @@ Route Route::over_ssh(const std::string& host, const std::vector<std::string>& s
   if (const std::string port = take_port(destination); !port.empty()) route.command = {"ssh", "-p", port};
   check_destination(destination);
   for (const std::string& option : ssh_options) add_ssh_option(option, route.command);
-  // A terminal or a fixed command in the user's config is meant for their own logins.
-  route.command.insert(route.command.end(), {"-T", "-o", "RemoteCommand=none", "--", destination});
+  route.command.insert(route.command.end(), {"-T", "--", destination});
   return route;
 }
 

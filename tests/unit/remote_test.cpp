@@ -40,8 +40,7 @@ TEST(Lz4, ShrinksRunsOfEveryLength) {
 
 TEST(Route, PutsTheHostAfterAllOptions) {
   EXPECT_THAT(Route::over_ssh("pi@board", {"ProxyJump=gate", "-i my key", "-4"}).command,
-              ElementsAre("ssh", "-o", "ProxyJump=gate", "-i", "my key", "-4", "-T", "-o", "RemoteCommand=none", "--",
-                          "pi@board"));
+              ElementsAre("ssh", "-o", "ProxyJump=gate", "-i", "my key", "-4", "-T", "--", "pi@board"));
 }
 
 TEST(Route, TellsAPortFromAnIpv6Address) {
