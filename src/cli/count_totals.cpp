@@ -16,11 +16,16 @@ void for_each_number(auto& row, auto&& visit) {
         row.durations);
 }
 
-std::string encode_rows(const std::vector<CountRow>& rows) {
+struct TargetCounts {
+  bool are_functions = false;
+  std::vector<CountRow> rows;
+};
+
+std::string encode_counts(const TargetCounts& counts) {
   std::string bytes;
   wire::Encoder put(bytes);
-  put(static_cast<uint32_t>(rows.size()));
-  for (const CountRow& row : rows) {
+  put(counts.are_functions, static_cast<uint32_t>(counts.rows.size()));
+  for (const CountRow& row : counts.rows) {
     put(row.name, row.typed);
     for_each_number(row, [&](const auto&... numbers) {
       put(ByteView(reinterpret_cast<const char*>(&numbers), sizeof numbers)...);
@@ -29,7 +34,7 @@ std::string encode_rows(const std::vector<CountRow>& rows) {
   return bytes;
 }
 
-std::vector<CountRow> decode_rows(ByteView bytes) {
+TargetCounts decode_counts(ByteView bytes) {
   wire::Decoder get(bytes);
   const auto get_number = [&](auto& number) {
     ByteView raw;
@@ -37,13 +42,14 @@ std::vector<CountRow> decode_rows(ByteView bytes) {
     raw.copy(reinterpret_cast<char*>(&number), sizeof number);
   };
   uint32_t count = 0;
-  get(count);
-  std::vector<CountRow> rows(count);
-  for (CountRow& row : rows) {
+  TargetCounts counts;
+  get(counts.are_functions, count);
+  counts.rows.resize(count);
+  for (CountRow& row : counts.rows) {
     get(row.name, row.typed);
     for_each_number(row, [&](auto&... numbers) { (get_number(numbers), ...); });
   }
-  return rows;
+  return counts;
 }
 
 // Percentiles cannot be added up.
@@ -63,8 +69,10 @@ void write_count_totals(const CountOptions& options, Output& output, HostColumn&
                         const std::vector<TargetReport>& reports) {
   std::map<std::pair<std::string, std::string>, CountRow> by_name;
   std::vector<CountRow> table;
+  bool all_are_functions = true;
   for (const TargetReport& report : reports) {
-    std::vector<CountRow> rows = decode_rows(report.bytes);
+    auto [are_functions, rows] = decode_counts(report.bytes);
+    all_are_functions &= are_functions;
     for (CountRow& row : rows) {
       add_to_total(by_name[{row.name, row.typed}], row);
       row.host = report.host;
@@ -80,10 +88,10 @@ void write_count_totals(const CountOptions& options, Output& output, HostColumn&
   if (output.format() == Format::text) {
     std::stable_sort(table.begin(), table.end(), [](const CountRow& a, const CountRow& b) { return a.cpu < b.cpu; });
     table.insert(table.end(), totals.begin(), totals.end());
-    return CountWriter(output, false).write(table);
+    return CountWriter(output, false, all_are_functions).write(table);
   }
   Output records(-1, output.format());
-  CountWriter(records, options.interval_ns != 0).write(totals);
+  CountWriter(records, options.interval_ns != 0, all_are_functions).write(totals);
   column.add("", records.text().view());
 }
 
@@ -94,10 +102,13 @@ int count_on_each_target(const CaptureOptions& capture, const Invocation& invoca
   return run_on_each_target(
       capture.target, capture.format.format(),
       [&](const TargetOptions& one, std::string& report) {
-        CountOptions own = options;
-        own.hand_over = [&](const std::vector<CountRow>& rows) { report = encode_rows(rows); };
-        return run_capture(capture.narrowed_to(one), invocation,
-                           [&](const ViewContext& context) { return make_count_view(context, own); });
+        return run_capture(capture.narrowed_to(one), invocation, [&](const ViewContext& context) {
+          CountOptions own = options;
+          own.hand_over = [&report, are_functions = counts_functions(context)](const std::vector<CountRow>& rows) {
+            report = encode_counts({are_functions, rows});
+          };
+          return make_count_view(context, own);
+        });
       },
       [&](auto&... arguments) { write_count_totals(options, arguments...); });
 }

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/intervals.h"
 #include "cli/kernel_tables.h"
+#include "decode/watch_event.h"
 #include "output/count_writer.h"
 #include "recording/recording.h"
 #include "target/capture.h"
@@ -17,8 +18,11 @@ namespace {
 // When and how the tables are shown.
 class CountDisplay {
  public:
-  CountDisplay(Output& output, const CountOptions& options)
-      : output_(output), options_(options), intervals_(output, options.interval_ns), writer_(output, has_intervals()) {}
+  CountDisplay(const ViewContext& context, const CountOptions& options)
+      : output_(context.output),
+        options_(options),
+        intervals_(output_, options.interval_ns),
+        writer_(output_, has_intervals(), counts_functions(context)) {}
 
   bool has_intervals() const { return intervals_.are_on(); }
   bool interval_ends_by(uint64_t ts_ns) { return intervals_.end_by(ts_ns); }
@@ -60,7 +64,7 @@ class CountDisplay {
 class KernelCountView : public View, private EventSink {
  public:
   KernelCountView(const ViewContext& context, const CountOptions& options)
-      : display_(context.output, options), tables_(*context.capture), per_cpu_(options.per_cpu) {}
+      : display_(context, options), tables_(*context.capture), per_cpu_(options.per_cpu) {}
 
   EventSink& sink() override { return *this; }
   uint64_t event_count() const override { return tables_.hits(); }
@@ -92,7 +96,7 @@ class KernelCountView : public View, private EventSink {
 class EventCountView : public View, private HitSink {
  public:
   EventCountView(const ViewContext& context, const CountOptions& options)
-      : display_(context.output, options),
+      : display_(context, options),
         assembler_(context.info, context.request.scope.cpus, *this),
         whole_run_(options.per_cpu),
         interval_(options.per_cpu) {}
@@ -126,7 +130,7 @@ class EventCountView : public View, private HitSink {
 class ProfilerView : public View, private EventSink {
  public:
   ProfilerView(const ViewContext& context, const CountOptions& options)
-      : display_(context.output, options), capture_(*context.capture), per_cpu_(options.per_cpu) {
+      : display_(context, options), capture_(*context.capture), per_cpu_(options.per_cpu) {
     for (const TraceableFunction* function : capture_.plan().selection.functions) names_.push_back(function->name);
   }
 
@@ -192,7 +196,7 @@ class ProfilerView : public View, private EventSink {
 // The tables of trace_stat/function*, saved one after the other in the order of their CPUs.
 class SavedProfileView : public View, private EventSink {
  public:
-  SavedProfileView(const ViewContext& context, const CountOptions& options) : display_(context.output, options) {
+  SavedProfileView(const ViewContext& context, const CountOptions& options) : display_(context, options) {
     const Request& request = context.request;
     const auto has_condition = [](const Probe& probe) { return !probe.condition.empty(); };
     if (request.scope.narrows_by_id() || !request.scope.names.empty() || !request.filter.empty() ||
@@ -227,6 +231,23 @@ class SavedProfileView : public View, private EventSink {
 };
 
 }  // namespace
+
+bool counts_functions(const ViewContext& context) {
+  const TraceInfo& info = context.info;
+  const auto is_function = [&](const ProbeEvent& probe) {
+    if (probe.role == ProbeEvent::Role::context || chooses_functions(probe)) return true;
+    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    const bool is_kprobe_or_uprobe =
+        format != nullptr && (format->kind == EventKind::probe || format->kind == EventKind::return_probe);
+    return is_kprobe_or_uprobe && !probe.name.starts_with("usdt:") && !probe.name.starts_with("syscall:") &&
+           !is_watch_event(*format);
+  };
+  if (!info.probes.empty()) return std::all_of(info.probes.begin(), info.probes.end(), is_function);
+  const auto& formats = info.formats.all();
+  return std::none_of(formats.begin(), formats.end(), [](const auto& format) {
+    return format->system != "ftrace" && format->kind == EventKind::tracepoint;
+  });
+}
 
 std::unique_ptr<View> make_count_view(const ViewContext& context, const CountOptions& options) {
   if (context.recording != nullptr && context.recording->is_profile())

@@ -18,6 +18,9 @@ struct CountOptions {
   std::function<void(const std::vector<CountRow>&)> hand_over;
 };
 
+// Whether the rows can only be functions, and no tracepoints or other probes.
+bool counts_functions(const ViewContext& context);
+
 // From events, or from the kernel's profiler if the capture uses that.
 std::unique_ptr<View> make_count_view(const ViewContext& context, const CountOptions& options);
 

@@ -29,17 +29,19 @@ std::string variance_cell(const std::optional<double>& ns2) {
   return fmt::format("{:.{}f} {}^2", value, value < 1 ? 3 : value < 10 ? 2 : value < 100 ? 1 : 0, unit);
 }
 
-Table empty_count_table(bool has_hosts = false) {
+Table empty_count_table(const std::string& heading, bool has_hosts = false) {
   std::vector<Table::Column> columns = {
-      {"Function", Table::Align::left}, {"Hit"}, {"Time"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}};
+      {heading, Table::Align::left}, {"Hit"}, {"Time"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}};
   if (has_hosts) columns.insert(columns.begin(), {"Host", Table::Align::left});
   return Table(columns);
 }
 
 }  // namespace
 
-CountWriter::CountWriter(Output& output, bool has_intervals)
-    : output_(output), records_(output, "count", count_keys(has_intervals)) {}
+CountWriter::CountWriter(Output& output, bool has_intervals, bool counts_functions)
+    : output_(output),
+      records_(output, "count", count_keys(has_intervals)),
+      heading_(counts_functions ? "Function" : "Probe") {}
 
 void CountWriter::write(const std::vector<CountRow>& rows, std::optional<uint64_t> ts_ns) {
   if (output_.format() == Format::text) return write_tables(rows);
@@ -56,12 +58,12 @@ void CountWriter::write_tables(const std::vector<CountRow>& rows) {
   std::map<std::string, std::set<std::string>> probes_by_name;
   for (const CountRow& row : rows) probes_by_name[row.name].insert(row.typed);
 
-  if (rows.empty()) empty_count_table().print(output_);
+  if (rows.empty()) empty_count_table(heading_).print(output_);
   for (auto row = rows.begin(); row != rows.end();) {
     const std::optional<uint32_t> cpu = row->cpu;
     if (row != rows.begin()) output_.text().put('\n');
     if (cpu) output_.put_heading("CPU " + std::to_string(*cpu));
-    Table table = empty_count_table(!row->host.empty());
+    Table table = empty_count_table(heading_, !row->host.empty());
     for (; row != rows.end() && row->cpu == cpu; ++row) {
       const bool is_ambiguous = probes_by_name[row->name].size() > 1 && row->typed != row->name;
       std::vector<std::string> cells({is_ambiguous ? row->name + " (" + row->typed + ")" : row->name,

@@ -10,7 +10,8 @@ namespace zond {
 
 class CountWriter {
  public:
-  CountWriter(Output& output, bool has_intervals);
+  // `counts_functions` if every row will be a function's.
+  CountWriter(Output& output, bool has_intervals, bool counts_functions);
 
   // The rows must be arranged. As text, each CPU gets a table of its own. `ts_ns` is the end of an interval.
   void write(const std::vector<CountRow>& rows, std::optional<uint64_t> ts_ns = std::nullopt);
@@ -20,6 +21,7 @@ class CountWriter {
 
   Output& output_;
   RecordWriter records_;
+  std::string heading_;
 };
 
 }  // namespace zond
