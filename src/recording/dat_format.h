@@ -29,6 +29,8 @@ enum Id : uint16_t {
   kUname = 5,
   kOffset = 7,
   kCpuCount = 8,
+  kVersion = 9,
+  kTimeShift = 12,
   kTscToNanoseconds = 14,
   kStrings = 15,
   kHeaderInfo = 16,
@@ -38,8 +40,13 @@ enum Id : uint16_t {
   kPrintk = 20,
   kCmdlines = 21,
   kBufferText = 22,
-  kZondNotes = 0x7a64,  // "zd": far from trace-cmd's own, and it skips what it does not know
+  kLastBoot = 24,
+  kModules = 25,
+  kZondNotes = 0x7a64,  // in spools, and in the trace.dat of earlier zonds: trace-cmd warns of an option that it lacks
 };
+
+// The notes follow this in the option that names the file's writer. Other readers stop at the NUL.
+constexpr std::string_view kZondAsWriter{"zond\0", 5};
 
 // In the order in which version 6 holds them.
 constexpr Id kMetadataSections[] = {kHeaderInfo, kFtraceEvents, kEventFormats, kKallsyms, kPrintk, kCmdlines};

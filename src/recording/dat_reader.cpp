@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "recording/dat_pages.h"
 #include "recording/dat_sections.h"
+#include "recording/last_boot.h"
 #include "recording/notes.h"
 #include "recording/text_recording.h"
 
@@ -60,6 +61,7 @@ class DatOpener {
       read_version_7(reader);
     }
     if (latency_text_) return open_ftrace_text(InputFile(latency_text_->release(), parts_.file.name()), options);
+    if (!last_boot_.empty()) use_addresses_of_last_boot();
     if (info().instances.size() == 1 && info().instances[0].empty()) info().instances.clear();
     apply_notes(notes_, info(), parts_.facts);
     return make_paged_recording(std::move(parts_));
@@ -180,11 +182,37 @@ class DatOpener {
       Reader reader = content_of(file, section, info.layout.big_endian, storage);
       decode_section(section.id, reader, info);
     };
-    if (id == kKallsyms && defers_symbols_ && !notes_change_symbols(notes_)) {
+    if (id == kKallsyms && defers_symbols_ && last_boot_.empty() && !notes_change_symbols(notes_)) {
       parts_.load_symbols = load;
     } else {
       load(parts_.file, info());
     }
+  }
+
+  std::string module_list() {
+    std::string text;
+    if (!sections_.contains(kModules)) return text;
+    tolerating_damage([&] {
+      const Section section = section_at(sections_[kModules], kModules);
+      TextBuffer storage;
+      Reader reader = content_of(parts_.file, section, big_endian(), storage);
+      text = reader.bytes(section.compression == Compression::none ? section.size : reader.left());
+    });
+    // The format's manual has a size before the text, and trace-cmd writes none.
+    return text.substr(text.rfind('\0') + 1);
+  }
+
+  // The option is "INSTANCE:" and that instance's last_boot_info.
+  void use_addresses_of_last_boot() {
+    std::string_view last_boot_info = last_boot_;
+    const std::string_view instance = take_until(last_boot_info, ':');
+    const std::vector<std::string>& names = info().instances;
+    const bool has_this_boot_too =
+        includes(names, instance) &&
+        std::any_of(parts_.streams.begin(), parts_.streams.end(), [&](const PageStream& stream) {
+          return !stream.blocks.empty() && names[stream.instance] != instance;
+        });
+    move_to_last_boot(last_boot_info, module_list(), has_this_boot_too, info());
   }
 
   void read_options_section(uint64_t offset) {
@@ -207,6 +235,12 @@ class DatOpener {
       case kUname: return read_uname(data.c_str());
       case kTraceClock: has_clock_option_ = true; break;
       case kZondNotes: notes_ += data; break;
+      case kVersion:
+        if (data.starts_with(kZondAsWriter)) notes_ += data.substr(kZondAsWriter.size());
+        break;
+      case kTimeShift: return tolerating_damage([&] { parts_.clock.guest_to_host = TimeShift(reader); });
+      case kLastBoot: last_boot_ = data.substr(0, data.find('\0')); break;
+      case kModules: sections_[kModules] = reader.number<uint64_t>(); break;
       case kTscToNanoseconds:
         parts_.clock.multiplier = reader.number<uint32_t>();
         parts_.clock.shift = std::min(reader.number<uint32_t>(), 32U);
@@ -317,6 +351,7 @@ class DatOpener {
   std::map<uint64_t, Section> unlisted_buffers_;
   std::vector<uint32_t> busy_cpus_;
   std::string notes_;
+  std::string last_boot_;
   std::optional<TemporaryFile> latency_text_;
 };
 

@@ -61,7 +61,7 @@ class DatFileWriter {
       out.number<uint16_t>(kUname).sized<uint32_t>("Linux (none) " + info_.release + " " + info_.machine + '\0');
     }
     out.number<uint16_t>(kTraceClock).sized<uint32_t>("[" + info_.clock + "]" + '\0');
-    out.number<uint16_t>(kZondNotes).sized<uint32_t>(spool_.notes);
+    out.number<uint16_t>(kVersion).sized<uint32_t>(std::string(kZondAsWriter) + spool_.notes);
   }
 
   void put_version_6_headers(Writer& out) const {

@@ -6,6 +6,7 @@
 
 #include "recording/compression.h"
 #include "recording/recording.h"
+#include "recording/time_shift.h"
 
 namespace zond {
 
@@ -23,8 +24,11 @@ struct ClockCorrection {
   uint32_t multiplier = 0;  // 0 for none
   uint32_t shift = 0;
   uint64_t offset = 0;
+  TimeShift guest_to_host;
 
-  uint64_t apply(uint64_t ticks) const {
+  uint64_t apply(uint64_t ticks, uint32_t cpu = 0) const {
+    if (!guest_to_host.empty()) [[unlikely]]
+      ticks = guest_to_host.apply(ticks, cpu);
     if (multiplier == 0) return ticks + offset;
     return ((ticks & 0xffffffff) * multiplier >> shift) + ((ticks >> 32) * multiplier << (32 - shift)) + offset;
   }

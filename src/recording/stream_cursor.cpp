@@ -34,15 +34,16 @@ void BatchLoader::load(PageBatch& batch) {
 
 bool BatchLoader::index_page(PageBatch& batch, size_t offset) {
   const ByteView pages = batch.pages.view();
-  const ClockCorrection clock = reading_.clock;
+  const ClockCorrection& clock = reading_.clock;
   const bool skips_some = !reading_.skipped_formats.empty();
   PageReader page(pages.substr(offset, stream_.page_size), reading_.info.layout);
-  if (page.follows_loss() && !page.damaged()) add_gap(batch, clock.apply(page.timestamp()), {page.lost_count()});
+  if (page.follows_loss() && !page.damaged())
+    add_gap(batch, clock.apply(page.timestamp(), stream_.cpu), {page.lost_count()});
   while (page.next()) {
     const ByteView record = page.record();
     if (skips_some && is_skipped(record)) continue;
     PageBatch::Record& indexed = batch.records.emplace_back();
-    indexed.ts_ns = clock.apply(page.timestamp());
+    indexed.ts_ns = clock.apply(page.timestamp(), stream_.cpu);
     indexed.offset = record.data() - pages.data();
     indexed.size = record.size();
   }
