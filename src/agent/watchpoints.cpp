@@ -25,8 +25,9 @@ int open_breakpoint(perf_event_attr& attributes, int task, int cpu, std::vector<
 
 int open_watchpoint(std::string_view setting, std::vector<Fd>& events) {
   const std::vector<std::string_view> words = split_words(setting);
-  if (words.size() < 6 || !words[0].starts_with("0x") || !words[3].starts_with("0x")) return EINVAL;
-  const std::string_view owner = words[4];
+  if (words.size() < 7 || !words[0].starts_with("0x") || !words[3].starts_with("0x")) return EINVAL;
+  const std::string_view owner = words[5];
+  const bool is_sampled = words[4] == "sampled";
   perf_event_attr attributes{};
   attributes.type = PERF_TYPE_BREAKPOINT;
   attributes.size = sizeof attributes;
@@ -36,10 +37,17 @@ int open_watchpoint(std::string_view setting, std::vector<Fd>& events) {
   attributes.config = parse_number(words[3].substr(2), 16).value_or(0);
   attributes.pinned = 1;
   // New threads share the address, and a child process has other things there once it runs another program.
-  attributes.inherit = attributes.inherit_thread = owner != "cpus" ? 1 : 0;
+  attributes.inherit = owner != "cpus" ? 1 : 0;
+  if (is_sampled) {
+    // The samples go nowhere. They tell a kprobe the process, on kernels that may have no inherit_thread.
+    attributes.sample_period = 1;
+    attributes.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+  } else {
+    attributes.inherit_thread = attributes.inherit;
+  }
   attributes.disabled = attributes.enable_on_exec = owner == "command" ? 1 : 0;
 
-  std::vector<std::string> ids(words.begin() + 5, words.end());
+  std::vector<std::string> ids(words.begin() + 6, words.end());
   if (owner == "process") {
     const std::string threads = "/proc/" + ids.front() + "/task";
     ids.clear();

@@ -5,7 +5,6 @@
 // A watchpoint's hit is the event of a kprobe in the kernel's handler of debug traps.
 namespace zond {
 
-constexpr const char* kWatchHandler = "perf_bp_event";
 constexpr const char* kWatchIpField = "ip";           // just after the instruction that made the access
 constexpr const char* kWatchTagField = "zond_watch";  // the first of those that tell whose watchpoint it was
 

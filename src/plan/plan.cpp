@@ -9,6 +9,7 @@
 #include "plan/event_steps.h"
 #include "plan/kernel_probes.h"
 #include "plan/named_tracer.h"
+#include "plan/per_cpu_values.h"
 #include "plan/printk_steps.h"
 #include "plan/result_probes.h"
 #include "plan/syscall_probes.h"
@@ -60,6 +61,7 @@ Selection select(const Request& request, const Kernel& kernel, const Session& se
   for (const bool wants_syscalls : {false, true}) {
     for (const Probe& probe : request.probes) {
       if (probe.where.starts_with("syscall:") != wants_syscalls || request.follows_errors) continue;
+      refuse_per_cpu_values(kernel, probe);
       if (const auto watch = Watchpoint::of(probe)) {
         select_watchpoint(request, kernel, session, probe, *watch, selection);
       } else {

@@ -9,12 +9,16 @@
 #include "decode/watch_event.h"
 #include "plan/step_failure.h"
 #include "symbols/binary_finder.h"
+#include "symbols/btf.h"
 #include "symbols/demangle.h"
+#include "symbols/kernel_sections.h"
 #include "symbols/load_address.h"
 
 namespace zond {
 namespace {
 
+constexpr const char* kWatchHandler = "perf_bp_event";
+constexpr const char* kSampleWriter = "perf_output_begin_forward";
 constexpr size_t kDebugRegisters = 4;
 constexpr uint64_t kKernelHalf = uint64_t{1} << 63;
 
@@ -88,9 +92,6 @@ WatchedMemory locate_in_kernel(const Kernel& kernel, const Watchpoint& watch) {
   if (found->is_code())
     throw Error("'" + watch.variable + "' is a function, not a variable",
                 "`zond trace " + watch.variable + "` shows its calls");
-  if (found->address < kKernelHalf)
-    throw Error("'" + watch.variable + "' is a per-CPU variable, which has no one address",
-                "watch one CPU's copy by its address");
 
   const Binary* debug =
       kernel.sources != nullptr ? kernel.sources->any_debug_info(std::string(found->module)) : nullptr;
@@ -185,13 +186,45 @@ std::string value_type(const Probe& probe, uint32_t size) {
   return value.type;
 }
 
-// The kprobe fires for everyone's watchpoints. Ours has a tag in its attr.config, which lies at one of these places in
-// struct perf_event, depending on the kernel's version.
-std::string add_tag_fields(ProbeSite& site, uint64_t tag) {
+// Nothing if the kernel has no BTF, or that has no such member.
+std::optional<uint64_t> member_offset(const Kernel& kernel, std::string_view record, std::string_view name) {
+  const Btf* btf = kernel.sources != nullptr ? kernel.sources->btf("") : nullptr;
+  if (btf == nullptr) return std::nullopt;
+  for (const Member& member : btf->find_record(record).members()) {
+    if (member.name == name) return member.bit_offset / 8;
+  }
+  return std::nullopt;
+}
+
+// Where a kprobe sees a watchpoint's hits, and the fetch arguments that it has there.
+struct HitSource {
+  const char* function = kWatchHandler;
+  std::string event = "%di";     // the struct perf_event
+  std::string ip = "+128(%si)";  // in struct pt_regs
+  std::string process;           // only where the hits are samples
+};
+
+// Where perf's core is notrace, the watchpoint takes samples, and the kprobe is on the function that would store them.
+HitSource hit_source(const Kernel& kernel) {
+  const auto is_handler = [](const TraceableFunction& function) { return function.name == kWatchHandler; };
+  if (kernel.functions.empty() || std::any_of(kernel.functions.begin(), kernel.functions.end(), is_handler)) return {};
+  const auto in_sample = [&](std::string_view name, uint64_t usual) {
+    return fmt::format("+{}(%si)", member_offset(kernel, "perf_sample_data", name).value_or(usual));
+  };
+  return {kSampleWriter, "%dx", in_sample("ip", 64), in_sample("tid_entry", 72)};
+}
+
+// The kprobe fires for everyone's watchpoints. Ours has a tag in its attr.config. Without BTF, all places are tried
+// that kernels have had for it.
+std::string add_tag_fields(const Kernel& kernel, const HitSource& source, ProbeSite& site, uint64_t tag) {
+  constexpr uint64_t kConfigInAttributes = 8;
+  std::vector<uint64_t> offsets = {216, 224, 232, 240, 208, 248};
+  if (const auto known = member_offset(kernel, "perf_event", "attr")) offsets = {*known};
   std::vector<std::string> tests;
-  for (const int offset : {224, 232, 240, 248, 216, 256}) {
+  for (const uint64_t attributes : offsets) {
+    const uint64_t offset = attributes + kConfigInAttributes;
     const std::string name = kWatchTagField + (tests.empty() ? "" : std::to_string(offset));
-    site.at_entry.push_back({name, fmt::format("+{}(%di):x64", offset)});
+    site.at_entry.push_back({name, fmt::format("+{}({}):x64", offset, source.event)});
     tests.push_back(fmt::format("{} == {:#x}", name, tag));
   }
   return join(tests, " || ");
@@ -204,11 +237,15 @@ void select_watchpoint(const Request& request, const Kernel& kernel, const Sessi
   if (request.question == Request::Question::graph || request.engine == Request::Engine::profiler)
     throw UsageError("'" + probe.typed + "' is a watchpoint, which `zond trace`, `zond count` and `zond hist` take");
   require_watchpoints(kernel, probe);
+  const bool is_in_kernel = watch.address ? *watch.address >= kKernelHalf : !is_in_program(watch, kernel.sources.get());
+  if (is_in_kernel && is_per_cpu_variable(kernel.symbols, watch.variable, watch.binary)) {
+    throw Error("'" + watch.variable + "' is a per-CPU variable, which has no one address",
+                "watch one CPU's copy by its address, which is the symbol's plus __per_cpu_offset[CPU]");
+  }
   WatchedMemory memory;
   if (watch.address) {
-    memory = {*watch.address, 0,
-              *watch.address >= kKernelHalf ? all_cpus(kernel) : user_owner(request, session, probe)};
-  } else if (is_in_program(watch, kernel.sources.get())) {
+    memory = {*watch.address, 0, is_in_kernel ? all_cpus(kernel) : user_owner(request, session, probe)};
+  } else if (!is_in_kernel) {
     memory = locate_in_program(request, kernel, session, probe, watch, selection);
   } else {
     memory = locate_in_kernel(kernel, watch);
@@ -221,12 +258,19 @@ void select_watchpoint(const Request& request, const Kernel& kernel, const Sessi
                 fmt::format("/{} watches as much as is aligned there", address & (0 - address)));
   }
 
-  // The trap comes just after the access, so the memory has what was written. 128 is where struct pt_regs has the ip.
-  ProbeSite site{.name = probe.where, .place = kWatchHandler, .is_function_start = false, .is_one_hit = true};
+  // The trap comes just after the access, so the memory has what was written.
+  const HitSource source = hit_source(kernel);
+  const bool is_sampled = !source.process.empty();
+  ProbeSite site{.name = probe.where, .place = source.function, .is_function_start = false, .is_one_hit = true};
   site.at_entry = {{"value", fmt::format("@{:#x}:{}", address, value_type(probe, size))},
-                   {kWatchIpField, "+128(%si):symbol"}};
+                   {kWatchIpField, source.ip + ":symbol"}};
   const uint64_t tag = std::hash<std::string>()(session.name + std::to_string(selection.watchpoints.size())) >> 1;
-  const std::string filter = add_tag_fields(site, tag);
+  std::string filter = add_tag_fields(kernel, source, site, tag);
+  // Child processes inherit a sampled watchpoint, and have other things at its address.
+  if (is_sampled && !is_in_kernel && request.scope.threads.empty()) {
+    site.at_entry.push_back({"zond_process", source.process + ":u32"});
+    filter = fmt::format("({}) && zond_process == {}", filter, split_words(memory.owner).back());
+  }
   const size_t probes_before = selection.dynamic_probes.size();
   add_site(request, probe, std::move(site), selection);
   if (selection.dynamic_probes.size() == probes_before) return;
@@ -235,8 +279,9 @@ void select_watchpoint(const Request& request, const Kernel& kernel, const Sessi
                 probe.typed + "' would need one more");
   }
   selection.dynamic_probes.back().required_filter = filter;
-  selection.watchpoints.push_back({probe.typed, fmt::format("{:#x} {} {} {:#x} {}", address, size,
-                                                            watch.sees_reads ? "rw" : "w", tag, memory.owner)});
+  selection.watchpoints.push_back(
+      {probe.typed, fmt::format("{:#x} {} {} {:#x} {} {}", address, size, watch.sees_reads ? "rw" : "w", tag,
+                                is_sampled ? "sampled" : "counted", memory.owner)});
 }
 
 void add_watchpoint_steps(const Planning& planning) {

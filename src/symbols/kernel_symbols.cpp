@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "symbols/kernel_sections.h"
 
 namespace zond {
 namespace {
@@ -42,6 +43,16 @@ std::vector<KernelSymbol> parse_symbols(std::string_view text, bool has_type) {
   return symbols;
 }
 
+// Some kernels type their variables as text, so the sections decide what is code.
+void correct_types(std::vector<KernelSymbol>& symbols) {
+  const KernelSection data(symbols, "_etext", "_end");
+  if (!data.is_known()) return;
+  const KernelSection init_code(symbols, "_sinittext", "_einittext");
+  for (KernelSymbol& symbol : symbols) {
+    if (symbol.is_code() && data.holds(symbol) && !init_code.holds(symbol)) symbol.type = 'd';
+  }
+}
+
 void put_module(TextBuffer& out, const KernelSymbol& symbol) {
   if (symbol.module.empty()) return;
   out.put(" [");
@@ -61,6 +72,7 @@ KernelSymbols::KernelSymbols(std::string text, bool only_call_sites) : only_call
   table->text = std::move(text);
   table->symbols = parse_symbols(table->text, !only_call_sites);
   index(*table);
+  correct_types(table->symbols);
   table_ = std::move(table);
 }
 

@@ -26,8 +26,7 @@ SymbolNeed symbols_needed_by(const Request& request, const Kernel& kernel, bool 
   const auto is_tracepoint = [&](const Probe& probe) { return !find_tracepoints(kernel, probe.where).empty(); };
   const auto is_found_in_kallsyms = [&](const Probe& probe) {
     if (request.follows_errors) return false;
-    return names_kernel_values(probe) || probe.where.starts_with("syscall:") || probe.where.starts_with("watch:") ||
-           is_tracepoint(probe);
+    return names_kernel_values(probe) || probe.where.starts_with("syscall:") || is_tracepoint(probe);
   };
   const auto is_in_user_code = [&](const Probe& probe) {
     return ProbeKind::of(probe, kernel.sources.get()).is_in_user_code();
