@@ -9,28 +9,92 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "probe/function_pattern.h"
+#include "symbols/kernel_sections.h"
 
 namespace zond {
 namespace {
 
-class TextSection {
- public:
-  TextSection(const Kernel& kernel, std::string_view start, std::string_view end)
-      : start_(kernel.symbols.find_by_name(start)), end_(kernel.symbols.find_by_name(end)) {}
+KernelSection init_section(const Kernel& kernel) { return {kernel.symbols.all(), "_sinittext", "_einittext"}; }
 
-  // By place in the table, which is in order even when its addresses are hidden.
-  bool holds(const KernelSymbol& symbol) const {
-    if (start_ == nullptr || end_ == nullptr || !symbol.module.empty()) return false;
-    return symbol.address != 0 ? symbol.address >= start_->address && symbol.address < end_->address
-                               : &symbol >= start_ && &symbol < end_;
+// ftrace lists names, so it does not say which of several namesakes it can trace. But its list is in the order of the
+// addresses, so each of its lines lies between the nearest ones whose names are unique.
+class ListedPlaces {
+ public:
+  ListedPlaces(const Kernel& kernel, const std::vector<const TraceableFunction*>& lines) : kernel_(kernel) {
+    for (const TraceableFunction* line : lines) {
+      for (const int direction : {-1, 1}) {
+        for (const TraceableFunction* neighbour : neighbours(*line, direction)) addresses_[neighbour->name];
+      }
+    }
+    if (addresses_.empty()) return;
+    for (const KernelSymbol& symbol : kernel.symbols.all()) {
+      if (const auto found = addresses_.find(symbol.name); found != addresses_.end())
+        found->second.push_back(symbol.address);
+    }
+  }
+
+  bool may_be(const TraceableFunction& line, const KernelSymbol& symbol) const {
+    return line.module == symbol.module && symbol.address >= nearest_address(line, -1).value_or(0) &&
+           symbol.address <= nearest_address(line, 1).value_or(UINT64_MAX);
   }
 
  private:
-  const KernelSymbol* start_;
-  const KernelSymbol* end_;
+  std::vector<const TraceableFunction*> neighbours(const TraceableFunction& line, int direction) const {
+    constexpr size_t kMostNeighbours = 8;
+    const std::vector<TraceableFunction>& all = kernel_.functions;
+    std::vector<const TraceableFunction*> found;
+    for (size_t at = &line - all.data() + direction; at < all.size() && found.size() < kMostNeighbours;
+         at += direction) {
+      if (all[at].module != line.module) break;
+      found.push_back(&all[at]);
+    }
+    return found;
+  }
+
+  std::optional<uint64_t> nearest_address(const TraceableFunction& line, int direction) const {
+    for (const TraceableFunction* neighbour : neighbours(line, direction)) {
+      if (const auto& addresses = addresses_.at(neighbour->name); addresses.size() == 1) return addresses.front();
+    }
+    return std::nullopt;
+  }
+
+  const Kernel& kernel_;
+  std::unordered_map<std::string_view, std::vector<uint64_t>> addresses_;
 };
 
-TextSection init_section(const Kernel& kernel) { return {kernel, "_sinittext", "_einittext"}; }
+// The kernel would refuse a probe on these, with a warning in its log.
+void skip_notrace_namesakes(const Kernel& kernel, FunctionMatches& matches) {
+  struct Namesakes {
+    std::vector<const KernelSymbol*> symbols;
+    std::vector<const TraceableFunction*> lines;
+  };
+  std::unordered_map<std::string_view, Namesakes> by_name;
+  for (const KernelSymbol* symbol : matches.symbols)
+    by_name[kernel.symbols.aliases_of(*symbol).front().name].symbols.push_back(symbol);
+  for (const TraceableFunction* line : matches.traceable) by_name[line->name].lines.push_back(line);
+  std::erase_if(by_name, [](const auto& entry) {
+    return entry.second.lines.empty() || entry.second.symbols.size() <= entry.second.lines.size();
+  });
+
+  std::vector<const TraceableFunction*> doubtful;
+  for (const auto& [name, namesakes] : by_name)
+    doubtful.insert(doubtful.end(), namesakes.lines.begin(), namesakes.lines.end());
+  const ListedPlaces places(kernel, doubtful);
+  std::unordered_set<const KernelSymbol*> skipped;
+  for (const auto& entry : by_name) {
+    const Namesakes& namesakes = entry.second;
+    std::vector<const KernelSymbol*> unlisted = namesakes.symbols;
+    std::erase_if(unlisted, [&](const KernelSymbol* symbol) {
+      return std::any_of(namesakes.lines.begin(), namesakes.lines.end(),
+                         [&](auto* line) { return places.may_be(*line, *symbol); });
+    });
+    // If too few are left, the list was not in order, and the kernel has to decide.
+    if (namesakes.symbols.size() - unlisted.size() >= namesakes.lines.size())
+      skipped.insert(unlisted.begin(), unlisted.end());
+  }
+  matches.skipped +=
+      std::erase_if(matches.symbols, [&](const KernelSymbol* symbol) { return skipped.contains(symbol); });
+}
 
 [[noreturn]] void fail_for_no_match(const Kernel& kernel, const Probe& probe, const FunctionPattern& pattern) {
   const std::string message = "no kernel function matches '" + probe.where + "'";
@@ -90,7 +154,7 @@ FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) 
     traceable_names.insert(function.name);
   }
 
-  const TextSection init = init_section(kernel);
+  const KernelSection init = init_section(kernel);
   const bool takes_unlisted = kernel.functions.empty() || (matches.is_exact && matches.traceable.empty());
   const KernelSymbol* first_skipped = nullptr;
   for (const KernelSymbol* symbol : candidates) {
@@ -101,6 +165,7 @@ FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) 
     }
   }
 
+  skip_notrace_namesakes(kernel, matches);
   if (!matches.traceable.empty() || !matches.symbols.empty()) return matches;
   if (first_skipped == nullptr) fail_for_no_match(kernel, probe, pattern);
   const std::string reason = why_untraceable(kernel, *first_skipped);
@@ -113,7 +178,7 @@ FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) 
 std::string why_untraceable(const Kernel& kernel, const KernelSymbol& symbol) {
   if (init_section(kernel).holds(symbol)) return "it is init code, which was freed after boot";
   for (const std::string section : {"__noinstr_text", "__kprobes_text", "__entry_text", "__irqentry_text"}) {
-    if (TextSection(kernel, section + "_start", section + "_end").holds(symbol)) {
+    if (KernelSection(kernel.symbols.all(), section + "_start", section + "_end").holds(symbol)) {
       return "it is blacklisted: it lies in the kernel's entry code, where a probe could crash the machine";
     }
   }

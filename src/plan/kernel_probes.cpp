@@ -157,8 +157,8 @@ void select_for_kprobes(const Request& request, const Kernel& kernel, const Prob
     const KernelSymbol& symbol = *matches.symbols[i];
     ProbeSite site = site_with_values(request, kernel, probe, &symbol, selection);
     const bool has_arguments = !site.as_function && !site.at_entry.empty();
-    // Without the list of traceable functions, one of several clones may turn out not to be.
-    site.is_optional = !matches.is_exact || (kernel.functions.empty() && places.size() > 1);
+    // One of several namesakes or clones may turn out to be blacklisted.
+    site.is_optional = !matches.is_exact || places.size() > 1;
     site.name = name_to_show(probe, symbol.name);
     site.place = places[i];
     site.refusal_hint = kernel.functions.empty() ? "it is notrace, or blacklisted as code that handles kprobes"
@@ -220,7 +220,7 @@ void select_kernel_functions(const Request& request, const Kernel& kernel, const
     return;
   }
   if (!matches.is_exact) await_modules();
-  if (matches.skipped > 0 && !matches.is_exact) {
+  if (matches.skipped > 0) {
     selection.notes.push_back(fmt::format("'{}': skipped {} that cannot be traced (notrace, blacklisted or init code)",
                                           probe.where, count_of(matches.skipped, "function")));
   }
