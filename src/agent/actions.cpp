@@ -9,7 +9,9 @@
 
 #include "agent/task_ids.h"
 #include "agent/watchpoints.h"
+#include "base/cpu_affinity.h"
 #include "base/strings.h"
+#include "base/units.h"
 
 namespace zond::agent {
 namespace {
@@ -101,6 +103,7 @@ int ActionRunner::run(const Action& action) {
     case Action::Op::expect_lines: return expect_lines(action.path, action.text);
     case Action::Op::guard: return guarded_files_.add(action.path);
     case Action::Op::unguard: guarded_files_.remove(action.path); return 0;
+    case Action::Op::avoid_cpus: return try_avoid_cpus(parse_cpu_list(action.text).value_or(std::vector<uint32_t>()));
     case Action::Op::claim: return 0;
   }
   return ENOSYS;

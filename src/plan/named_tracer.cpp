@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
+#include "decode/syscall_width.h"
 #include "plan/buffer_steps.h"
 #include "plan/event_steps.h"
 #include "plan/sharing.h"
@@ -140,6 +141,34 @@ void add_block_devices(const Planning& planning) {
   }
 }
 
+// What zond does on a CPU would show among that CPU's latencies.
+void keep_off_measured_cpus(const Planning& planning) {
+  const std::vector<uint32_t>& measured = planning.request.scope.cpus;
+  const std::vector<uint32_t> online = planning.kernel.online_cpus();
+  if (measured.empty() || measured.size() >= online.size()) {
+    if (planning.request.tracer == "osnoise")
+      planning.plan.selection.note(
+          "every CPU is measured, so zond's own work is among the noise; with --cpu it runs on the others");
+    return;
+  }
+  std::vector<std::string> numbers;
+  numbers.reserve(measured.size());
+  for (const uint32_t cpu : measured) numbers.push_back(std::to_string(cpu));
+  planning.plan.add({Action::Op::avoid_cpus, "", join(numbers, ",")});
+  planning.plan.last().step.is_optional = true;
+}
+
+// On arm64 every system call of a 32-bit program passes one function, just before its tracepoint.
+void select_32_bit_calls(const Kernel& kernel, Selection& selection) {
+  constexpr const char* kEntry = "do_el0_svc_compat";
+  if (kernel.machine != "aarch64" || kernel.symbols.find_by_name(kEntry) == nullptr) return;
+  if (!kernel.has_kprobes())
+    return selection.note(
+        "without CONFIG_KPROBE_EVENTS, a 32-bit program that starts during the capture gets the names of 64-bit calls");
+  selection.dynamic_probes.push_back(
+      {.event = {.event = k32BitCallEvent, .role = ProbeEvent::Role::context}, .place = kEntry, .is_optional = true});
+}
+
 }  // namespace
 
 void select_named_events(const Request& request, const Kernel& kernel, Selection& selection) {
@@ -160,6 +189,7 @@ void select_named_events(const Request& request, const Kernel& kernel, Selection
                                             : "`zond list` shows those that it has");
   }
   for (const std::string& typed : request.helpful_tracepoints) add(typed);
+  if (includes(request.tracepoints, kAnySyscallTracepoint)) select_32_bit_calls(kernel, selection);
 }
 
 void add_named_tracer_steps(const Planning& planning) {
@@ -172,6 +202,7 @@ void add_named_tracer_steps(const Planning& planning) {
   add_task_instance(planning);
   if (request.tracer == "stack") return add_stack_tracer_steps(planning);
 
+  keep_off_measured_cpus(planning);
   const bool on_top_level = tracer.needs_top_level || planning.setbacks.tracer_needs_top_level;
   const std::string directory = on_top_level ? add_top_level(planning) : add_capture_instance(planning);
   if (!plan.selection.static_events.empty()) add_event_steps(planning, directory);

@@ -43,7 +43,8 @@ constexpr Architecture kX86{.instruction_set = InstructionSet::x86_64,
                             .result_address_is_an_argument = true,
                             .syscall_prefix = "__x64_sys_",
                             .syscall_argument_offsets = kX86SyscallArguments,
-                            .syscalls = kX86Syscalls};
+                            .syscalls = kX86Syscalls,
+                            .compat_syscalls = kI386Syscalls};
 
 constexpr Architecture kArm64{.instruction_set = InstructionSet::arm64,
                               .name = "arm64",
@@ -63,7 +64,8 @@ constexpr Architecture kArm64{.instruction_set = InstructionSet::arm64,
                               .result_address_is_an_argument = false,
                               .syscall_prefix = "__arm64_sys_",
                               .syscall_argument_offsets = kArm64SyscallArguments,
-                              .syscalls = kArm64Syscalls};
+                              .syscalls = kArm64Syscalls,
+                              .compat_syscalls = kArmSyscalls};
 
 constexpr Architecture kArm{.instruction_set = InstructionSet::arm,
                             .name = "32-bit ARM",
@@ -91,6 +93,20 @@ std::string x86_whole_register(std::string_view name) {
   if (is_digit(name[1])) return std::string(is_digit(name.back()) ? name : name.substr(0, name.size() - 1));
   if (name.size() == 3) return std::string(name.back() == 'l' ? name.substr(0, 2) : name.substr(1));
   return name.back() == 'l' ? std::string{name[0], 'x'} : std::string(name);
+}
+
+std::vector<SyscallName> parse_syscall_table(std::string_view table) {
+  std::vector<SyscallName> names;
+  uint32_t next = 0;
+  for (std::string_view word : split_words(table)) {
+    if (const auto number = parse_number<uint32_t>(word)) {
+      next = *number;
+      continue;
+    }
+    const std::string_view name = take_until(word, '=');
+    names.push_back({next++, name, word.empty() ? name : word});
+  }
+  return names;
 }
 
 }  // namespace
@@ -131,19 +147,9 @@ std::optional<uint8_t> Architecture::find_register(std::string_view assembler_na
   return found != registers.end() ? std::optional<uint8_t>(found - registers.begin()) : std::nullopt;
 }
 
-std::vector<SyscallName> Architecture::syscall_names() const {
-  std::vector<SyscallName> names;
-  uint32_t next = 0;
-  for (std::string_view word : split_words(syscalls)) {
-    if (const auto number = parse_number<uint32_t>(word)) {
-      next = *number;
-      continue;
-    }
-    const std::string_view name = take_until(word, '=');
-    names.push_back({next++, name, word.empty() ? name : word});
-  }
-  return names;
-}
+std::vector<SyscallName> Architecture::syscall_names() const { return parse_syscall_table(syscalls); }
+
+std::vector<SyscallName> Architecture::compat_syscall_names() const { return parse_syscall_table(compat_syscalls); }
 
 std::string Architecture::register_form() const {
   std::vector<std::string> values;

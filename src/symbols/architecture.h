@@ -43,7 +43,8 @@ struct Architecture {
   // A system call's function is this and its name. Where it takes one pt_regs, these are its arguments' offsets.
   std::string_view syscall_prefix;
   std::span<const uint16_t> syscall_argument_offsets;
-  std::string_view syscalls;  // see syscall_table.h
+  std::string_view syscalls;         // see syscall_table.h
+  std::string_view compat_syscalls;  // of the 32-bit programs that a 64-bit kernel runs
 
   // Null for a machine that zond does not know.
   static const Architecture* of_uname(std::string_view machine);
@@ -59,6 +60,7 @@ struct Architecture {
   std::string register_form() const;
 
   std::vector<SyscallName> syscall_names() const;
+  std::vector<SyscallName> compat_syscall_names() const;
 
   uint32_t return_address_size() const { return link_register ? 0 : word_size; }
 };

@@ -4,9 +4,11 @@
 
 #include <set>
 
+#include "base/cpu_affinity.h"
 #include "base/interruption.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
+#include "decode/syscall_width.h"
 #include "plan/event_steps.h"
 #include "plan/probe_kind.h"
 #include "plan/sharing.h"
@@ -14,6 +16,7 @@
 #include "plan/watchpoints.h"
 #include "symbols/binary_finder.h"
 #include "target/live_stream.h"
+#include "target/process_widths.h"
 #include "target/remote_reader.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
@@ -198,7 +201,18 @@ bool Capture::try_apply() {
     throw explain_failure(plan_, failure);
   }
   drop_refused_probes(failures);
+  leave_measured_cpus(failures);
   return true;
+}
+
+// A local zond goes where its agent went.
+void Capture::leave_measured_cpus(const std::vector<wire::StepFailure>& failures) const {
+  for (size_t i = 0; i < plan_.steps.size(); ++i) {
+    if (plan_.steps[i].step.apply.op != Action::Op::avoid_cpus) continue;
+    const bool agent_stays = std::any_of(failures.begin(), failures.end(), [&](auto& one) { return one.index == i; });
+    if (agent_stays || (transport_.is_local() && try_avoid_cpus(settings_.request.scope.cpus) != 0))
+      settings_.note("zond's cpuset has only CPUs that are measured, so its own work is among the results");
+  }
 }
 
 void Capture::drop_refused_probes(const std::vector<wire::StepFailure>& failures) {
@@ -238,6 +252,7 @@ std::vector<wire::FileQuery> Capture::trace_queries() const {
   std::vector<wire::FileQuery> queries = {TaskTracker::snapshot_query()};
   for (const std::string& path : formats) queries.push_back({path});
   if (includes(settings_.request.tracepoints, "block:block_rq_issue")) queries.push_back({"/proc/diskstats"});
+  if (includes(settings_.request.tracepoints, kAnySyscallTracepoint)) queries.push_back(process_widths_query());
   for (const PlannedBuffer& buffer : plan_.buffers) queries.push_back({buffer.directory + "events/header_page"});
   return queries;
 }
@@ -260,6 +275,8 @@ void Capture::describe_trace() {
   const Files files = agent_->read(trace_queries());
   if (files.has("/proc/diskstats"))
     info_.attachments.push_back({kDiskNamesAttachment, files.content("/proc/diskstats")});
+  if (includes(settings_.request.tracepoints, kAnySyscallTracepoint))
+    info_.attachments.push_back({kProcessWidthsAttachment, list_process_widths(*agent_, files)});
 
   for (const PlannedBuffer& buffer : plan_.buffers) {
     layouts_.push_back(

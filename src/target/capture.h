@@ -63,6 +63,7 @@ class Capture {
   void check_scope();
   void prepare_for_programs();
   bool try_apply();
+  void leave_measured_cpus(const std::vector<wire::StepFailure>& failures) const;
   void drop_refused_probes(const std::vector<wire::StepFailure>& failures);
   std::vector<wire::FileQuery> trace_queries() const;
   void describe_trace();

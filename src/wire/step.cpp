@@ -23,6 +23,7 @@ std::string describe(const Action& action) {
     case Action::Op::watch: return "perf_event_open a watchpoint for " + action.path + ": " + action.text;
     case Action::Op::guard: return "take a read lease on " + shell_quote(action.path);
     case Action::Op::unguard: return "give up the lease on " + shell_quote(action.path);
+    case Action::Op::avoid_cpus: return "keep zond off CPU " + action.text;
     case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";
   }
   return "an unknown action on " + action.path;

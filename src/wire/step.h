@@ -21,9 +21,12 @@ struct Action {
     remove_probe,    // appends, unless that would erase someone else's recording; the text is "-:GROUP/EVENT"
     append_task,     // the task whose id is the text, by the id that tracing knows it by
     hold_as,         // like `hold`, under the descriptor whose number is the text
-    watch,  // a hardware watchpoint until `release`: "0xADDRESS SIZE w|rw 0xTAG cpus N...|process PID|command PID"
+    // A hardware watchpoint until `release`:
+    // "0xADDRESS SIZE w|rw 0xTAG counted|sampled cpus N...|process PID|command PID"
+    watch,
     guard,  // until `unguard`, whoever opens the file for writing waits, and the capture stops
     unguard,
+    avoid_cpus,  // the agent runs no more on those of the text, such as "0,2"
   };
 
   Op op = Op::write;

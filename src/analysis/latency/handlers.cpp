@@ -5,8 +5,8 @@
 
 #include "analysis/errors.h"
 #include "analysis/latency/kinds.h"
+#include "analysis/latency/syscall_names.h"
 #include "base/units.h"
-#include "symbols/architecture.h"
 
 namespace zond {
 namespace {
@@ -109,26 +109,29 @@ class IrqLatency : public LatencyAnalysis {
 
 class SyscallLatency : public LatencyAnalysis {
  public:
-  SyscallLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
-    if (const Architecture* architecture = Architecture::of_uname(info.machine)) {
-      for (const SyscallName& call : architecture->syscall_names()) names_[call.number] = call.name;
-    }
-  }
+  SyscallLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope), names_(info) {}
 
-  void on_task_end(Tid tid) override { open_.erase(tid); }
+  void on_task_end(Tid tid) override {
+    open_.erase(tid);
+    names_.on_task_end(tid);
+  }
 
  private:
   struct Call {
     std::optional<uint64_t> from_ns;
     uint64_t number = 0;
     uint32_t cpu = 0;
+    std::string_view name;
   };
 
   bool take(const Event& event) override {
     if (enter_.matches(event)) {
-      if (has_room(open_.size())) open_[event.tid] = {event.ts_ns, enter_.number(event, 0), event.cpu};
+      const uint64_t number = enter_.number(event, 0);
+      const std::string_view name = names_.on_entry(event, number);
+      if (has_room(open_.size())) open_[event.tid] = {event.ts_ns, number, event.cpu, name};
       return true;
     }
+    names_.follow(event);
     if (!exit_.matches(event)) return false;
     if (const auto open = open_.find(event.tid); open != open_.end()) {
       const Call call = std::exchange(open->second, {});
@@ -138,9 +141,8 @@ class SyscallLatency : public LatencyAnalysis {
   }
 
   void count(const Call& call, const Event& exit) {
-    const auto known = names_.find(call.number);
-    const std::string name = known != names_.end() ? std::string(known->second)
-                                                   : fmt::format("syscall_{}", static_cast<int64_t>(call.number));
+    const std::string name =
+        !call.name.empty() ? std::string(call.name) : fmt::format("syscall_{}", static_cast<int64_t>(call.number));
     const auto result = static_cast<int64_t>(exit_.number(exit, 0));
     const std::string error = is_kernel_error(result) ? errno_symbol(static_cast<int>(-result)) : "";
     Tally& tally = tally_of(name);
@@ -162,7 +164,7 @@ class SyscallLatency : public LatencyAnalysis {
 
   EventTap enter_{info(), "sys_enter", {"id"}};
   EventTap exit_{info(), "sys_exit", {"ret"}};
-  std::unordered_map<uint64_t, std::string_view> names_;
+  SyscallNames names_;
   std::unordered_map<Tid, Call> open_;
 };
 
