@@ -3,6 +3,7 @@
 #include "base/interruption.h"
 #include "base/strings.h"
 #include "cli/run_capture.h"
+#include "cli/several_targets.h"
 #include "cli/verbs.h"
 #include "output/error_origin_writer.h"
 #include "plan/result_probes.h"
@@ -64,7 +65,8 @@ class WhyView : public View, private EventSink {
                 "`zond why PROBE --save FILE` records what is needed");
     if (!std::all_of(origins.begin(), origins.end(), is_certain)) {
       tell_user(
-          "an answer is uncertain: without BTF, what a void function leaves behind can look like an error, and "
+          "an answer is uncertain: where a function's type is not known, what a void one leaves behind can look like "
+          "an error, and "
           "a callee without a return probe can hide one");
     }
     if (origins_.failures_left_out() > 0)
@@ -98,6 +100,15 @@ sudo zond why vfs_rename -d 10)",
     if (!request.filter.empty()) throw UsageError("why takes no --filter", "-p, -t and --comm narrow it");
     request.question = Request::Question::graph;
     request.follows_errors = true;
+    // Each target has two captures of its own.
+    if (capture_.target.are_several() && capture_.input.path.empty()) {
+      capture_.settings(invocation);  // Wrong usage is reported once.
+      return run_on_each_target(capture_.target, capture_.format.format(),
+                                [&](const TargetOptions& one, auto& /*report*/) {
+                                  capture_ = capture_.narrowed_to(one);
+                                  return run(invocation);
+                                });
+    }
     const bool has_command = !invocation.command.empty();
     const bool stops_at_first = !has_command && capture_.duration_ns == 0;
 
