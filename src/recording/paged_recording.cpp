@@ -127,7 +127,7 @@ class PagedRecording final : public Recording {
     const auto later = std::partition_point(stream.blocks.begin() + 1, stream.blocks.end(), [&](const Block& block) {
       pages.clear();
       return read_block(file_, block, stream.compression, pages) &&
-             clock_.apply(PageReader(pages.view(), info_.layout).timestamp()) < ts_ns;
+             clock_.apply(PageReader(pages.view(), info_.layout).timestamp(), stream.cpu) < ts_ns;
     });
     return later - stream.blocks.begin() - 1;
   }

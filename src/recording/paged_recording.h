@@ -26,7 +26,7 @@ struct ClockCorrection {
   uint64_t offset = 0;
   TimeShift guest_to_host;
 
-  uint64_t apply(uint64_t ticks, uint32_t cpu = 0) const {
+  uint64_t apply(uint64_t ticks, uint32_t cpu) const {
     if (!guest_to_host.empty()) [[unlikely]]
       ticks = guest_to_host.apply(ticks, cpu);
     if (multiplier == 0) return ticks + offset;
