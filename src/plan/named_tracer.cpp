@@ -161,10 +161,7 @@ void keep_off_measured_cpus(const Planning& planning) {
 // On arm64 every system call of a 32-bit program passes one function, just before its tracepoint.
 void select_32_bit_calls(const Kernel& kernel, Selection& selection) {
   constexpr const char* kEntry = "do_el0_svc_compat";
-  if (kernel.machine != "aarch64" || kernel.symbols.find_by_name(kEntry) == nullptr) return;
-  if (!kernel.has_kprobes())
-    return selection.note(
-        "without CONFIG_KPROBE_EVENTS, a 32-bit program that starts during the capture gets the names of 64-bit calls");
+  if (kernel.machine != "aarch64" || !kernel.has_kprobes() || kernel.symbols.find_by_name(kEntry) == nullptr) return;
   selection.dynamic_probes.push_back(
       {.event = {.event = k32BitCallEvent, .role = ProbeEvent::Role::context}, .place = kEntry, .is_optional = true});
 }

@@ -111,6 +111,10 @@ class SyscallLatency : public LatencyAnalysis {
  public:
   SyscallLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope), names_(info) {}
 
+  void on_task_change(const TaskChange& change) override {
+    if (change.kind == TaskChange::Kind::exec) follow_exec(open_, change);
+  }
+
   void on_task_end(Tid tid) override {
     open_.erase(tid);
     names_.on_task_end(tid);

@@ -58,8 +58,11 @@ void SyscallNames::follow(const Event& event) {
   } else if (exec_.matches(event)) {
     task_of(event).is_in_exec = true;
   } else if (exit_.matches(event) && std::exchange(task_of(event).is_in_exec, false) && exit_.number(event, 1) == 0) {
-    // On x86 an exec returns under the number that the new program has for execve.
-    task_of(event).width = is_x86_ && exit_.number(event, 0) == kI386Execve ? Width::compat : Width::native;
+    // On x86 an exec returns under the number that the new program has for execve. Elsewhere nothing tells.
+    const bool is_compat = is_x86_ && exit_.number(event, 0) == kI386Execve;
+    task_of(event).width = is_compat                             ? Width::compat
+                           : is_x86_ || widths_at_start_.empty() ? Width::native
+                                                                 : Width::unknown;
   }
 }
 
