@@ -16,6 +16,14 @@ foreach(source ${workloads})
   list(APPEND workload_targets workload_${name})
 endforeach()
 
+set(compat_calls ${CMAKE_BINARY_DIR}/workloads/compat_calls)
+add_custom_command(OUTPUT ${compat_calls} DEPENDS workloads/compat_calls.S VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_BINARY_DIR}/workloads
+  COMMAND ${CMAKE_CXX_COMPILER} -m32 -nostdlib -static -Wa,--noexecstack
+          ${CMAKE_CURRENT_SOURCE_DIR}/workloads/compat_calls.S -o ${compat_calls})
+add_custom_target(workload_compat_calls DEPENDS ${compat_calls})
+list(APPEND workload_targets workload_compat_calls)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(guest_support STATIC ${support})
 target_include_directories(guest_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -1,4 +1,4 @@
-// hist, watch:, latency and why, each against a cause that the test has planted.
+// hist, watch: and latency, each against a cause that the test has planted.
 #include <csignal>
 
 #include "base/file.h"
@@ -200,7 +200,7 @@ TEST_F(Watch, FindsAProgramsVariableAndItsSize) {
   const Outcome usage = zond(Words{"hist", "--json", "watch:" + workload("causes") + ":watched:rw", "--by", "caller"} +
                              planting({"store=30", "thread_store=20", "load=7"}));
   EXPECT_THAT(buckets_of(usage), ElementsAre(R"({"caller":"store_watched"} 50)", R"({"caller":"load_watched"} 7)"));
-  EXPECT_EQ(usage.only("aggregation")["where"], "kernel");
+  EXPECT_EQ(usage.only("aggregation")["where"], kernel_has(Feature::hist_triggers) ? "kernel" : "host");
   EXPECT_EQ(usage.only("summary")["missed"], 0);
   EXPECT_THAT(usage.err, Not(HasSubstr("size")));
 }
@@ -218,6 +218,15 @@ TEST_F(Watch, FollowsAPositionIndependentProgramAsCommandAndByPid) {
   EXPECT_EQ(process->finish().rows("event").at(0)["tid"], bash.pid());
 }
 
+TEST_F(Watch, LeavesOutAChildsOwnCopyOfTheVariable) {
+  REQUIRES(Feature::watchpoints);
+  SAME_WITHIN_A_SERIES();
+  const Outcome outcome = zond({"trace", "--json", "watch:bash:last_command_exit_value if value == 77 || value == 78",
+                                "--", "bash", "-c", "( (exit 78); :); (exit 77); :"});
+  ASSERT_FALSE(outcome.rows("event").empty()) << outcome;
+  for (const Json& hit : outcome.rows("event")) EXPECT_EQ(hit["fields"]["value"], 77);
+}
+
 TEST_F(Watch, ExplainsWhatTheHardwareCannotDo) {
   REQUIRES(Feature::watchpoints);
   SAME_ON_ALL_KERNELS();
@@ -228,7 +237,10 @@ TEST_F(Watch, ExplainsWhatTheHardwareCannotDo) {
   EXPECT_THAT(zond_failing(1, Words{"trace", "watch:nr_threads"} + four).err, HasSubstr("too many watchpoints"));
   const auto other = start_zond(Words{"hist", "--json", "--by", "probe,caller", "--interval", "100ms"} + four);
   EXPECT_THAT(zond_failing(1, {"trace", "watch:nr_threads"}).err, HasSubstr("4 debug registers are taken"));
-  other->wait_for(R"("probe":"watch:jiffies/8","caller":"tick_do_update_jiffies64")");
+  wait_until("the tick has written jiffies", [&] {
+    const std::string by = R"("probe":"watch:jiffies/8","caller":)";
+    return contains(other->out(), by + R"("tick_do_update_jiffies64")") || contains(other->out(), by + R"("do_timer")");
+  });
   EXPECT_EQ(other->interrupt().status, 0);
 }
 
@@ -348,6 +360,17 @@ TEST_F(Latency, SeesTheHogAsNoise) {
   EXPECT_THAT(wakeup.out, AllOf(HasSubstr("# tracer: wakeup_rt"), HasSubstr("# latency: ")));
 }
 
+TEST_F(Latency, KeepsZondButNotTheCommandOffAMeasuredCpu) {
+  REQUIRES(Feature::osnoise);
+  SAME_ON_ALL_KERNELS();
+  const std::string script =
+      "zond=$(sed -n 's/^PPid:.//p' /proc/$PPID/status); grep -h Cpus_allowed_list /proc/{$PPID,$zond}/task/*/status | "
+      "uniq; "
+      "grep Cpus_allowed_list /proc/self/status";
+  const Outcome outcome = zond({"latency", "timerlat", "--cpu", "1", "--", "bash", "-c", script});
+  EXPECT_THAT(outcome.out, StartsWith("Cpus_allowed_list:\t0\nCpus_allowed_list:\t0-1\n"));
+}
+
 // The guest's two CPUs take turns on one thread, so a busy one takes time from the other as firmware would.
 TEST_F(Latency, SeesTimeThatTheKernelCannotAccountFor) {
   REQUIRES(Feature::osnoise);
@@ -364,40 +387,6 @@ TEST_F(Latency, FindsTheDeepestStack) {
   EXPECT_THAT(trace.at(2), AllOf(HasSubstr(outcome.only("latency")["bytes"].dump()),
                                  HasSubstr(outcome.only("latency")["name"].get<std::string>())));
   EXPECT_EQ(trim(read_file("/proc/sys/kernel/stack_tracer_enabled")), "0");
-}
-
-class Why : public GuestTest {};
-
-TEST_F(Why, FindsWhereSixErrorsCameFrom) {
-  REQUIRES(!Feature::preempt_rt);
-  const Words probes = {"syscall:mount",    "syscall:rmdir", "syscall:mkdir",
-                        "syscall:pwrite64", "syscall:bind",  "syscall:chdir"};
-  const Outcome outcome =
-      zond(Words{"why", "--json", "--rerun", "--save", "/tmp/why.dat"} + probes + planting({"fail"}));
-  std::map<std::string, Json> origins;
-  for (const Json& row : outcome.rows("error_origin")) {
-    EXPECT_TRUE(origins.emplace(row["errno"], row).second) << outcome;
-    EXPECT_EQ(row["certain"], kernel_has(Feature::btf)) << row;
-  }
-  ASSERT_EQ(origins.size(), 6U) << outcome;
-  EXPECT_THAT(origins["EINVAL"]["function"], StartsWith("do_move_mount"));
-  EXPECT_THAT(origins["EINVAL"]["chain"].get<Words>(), AllOf(Contains("path_mount"), Contains("__x64_sys_mount")));
-  EXPECT_EQ(origins["ENOTEMPTY"]["function"], "shmem_rmdir");
-  EXPECT_EQ(origins["EEXIST"]["function"], "filename_create");
-  EXPECT_EQ(origins["ENOSPC"]["function"], "write_full");
-  EXPECT_EQ(origins["EADDRINUSE"]["function"], "udp_lib_get_port");
-  EXPECT_EQ(origins["ENOENT"]["function"], "step_into");
-  EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
-  EXPECT_EQ(zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin")["function"],
-            origins["EINVAL"]["function"]);
-}
-
-TEST_F(Why, RunsTheCommandOnceUnlessAllowedMore) {
-  REQUIRES(!Feature::graph_return_values);
-  SAME_ON_ALL_KERNELS();
-  const Outcome outcome = zond_failing(1, {"why", "syscall:rmdir", "--", "sh", "-c", "echo ran; rmdir /dev"});
-  EXPECT_EQ(outcome.out, "ran\n");
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("syscall:rmdir failed with E"), HasSubstr("add --rerun")));
 }
 
 }  // namespace

@@ -1,0 +1,44 @@
+// 32-bit programs on a 64-bit kernel.
+#include "guest/support/guest_test.h"
+
+namespace zond {
+namespace {
+
+class Compat : public GuestTest {
+ protected:
+  void SetUp() override {
+    GuestTest::SetUp();
+    if (run_program({workload("compat_calls")}).status != 0) GTEST_SKIP() << "the kernel runs no 32-bit programs";
+  }
+
+  static void expect_its_calls(const Outcome& outcome, int getppid_calls) {
+    EXPECT_EQ(outcome.only("latency", "getpid")["hits"], 100) << outcome;
+    EXPECT_EQ(outcome.only("latency", "getppid")["hits"], getppid_calls) << outcome;
+    EXPECT_EQ(outcome.only("latency", "waitpid")["hits"], 1);
+    EXPECT_TRUE(outcome.rows("latency", "writev").empty()) << outcome;
+  }
+};
+
+TEST_F(Compat, CallsHaveTheirNamesAcrossForksAndExecs) {
+  SAME_WITHIN_A_SERIES();
+  const Outcome live = zond({"latency", "syscall", "--json", "--save", "/tmp/compat.dat", "--",
+                             workload("compat_calls"), workload("calls"), "getppid=30"});
+  expect_its_calls(live, 7 + 30);
+  EXPECT_EQ(live.only("latency", "execve")["hits"], 1);
+  EXPECT_EQ(zond({"latency", "syscall", "--json", "-i", "/tmp/compat.dat"}).rows("latency"), live.rows("latency"));
+}
+
+TEST_F(Compat, AProgramThatRunsAlreadyIsKnownToo) {
+  SAME_ON_ALL_KERNELS();
+  shell("mkfifo /tmp/compat_go");
+  afterwards("rm /tmp/compat_go");
+  Process program({"sh", "-c", "exec " + workload("compat_calls") + " <>/tmp/compat_go"});
+  const std::string pid = std::to_string(program.pid());
+  wait_until("it runs", [&] { return shell("cat /proc/" + pid + "/comm") == "compat_calls\n"; });
+  const auto process = start_zond({"latency", "syscall", "--json", "-p", pid});
+  shell("echo >/tmp/compat_go");
+  expect_its_calls(process->finish(), 7);
+}
+
+}  // namespace
+}  // namespace zond
