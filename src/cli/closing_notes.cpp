@@ -42,6 +42,8 @@ std::string likely_reason(const Request& request, const Probe& probe, const Trac
   }
   if (!scope.cpus.empty()) reason += " on the chosen CPUs";
   if (!probe.condition.empty() || !request.filter.empty()) reason += ", or the condition never held";
+  if (probe.where.starts_with("syscall") && info.machine.ends_with("64") && scope.narrows_by_id())
+    reason += ", or the program is a 32-bit one, whose calls only `zond latency syscall` sees";
   const bool is_function = !is_watch && !probe.where.starts_with("syscall:") && !probe.where.starts_with("usdt:");
   if (is_function && is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
   return reason;
@@ -54,6 +56,20 @@ void name_probes_without_hits(const Request& request, const TraceInfo& info, con
     if (!had_hits(probe, info, hit))
       tell_user("no hits for '" + probe.typed + "': " + likely_reason(request, probe, info));
   }
+}
+
+void tell_of_untimed_calls(std::vector<CountRow> rows) {
+  constexpr size_t kMostNamed = 3;
+  std::erase_if(rows, [](const CountRow& row) { return row.durations.count == 0 || row.durations.count >= row.hits; });
+  if (rows.empty()) return;
+  const size_t others = rows.size() - std::min(rows.size(), kMostNamed);
+  arrange(rows, CountOrder::hits, kMostNamed);
+  std::vector<std::string> parts;
+  parts.reserve(rows.size());
+  for (const CountRow& row : rows)
+    parts.push_back(fmt::format("{} of {} of {}", row.durations.count, row.hits, row.name));
+  tell_user(fmt::format("only the calls that were seen to return are timed: {}{}", join(parts, ", "),
+                        others == 0 ? "" : fmt::format(", and some of {} more", others)));
 }
 
 void tell_coverage(const TraceInfo& info) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "analysis/counts.h"
 #include "decode/trace_info.h"
 #include "output/output.h"
 #include "plan/request.h"
@@ -17,5 +18,8 @@ void tell_coverage(const TraceInfo& info);
 
 // JSON's last line, and a warning on stderr for whatever the results lack.
 void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed = true);
+
+// For the rows whose times cover some of their calls, but not all.
+void tell_of_untimed_calls(std::vector<CountRow> rows);
 
 }  // namespace zond

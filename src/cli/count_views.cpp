@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "cli/closing_notes.h"
 #include "cli/intervals.h"
 #include "cli/kernel_tables.h"
 #include "decode/watch_event.h"
@@ -96,7 +97,8 @@ class KernelCountView : public View, private EventSink {
 class EventCountView : public View, private HitSink {
  public:
   EventCountView(const ViewContext& context, const CountOptions& options)
-      : display_(context, options),
+      : output_(context.output),
+        display_(context, options),
         assembler_(context.info, context.request.scope.cpus, *this),
         whole_run_(options.per_cpu),
         interval_(options.per_cpu) {}
@@ -119,8 +121,13 @@ class EventCountView : public View, private HitSink {
     interval_.clear();
   }
 
-  void on_end() override { display_.show_end(interval_.rows(), whole_run_.rows()); }
+  void on_end() override {
+    display_.show_end(interval_.rows(), whole_run_.rows());
+    output_.flush();
+    tell_of_untimed_calls(whole_run_.summed_rows());
+  }
 
+  Output& output_;
   CountDisplay display_;
   HitAssembler assembler_;
   Counts whole_run_;

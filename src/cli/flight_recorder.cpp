@@ -6,7 +6,7 @@
 #include "base/interruption.h"
 #include "cli/closing_notes.h"
 #include "cli/plan_printer.h"
-#include "cli/saving.h"
+#include "cli/ring_dump.h"
 #include "cli/several_targets.h"
 
 namespace zond {
@@ -21,36 +21,6 @@ std::string numbered_path(std::string path, uint32_t number) {
   return number == 1 ? path : path.insert(has_suffix ? dot : path.size(), "." + std::to_string(number));
 }
 
-// Touches the disk only once the ring's events come.
-class RingDump : public EventSink {
- public:
-  RingDump(const SaveOptions& options, const Capture& capture, const Invocation& invocation, std::string announcement)
-      : saving_(options, capture.request(), invocation, capture.info()), announcement_(std::move(announcement)) {}
-
-  void on_time(uint64_t /*ts_ns*/) override { tell_user(announcement_); }
-  void on_event(const Event& event) override { file().on_event(event); }
-  void on_loss(const Loss& loss) override { file().on_loss(loss); }
-
-  uint64_t finish(const TraceTotals& totals) {
-    file();
-    saving_.finish(totals);
-    return counter_.events;
-  }
-
- private:
-  struct Counter : EventSink {
-    void on_event(const Event& /*event*/) override { ++events; }
-    uint64_t events = 0;
-  };
-
-  EventSink& file() { return file_ != nullptr ? *file_ : *(file_ = &saving_.before(counter_, false)); }
-
-  Saving saving_;
-  std::string announcement_;
-  Counter counter_;
-  EventSink* file_ = nullptr;
-};
-
 std::string why_it_stopped(Reason reason) {
   switch (reason) {
     case Reason::alarm: return "the trigger fired, or the program stopped the recording";
@@ -63,6 +33,19 @@ std::string why_it_stopped(Reason reason) {
     case Reason::signal: break;
   }
   return "a signal came";
+}
+
+// Saves what a new agent still finds in the kernel, after what had come before the loss. It always throws.
+[[noreturn]] void save_after(const AgentLost& lost, Capture& capture, RingDump& dump, EventSink& sink) {
+  const bool had_begun = dump.event_count() > 0;
+  const std::optional<CaptureOutcome> rescued = capture.rescue_ring(sink);
+  if (rescued || had_begun) dump.finish(rescued ? rescued->totals : TraceTotals{}, false);
+  if (rescued) tell_coverage(capture.info());
+  const std::string fate = rescued && had_begun ? "the ring is saved, but for the events that the agent had just read"
+                           : rescued            ? "another agent has stopped the ring, and it is saved"
+                           : had_begun          ? "the start of the ring is saved, and its latest events are gone"
+                                                : "the ring is gone, and nothing of it was saved";
+  throw Error(lost.what(), lost.hint() + (lost.hint().empty() ? "" : "\n") + fate);
 }
 
 }  // namespace
@@ -126,11 +109,17 @@ int FlightRecorder::run(CaptureOptions options, const Invocation& invocation) co
     RingDump dump(save, capture, invocation, announcement);
     if (number == 1) capture.set_up();
     TaskFilter chosen(capture.info(), scope.processes, scope.threads, scope.names, dump);
-    const CaptureOutcome outcome =
-        capture.run(chosen, settings.duration_ns == 0 ? 0 : settings.duration_ns - elapsed_ns);
+    CaptureOutcome outcome;
+    try {
+      outcome = capture.run(chosen, settings.duration_ns == 0 ? 0 : settings.duration_ns - elapsed_ns);
+    } catch (const AgentLost& lost) {
+      save_after(lost, capture, dump, chosen);
+    }
     tell_user("stopped: " + why_it_stopped(outcome.reason));
     totals = outcome.totals;
-    events += dump.finish(totals);
+    // A run that has no end of its own has someone to end it, who can make room first.
+    dump.finish(totals, settings.duration_ns == 0 && invocation.command.empty());
+    events += dump.event_count();
     tell_coverage(capture.info());
 
     elapsed_ns += outcome.elapsed_ns;

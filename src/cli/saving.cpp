@@ -13,7 +13,9 @@ namespace zond {
 
 Saving::Saving(const SaveOptions& options, const Request& request, const Invocation& invocation, const TraceInfo& info)
     : path_(options.path),
-      recorder_({options.path, options.version, invocation.command_line, request.scope.cpus, request.stack}, info) {}
+      recorder_({options.path, options.version, invocation.command_line, request.scope.cpus, request.stack,
+                 request.ring.has_value()},
+                info) {}
 
 EventSink& Saving::before(EventSink& next, bool shows_progress) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the file's size is then an error like a full disk.

@@ -17,6 +17,7 @@ class Saving final : public EventSink {
   EventSink& before(EventSink& next, bool shows_progress);
 
   void finish(const TraceTotals& totals);
+  const Recorder& recorder() const { return recorder_; }
 
  private:
   void on_event(const Event& event) override;

@@ -99,8 +99,11 @@ std::string add_capture_instance(const Planning& planning) {
   set_option(planning, directory, "stacktrace", planning.request.stack || keys_need_stacks(planning));
   if (plan.kernel_narrows_cpus) plan.add(write(directory + "tracing_cpumask", cpu_mask(planning.request.scope.cpus)));
   // Should both programs be killed, the kernel itself then stops the recording and frees its memory.
-  set_option(planning, directory, "disable_on_free", true);
-  plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
+  // A ring must outlive its agent, for another one to save it.
+  if (!planning.request.ring) {
+    set_option(planning, directory, "disable_on_free", true);
+    plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
+  }
   add_switch(planning, directory);
   return directory;
 }

@@ -1,6 +1,7 @@
 #include "recording/recorder.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,8 +64,8 @@ void Recorder::start(uint64_t ts_ns) {
   prepare();
   now_ns_ = saved_until_ns_ = ts_ns;
   notes_.note_start(ts_ns);
-  if (spool_) spool_->put_in_place();
   has_started_ = true;
+  write_frames();
 }
 
 Recorder::Cpu& Recorder::cpu(uint32_t number) {
@@ -155,20 +156,39 @@ void Recorder::save_everything() {
 }
 
 void Recorder::write_frames() {
-  if (const int error = try_write_all(spool_ ? spool_->fd() : device_spool_.get(), frames_.view())) {
-    throw SystemError("cannot write " + options_.path, error,
-                      has_started_ && spool_ ? how_to_finish(options_.path) : "");
+  try {
+    if (!was_refused_) write_frames_now();
+  } catch (const SystemError&) {
+    if (!options_.holds_what_is_refused) throw;
+    was_refused_ = true;
   }
+}
+
+void Recorder::write_frames_now() {
+  if (was_refused_) ::lseek(spool_fd(), static_cast<off_t>(bytes_written_), SEEK_SET);
+  if (const int error = try_write_all(spool_fd(), frames_.view()))
+    throw SystemError("cannot write " + options_.path, error, is_in_place_ ? how_to_finish(options_.path) : "");
   bytes_written_ += frames_.size();
   frames_.clear();
+  if (!spool_ || !has_started_ || is_in_place_) return;
+  spool_->put_in_place();
+  is_in_place_ = true;
+}
+
+bool Recorder::try_copy_to(int fd) const {
+  for (off_t offset = 0; static_cast<uint64_t>(offset) < bytes_written_;) {
+    if (::sendfile(fd, spool_fd(), &offset, std::min<uint64_t>(bytes_written_ - offset, kChunksInAll)) <= 0)
+      return false;
+  }
+  return try_write_all(fd, frames_.view()) == 0;
 }
 
 void Recorder::finish(const TraceTotals& totals) {
   if (!has_started_) start(0);
   notes_.note_progress(now_ns_, {totals.lost + oversized_count_, totals.missed, totals.unparsed});
   save_everything();
-  Spool spool(
-      InputFile(spool_ ? Fd(::fcntl(spool_->fd(), F_DUPFD_CLOEXEC, 0)) : std::move(device_spool_), options_.path));
+  write_frames_now();
+  Spool spool(InputFile(Fd(::fcntl(spool_fd(), F_DUPFD_CLOEXEC, 0)), options_.path));
   if (device_) return write_trace_dat(spool, options_.version, device_.get(), options_.path);
   try {
     bytes_written_ = replace_with_trace_dat(spool, options_.path, options_.version);

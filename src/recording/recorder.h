@@ -19,6 +19,7 @@ struct RecorderOptions {
   std::string command;  // as typed, for `report --info`
   std::vector<uint32_t> cpus;
   bool has_stacks = false;
+  bool holds_what_is_refused = false;  // by a full disk, so that only finish() throws, and can be tried again
 };
 
 // Saves all that it is given. The file is a spool from the first event or time on, and a trace.dat after finish().
@@ -39,6 +40,10 @@ class Recorder final : public EventSink {
   void on_time(uint64_t ts_ns) override;
   void finish(const TraceTotals& totals);
 
+  // After finish() has failed: whether the file is a spool with all in it, and the same spool for another place.
+  bool is_all_at_its_path() const { return spool_ && is_in_place_ && frames_.size() == 0; }
+  bool try_copy_to(int fd) const;
+
   uint64_t event_count() const { return event_count_; }
   uint64_t bytes_written() const { return bytes_written_; }
 
@@ -56,6 +61,8 @@ class Recorder final : public EventSink {
   void save_if_full(uint32_t number);
   void save_everything();
   void write_frames();
+  void write_frames_now();
+  int spool_fd() const { return spool_ ? spool_->fd() : device_spool_.get(); }
 
   RecorderOptions options_;
   const TraceInfo& info_;
@@ -64,6 +71,8 @@ class Recorder final : public EventSink {
   Fd device_spool_;  // and then the spool
   bool is_prepared_ = false;
   bool has_started_ = false;
+  bool is_in_place_ = false;
+  bool was_refused_ = false;
 
   std::deque<Cpu> cpus_;
   size_t chunk_size_ = 0;

@@ -90,7 +90,7 @@ uint64_t probe_address_at(const Binary& binary, uint64_t address) {
       if (!around.is_jumped_to(instruction.end())) continue;
       if (instruction.can_be_probed && (around.is_nop_safe() || (function != nullptr && address == start)))
         return instruction.address;
-      throw Error(place + " is padding before a loop, where a probe could overwrite the function's variables",
+      throw Error(place + " is padding before a loop, where no probe can safely go",
                   "probe the line before it, or one in the loop");
     }
     if (instruction.can_be_probed) return instruction.address;
@@ -105,7 +105,8 @@ uint64_t line_address_at(const Binary& binary, uint64_t address) {
   if (code.empty() || !code.front().may_become_call()) return address;
   const NopSurroundings around(binary, address);
   const Instruction* before = around.ending_at(address);
-  const bool must_move = around.is_jumped_to(code.front().end()) && !around.is_nop_safe();
+  const bool must_move =
+      around.is_jumped_to(code.front().end()) && !(around.is_nop_safe() && code.front().can_be_probed);
   const bool can_move = before != nullptr && before->flow == CodeFlow::onward && before->can_be_probed &&
                         !before->may_become_call() && !around.is_jumped_to(address);
   return must_move && can_move ? before->address : address;

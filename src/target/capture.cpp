@@ -311,6 +311,19 @@ CaptureOutcome Capture::run(EventSink& sink, uint64_t duration_ns) {
   return stream.run(duration_ns);
 }
 
+std::optional<CaptureOutcome> Capture::rescue_ring(EventSink& sink) {
+  const bool has_undone = agent_->hang_up();
+  if (has_undone) return std::nullopt;
+  try {
+    Agent rescuer(transport_, settings_.command_line, Agent::Patience::to_the_end);
+    return LiveStream({rescuer, settings_, session_, plan_, kernel_, info_, layouts_, nullptr, 0}, false, sink)
+        .take_what_is_left();
+  } catch (const Error& error) {
+    settings_.note("a new agent could not read the ring: " + std::string(error.what()));
+    return std::nullopt;
+  }
+}
+
 int Capture::tear_down() {
   using How = wire::CommandEnded::How;
   const auto ended = agent_->call<wire::CommandEnded>(wire::EndCommand{});

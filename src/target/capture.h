@@ -46,6 +46,10 @@ class Capture {
   // Delivers events until the capture ends. It does not call the sink's on_end(). A ring can run again.
   CaptureOutcome run(EventSink& sink, uint64_t duration_ns);
 
+  // After AgentLost: has a new agent stop a ring and deliver it. Nothing if the target has undone it, or is out of
+  // reach.
+  std::optional<CaptureOutcome> rescue_ring(EventSink& sink);
+
   // Returns the command's exit status, or 0 if there was none or zond had to end it.
   int tear_down();
 

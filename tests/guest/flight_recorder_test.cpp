@@ -103,6 +103,51 @@ TEST_F(FlightRecorder, StopsWhenTheProgramSaysSo) {
   EXPECT_EQ(hops_in(saved()), 4U);
 }
 
+TEST_F(FlightRecorder, IsSavedByAnotherAgentWhenItsOwnIsKilled) {
+  SAME_WITHIN_A_SERIES();
+  const auto recorder = start_zond(ring());
+  run_program({workload("calls"), "hop=6"});
+  ::kill(children_of(recorder->pid()).at(0), SIGKILL);
+  const Outcome outcome = recorder->finish();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("another agent has stopped the ring, and it is saved"));
+  EXPECT_EQ(hops_in(saved()), 6U);
+}
+
+TEST_F(FlightRecorder, OutlastsAFullDisk) {
+  SAME_ON_ALL_KERNELS();
+  afterwards("umount /run/crash.d; rmdir /run/crash.d; rm -f /tmp/zond-ring.*");
+  shell("mkdir /run/crash.d; mount -t tmpfs -o size=64k full /run/crash.d");
+  Words words = ring();
+  words.back() = "/run/crash.d/ring.dat";
+
+  const Outcome ended = zond_failing(1, words + Words{"--", workload("calls"), "hop=3"});
+  const std::string copy(trim(shell("ls /tmp/zond-ring.*")));
+  EXPECT_THAT(ended.err, HasSubstr("the whole ring is in " + copy));
+  EXPECT_EQ(hops_in(saved(copy)), 3U);
+  shell("rm " + copy);
+
+  const auto recorder = start_zond(words);
+  run_program({workload("calls"), "hop=5"});
+  recorder->signal(SIGUSR1);
+  recorder->wait_for("tries again");
+  shell("mount -o remount,size=64m /run/crash.d");
+  recorder->signal(SIGUSR1);
+  EXPECT_EQ(recorder->finish().status, 0);
+  EXPECT_EQ(hops_in(saved(words.back())), 5U);
+  EXPECT_EQ(shell("find /tmp -maxdepth 1 -name 'zond-ring.*'"), "");
+}
+
+TEST_F(FlightRecorder, StopsAtTheResultOfAProgramsTailCall) {
+  REQUIRES(Feature::uprobes, Feature::hist_triggers);
+  SAME_WITHIN_A_SERIES();
+  // Other calls of `twice` have given 2 before, by the same return instruction.
+  const std::string app = built("programs/fragile/tails");
+  zond({"record", app + ":twice", "--ring", "16K", "--until", app + ":near $retval if ret == 2", "-o", "/run/crash.dat",
+        "--", app});
+  EXPECT_EQ(saved().rows("event", app + ":twice").size(), 8U);
+}
+
 class Cost : public GuestTest {};
 
 TEST_F(Cost, IsMeasuredForEachKindOfProbe) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <csignal>
 
 #include "guest/support/source_test.h"
 
@@ -19,16 +20,17 @@ class FragilePrograms : public SourceTest {
   static std::string path(const std::string& name) { return program("fragile/" + name); }
 
   static std::vector<Fragile> all() {
-    return {{"self-pipe", "woken\n", {"main", "wake"}},
-            {"padding", "bad=0\n", {line_of("fragile/padding.c", "__asm__"), "sum"}},
-            {"coroutines", "left right left right left right \n", {"yield", "switch_stack"}},
-            {"contexts", "sum=66\n", {"pause_for"}},
-            {"callback-user", "caught=3\n", {}},
-            {"cancel", "cleaned cancelled\n", {"await"}},
-            {"callers", "inner outer main outer\n", {"inner", "outer"}},
-            {"jumps", "caught=2\n", {"attempt", "deeper", "quit"}},
-            {"tails", "43 5 9 1 7 50115 -1\n", {"in_library", "by_pointer", "is_even", "constant", "choose"}},
-            {"panics", "result=51\n", {"main.dive"}}};
+    return {
+        {"self-pipe", "woken\n", {"main", "wake"}},
+        {"padding", "bad=0\n", {line_of("fragile/padding.c", "__asm__"), "sum"}},
+        {"coroutines", "left right left right left right \n", {"yield", "switch_stack"}},
+        {"contexts", "sum=66\n", {"pause_for"}},
+        {"callback-user", "caught=3\n", {}},
+        {"cancel", "cleaned cancelled\n", {"await"}},
+        {"callers", "inner outer main outer\n", {"inner", "outer"}},
+        {"jumps", "caught=2\n", {"attempt", "deeper", "quit"}},
+        {"tails", "43 5 9 1 7 50115 -1\n", {"in_library", "by_pointer", "is_even", "constant", "choose", "nothing"}},
+        {"panics", "result=51\n", {"main.dive"}}};
   }
 
   static Words probes() {
@@ -88,8 +90,10 @@ TEST_F(FragilePrograms, DoTheSameAloneTracedAndAsBystanders) {
   expect_counts("self-pipe:wake", 1, 1);
   expect_counts("jumps:attempt", 4, 2);
   expect_counts("tails:is_even", 4, 4);
+  expect_counts("tails:nothing", 5, 5);
   expect_counts("tails:by_pointer", 2, 1);
   EXPECT_THAT(counts.err, HasSubstr("by_pointer can end by a jump that zond cannot follow"));
+  EXPECT_THAT(counts.err, HasSubstr("only the calls that were seen to return are timed"));
   EXPECT_THAT(counts.err, HasSubstr("--unsafe-returns"));
 
   const Process other({"sleep", "1000"});
@@ -129,7 +133,8 @@ TEST_F(FragilePrograms, ShowTheCallsThatNeverReturn) {
             "syscall:read if duration > 300ms && count == 1", "--save", "/tmp/calls.dat", "--", path("unfinished")});
   tracer->wait_for("\"item\":9");
   shell("sleep 1");
-  const Outcome live = tracer->interrupt();
+  ::kill(tracer->pid(), SIGINT);  // zond alone: the program's death would end its calls
+  const Outcome live = tracer->finish();
   for (const Outcome& outcome : {live, zond({"report", "--json", "/tmp/calls.dat"})}) {
     EXPECT_EQ(story(outcome, app + "parse", "item"), "0=0 1=10 2=unwound 3=30 4=40 5=unwound 6=60 7=70 8=unwound 9=90");
     for (const std::string& name : Words{app + "stuck", "syscall:read"}) {
@@ -146,7 +151,7 @@ TEST_F(FragilePrograms, TellUnwoundCallsFromThoseThatExitedOrSwitchedStacks) {
   SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond(Words{"trace", "--json", path("jumps") + ":attempt item $retval", path("jumps") + ":quit status $retval",
-                 path("coroutines") + ":yield self ret=$retval:u8", path("contexts") + ":pause_for task $retval",
+                 path("coroutines") + ":yield self if duration > 0", path("contexts") + ":pause_for task $retval",
                  path("cancel") + ":await fd $retval", path("panics") + ":main.dive depth $retval", "--"} +
            script());
   expect_unharmed("traced");
@@ -156,8 +161,10 @@ TEST_F(FragilePrograms, TellUnwoundCallsFromThoseThatExitedOrSwitchedStacks) {
   EXPECT_GE(last_attempt["ts_ns"].get<uint64_t>() - last_attempt["open_ns"].get<uint64_t>(),
             outcome.rows("event", path("jumps:attempt"))[2]["ts_ns"].get<uint64_t>() + 600'000'000)
       << "its age ends at the longjmp, and not with the program";
-  EXPECT_THAT(story(outcome, path("coroutines:yield"), "self"),
-              testing::MatchesRegex("(0=[0-9]+ 1=[0-9]+ ){2}1=exited 0=exited"));
+  Words yields;
+  for (const Json& hit : outcome.rows("event", path("coroutines:yield")))
+    yields.push_back(hit["fields"]["self"].dump() + "=" + hit.value("unfinished", "returned"));
+  EXPECT_EQ(join(yields, " "), "0=returned 1=returned 0=returned 1=returned 1=exited 0=exited");
   EXPECT_EQ(story(outcome, path("contexts:pause_for"), "task"), "0=10 1=11 2=12 0=10 1=11 2=12");
   EXPECT_EQ(outcome.only("event", path("cancel:await"))["unfinished"], "unwound");
   EXPECT_EQ(story(outcome, path("panics:main.dive"), "depth"), "3=unwound 2=unwound 1=50 0=51");

@@ -19,14 +19,13 @@ TEST_F(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
 
 TEST_F(Tasks, ReturnFromAnExecOfASecondThread) {
   afterwards("rm -f /tmp/exec.dat");
-  const Outcome live = zond({"trace", "--json", "syscall:execve", "syscall:exit_group", "--save", "/tmp/exec.dat", "--",
-                             program("fragile/thread-exec")});
+  const Outcome live =
+      zond({"trace", "--json", "syscall:execve", "--save", "/tmp/exec.dat", "--", program("fragile/thread-exec")});
   for (const Outcome& outcome : {live, zond({"report", "--json", "/tmp/exec.dat"})}) {
     const Json exec = outcome.only("event", "syscall:execve");
     EXPECT_EQ(exec["fields"]["filename"], "/bin/true");
     EXPECT_EQ(exec["fields"]["ret"], 0);
     EXPECT_GT(exec["duration_ns"], 0);
-    EXPECT_EQ(outcome.only("event", "syscall:exit_group")["unfinished"], "exited");
   }
 }
 

@@ -23,6 +23,9 @@ PROBED int mix(int small, long long wide, const char* text, int last) {
 // It returns by popping pc on 32-bit ARM, where `mix` may not.
 PROBED int nest(int depth) { return depth == 0 ? 0 : total + nest(depth - 1) * nest(0) - total + depth; }
 
+// It ends by jumping into the C library, which on 32-bit ARM is Thumb code.
+PROBED size_t length(const char* text) { return strlen(text); }
+
 PROBED void announce(int number, const int* cell) { DTRACE_PROBE3(probed, announced, number, *cell, 7); }
 
 // Debian's compiler for 32-bit ARM makes Thumb code unless it is told otherwise.
@@ -32,6 +35,7 @@ static void make_calls(void) {
   const int cell = -42;
   for (int i = 1; i <= 3; ++i) mix(-i, 0x100000002LL * i, "text", 10 * i);
   nest(2);
+  total += length("seven..");
   announce(5, &cell);
   usual();
   syscall(SYS_openat, AT_FDCWD, "/no/such/file", O_RDONLY);

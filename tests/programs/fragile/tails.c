@@ -7,6 +7,7 @@ int visit(int (*action)(int), int item);
 
 #define KEPT __attribute__((noipa))
 
+KEPT void nothing(void) {}
 KEPT int twice(int value) { return 2 * value; }
 KEPT int near(int value) { return twice(value + 1); }
 KEPT int in_library(int value) { return visit(twice, value); }
@@ -35,7 +36,7 @@ __asm__(
     "movzwl 1f(%rip), %eax; ret\n1: .byte 0xc3, 0xc3\n.size constant, . - constant\n");
 
 int main(void) {
-  for (int i = 0; i < 5; i++) twice(i);
+  for (int i = 0; i < 5; i++) twice(i), nothing();
   const int library = in_library(21);
   const int letters = (int)length("hello");
   const int pointer = by_pointer(twice, 3) + near(0) + 1;
