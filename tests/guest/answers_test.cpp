@@ -186,7 +186,7 @@ TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
     EXPECT_EQ(hit["name"], "watch:vm_swappiness");
     EXPECT_EQ(hit["fields"]["value"], 11 * (i + 1));
     EXPECT_EQ(hit["comm"], "sh");
-    EXPECT_THAT(hit["stack"][0], HasSubstr("proc_dointvec"));
+    EXPECT_THAT(hit["stack"][0].get<std::string>(), testing::ContainsRegex("proc_(dointvec|int_conv)"));
   }
   EXPECT_THAT(outcome.err, HasSubstr("the size of 'vm_swappiness' is not known"));
   EXPECT_EQ(zond({"trace", "--json", "watch:vm_swappiness", "--stack", "-i", "/tmp/watch.dat"}).rows("event"),

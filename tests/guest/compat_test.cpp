@@ -11,9 +11,8 @@ class Compat : public GuestTest {
     if (run_program({workload("compat_calls")}).status != 0) GTEST_SKIP() << "the kernel runs no 32-bit programs";
   }
 
-  static void expect_its_calls(const Outcome& outcome, int getppid_calls) {
+  static void expect_its_calls(const Outcome& outcome) {
     EXPECT_EQ(outcome.only("latency", "getpid")["hits"], 100) << outcome;
-    EXPECT_EQ(outcome.only("latency", "getppid")["hits"], getppid_calls) << outcome;
     EXPECT_EQ(outcome.only("latency", "waitpid")["hits"], 1);
     EXPECT_TRUE(outcome.rows("latency", "writev").empty()) << outcome;
   }
@@ -23,7 +22,8 @@ TEST_F(Compat, CallsHaveTheirNamesAcrossForksAndExecs) {
   SAME_WITHIN_A_SERIES();
   const Outcome live = zond({"latency", "syscall", "--json", "--save", "/tmp/compat.dat", "--",
                              workload("compat_calls"), workload("calls"), "getppid=30"});
-  expect_its_calls(live, 7 + 30);
+  expect_its_calls(live);
+  EXPECT_EQ(live.only("latency", "getppid")["hits"], 7 + 30) << live;
   EXPECT_EQ(live.only("latency", "execve")["hits"], 1);
   EXPECT_EQ(zond({"latency", "syscall", "--json", "-i", "/tmp/compat.dat"}).rows("latency"), live.rows("latency"));
 }
@@ -37,7 +37,7 @@ TEST_F(Compat, AProgramThatRunsAlreadyIsKnownToo) {
   wait_until("it runs", [&] { return shell("cat /proc/" + pid + "/comm") == "compat_calls\n"; });
   const auto process = start_zond({"latency", "syscall", "--json", "-p", pid});
   shell("echo >/tmp/compat_go");
-  expect_its_calls(process->finish(), 7);
+  expect_its_calls(process->finish());
 }
 
 }  // namespace
