@@ -40,9 +40,9 @@ int append_tasks(const std::string& path, const std::vector<std::string>& tasks)
   std::vector<int32_t> listed;
   listed.reserve(tasks.size());
   for (const std::string& task : tasks) listed.push_back(parse_number<int32_t>(task).value_or(0));
-  std::string text;
+  std::string text;  // Older kernels refuse a space at its end.
   for (const int32_t id : root_ids_of_listed(listed)) {
-    if (id != 0) text += std::to_string(id) + " ";
+    if (id != 0) text += (text.empty() ? "" : " ") + std::to_string(id);
   }
   return text.empty() ? ESRCH : write_text(path, text, O_APPEND);
 }
