@@ -33,6 +33,11 @@ struct Field {
   uint8_t presence_mask = 0;  // if not 0, this bit of the byte at presence_offset says whether the field is there
   uint32_t presence_offset = 0;
 
+  // What an argument of a system call points to, as "__buf_val".
+  bool holds_user_data() const {
+    return storage == Storage::data_loc && name.starts_with("__") && name.ends_with("_val");
+  }
+
   // False for a record that is too short, and for a line of text that lacked the field.
   bool is_in(ByteView record) const {
     if (uint64_t{offset} + (storage == Storage::trailing ? 0 : size) > record.size()) return false;

@@ -4,31 +4,10 @@
 
 #include "base/strings.h"
 #include "decode/print_format.h"
+#include "decode/syscall_printer.h"
 
 namespace zond {
 namespace {
-
-// The kernel prints system calls with code of its own, and not as their print formats say.
-std::optional<EventFormat> as_system_call(const EventFormat& format) {
-  std::string_view name = format.name;
-  if (format.system != "syscalls" || format.verbatim() != nullptr) return std::nullopt;
-  EventFormat shown = format;
-  if (take_prefix(name, "sys_exit_")) {
-    shown.print_format = "\"sys_" + std::string(name) + " -> 0x%lx\", REC->ret";
-    return shown;
-  }
-  if (!take_prefix(name, "sys_enter_")) return std::nullopt;
-  std::vector<std::string> labels;
-  std::string arguments;
-  for (const Field& field : format.fields) {
-    if (field.name == "__syscall_nr" || (field.name == "nr" && &field == format.fields.data())) continue;
-    if (field.shape != Field::Shape::integer) return std::nullopt;
-    labels.push_back(field.name + ": %lx");
-    arguments += ", REC->" + field.name;
-  }
-  shown.print_format = "\"sys_" + std::string(name) + "(" + join(labels, ", ") + ")\"" + arguments;
-  return shown;
-}
 
 // The arguments of a trace_printk, as the kernel packs them: aligned to their size but at most to 4, strings in place.
 class PackedArguments {
@@ -97,7 +76,7 @@ bool put_packed_argument(TextBuffer& out, Conversion conversion, PackedArguments
 
 struct EventPrinter::Compiled {
   PaddedText label;
-  std::optional<EventFormat> system_call;
+  std::optional<SyscallPrinter> system_call;
   std::optional<PrintFormat> print_format;
   const Field* verbatim = nullptr;
   const Field* ip = nullptr;
@@ -120,11 +99,12 @@ const EventPrinter::Compiled& EventPrinter::compiled(const EventFormat& format) 
     made.string = format.find(format.kind == EventKind::bprint ? "fmt" : "str");
     made.buffer = format.find("buf");
   } else if (made.verbatim == nullptr) {
-    made.system_call = as_system_call(format);
-    made.print_format.emplace(made.system_call ? *made.system_call : format, info_);
+    made.system_call = SyscallPrinter::of(format, info_);
+    if (made.system_call) return made;
+    made.print_format.emplace(format, info_);
     TextBuffer label;
     label.put_printable(format.name + ": ");
-    if (!made.system_call) made.label = PaddedText(label.view());
+    made.label = PaddedText(label.view());
   }
   return made;
 }
@@ -134,6 +114,8 @@ void EventPrinter::put(TextBuffer& out, const Event& event) {
   if (how.print_format) {
     out.put(how.label);
     how.print_format->put(out, event.data, symbols_);
+  } else if (how.system_call) {
+    how.system_call->put(out, event.data);
   } else if (how.verbatim != nullptr) {
     out.put_printable(how.verbatim->bytes(event.data));
   } else {

@@ -21,7 +21,8 @@ std::vector<FormatSplit> possible_splits(const EventFormat& format) {
   constexpr size_t kMostTries = 16;
   std::string_view text = format.print_format;
   if (text.size() > kLongestPrintFormat || !take_prefix(text, "\"")) return {};
-  const bool is_escaped = format.system == "ftrace" || format.kind != EventKind::tracepoint || contains(text, "=\\\"%");
+  const bool is_escaped = format.system == "ftrace" || format.system == "syscalls" ||
+                          format.kind != EventKind::tracepoint || contains(text, "=\\\"%");
 
   std::vector<FormatSplit> splits;
   for (size_t quote = text.find('"'); quote != text.npos && splits.size() < kMostTries;

@@ -206,6 +206,10 @@ class PrintParser {
 
   // What min() and its like expand to: declarations, then a value.
   Node statement_expression() {
+    if (tokens_.is("static")) {  // A table for a function of the kernel.
+      tokens_.skip_parenthesized();
+      return build_.unknown();
+    }
     const auto outer = locals_;
     while (at_type(0)) {
       const TypeName type = type_name();
