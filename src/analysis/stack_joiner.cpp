@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/units.h"
-#include "decode/stack_record.h"
 #include "decode/watch_event.h"
 
 namespace zond {
@@ -16,8 +15,9 @@ constexpr uint64_t kLongestWait = kSecond;
 constexpr size_t kMostHeld = 50'000;
 
 bool is_tracing_code(std::string_view name) {
-  for (const std::string_view prefix : {"trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
-                                        "trace_buffer_unlock_commit", "__ftrace_trace_stack"}) {
+  for (const std::string_view prefix :
+       {"trace_event_raw_event_", "do_trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
+        "trace_buffer_unlock_commit", "__ftrace_trace_stack"}) {
     if (name.starts_with(prefix)) return true;
   }
   return false;
@@ -62,12 +62,12 @@ void StackJoiner::add_frame(Held& held, uint64_t address) const {
   if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
 }
 
-void StackJoiner::take_stack(const Event& event, Held& held) const {
+void StackJoiner::take_stack(Held& held) const {
   held.stack.clear();
   // A return probe fires in the caller, and yet the stack is about the function that returned.
   const Field* returned = held.event.format->find("__probe_func");
   if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
-  for_each_frame(event, [&](uint64_t address) { add_frame(held, address); });
+  for (const uint64_t address : mender_.frames()) add_frame(held, address);
   // A watchpoint's stack begins where the access was, below the handling of its trap.
   if (is_watch_event(*held.event.format)) {
     const Field* ip = held.event.format->find(kWatchIpField);
@@ -80,9 +80,10 @@ void StackJoiner::take_stack(const Event& event, Held& held) const {
 
 void StackJoiner::on_record(const Event& event) {
   if (event.format->kind == EventKind::user_stack) return;
+  mender_.on_record(event);
   Held*& waiting = waiting_at(event);
   if (waiting != nullptr) {
-    if (event.format->kind == EventKind::kernel_stack && event.tid == waiting->event.tid) take_stack(event, *waiting);
+    if (event.format->kind == EventKind::kernel_stack && event.tid == waiting->event.tid) take_stack(*waiting);
     waiting->is_waiting = false;
   }
   waiting = std::exchange(newest_, nullptr);
@@ -90,6 +91,7 @@ void StackJoiner::on_record(const Event& event) {
 }
 
 void StackJoiner::on_loss(const Loss& loss) {
+  mender_.on_loss();
   if (loss.cpu < waiting_.size()) {
     for (Held*& waiting : waiting_[loss.cpu]) {
       if (waiting != nullptr) std::exchange(waiting, nullptr)->is_waiting = false;

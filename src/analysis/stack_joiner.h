@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/hit.h"
+#include "analysis/stack_mender.h"
 
 namespace zond {
 
@@ -13,7 +14,7 @@ namespace zond {
 // events come between. Hits are held until then, and keep their order.
 class StackJoiner : public HitSink {
  public:
-  StackJoiner(const TraceInfo& info, HitSink& next) : info_(info), next_(next) {}
+  StackJoiner(const TraceInfo& info, HitSink& next) : info_(info), next_(next), mender_(info) {}
 
   void on_hit(const Hit& hit) override;
   void on_record(const Event& event) override;
@@ -37,11 +38,12 @@ class StackJoiner : public HitSink {
   Held& hold();
   Held*& waiting_at(const Event& event);
   void add_frame(Held& held, uint64_t address) const;
-  void take_stack(const Event& event, Held& held) const;
+  void take_stack(Held& held) const;
   void release(uint64_t now_ns);
 
   const TraceInfo& info_;
   HitSink& next_;
+  StackMender mender_;
   std::list<Held> held_;
   std::list<Held> spare_;
   Held* newest_ = nullptr;                     // made by the record that is about to be announced

@@ -6,6 +6,9 @@
 
 namespace zond {
 
+// Where a probed call returns to, in kernels that cannot unwind past it. It was renamed when they learnt to.
+constexpr std::string_view kOpaqueTrampoline = "kretprobe_trampoline";
+
 // Visits the addresses of a kernel_stack or user_stack record, innermost first.
 template <typename Visit>
 void for_each_frame(const Event& event, Visit visit) {

@@ -20,7 +20,7 @@ std::vector<wire::FileQuery> Kernel::state_queries() {
   }
   for (const char* path : {"kprobe_events", "uprobe_events", "dynamic_events", "synthetic_events",
                            "available_filter_functions", "events/task/task_rename", "events/task/task_rename/hist",
-                           "options/funcgraph-retval", "/sys/kernel/btf/vmlinux"}) {
+                           "options/funcgraph-retval", "syscall_user_buf_size", "/sys/kernel/btf/vmlinux"}) {
     queries.push_back({path, wire::FileQuery::Kind::exists});
   }
   return queries;

@@ -12,11 +12,13 @@
 #include "plan/per_cpu_values.h"
 #include "plan/printk_steps.h"
 #include "plan/result_probes.h"
+#include "plan/return_stacks.h"
 #include "plan/syscall_probes.h"
 #include "plan/tracepoints.h"
 #include "plan/tracer_steps.h"
 #include "plan/trigger_steps.h"
 #include "plan/usdt_probes.h"
+#include "plan/user_data.h"
 #include "plan/user_probes.h"
 #include "plan/watchpoints.h"
 #include "probe/condition.h"
@@ -135,12 +137,14 @@ void add_steps(const Request& request, const Kernel& kernel, const Session& sess
   if (!request.tracer.empty()) return add_named_tracer_steps(planning);
 
   choose_aggregation(planning);
+  add_entries_for_return_stacks(planning);
   if (request.printk) choose_printk_way(planning);
   // Undoing goes backwards, and a probe can be removed only after the instance that uses it.
   add_probe_definitions(planning);
   add_task_instance(planning);
   const bool has_events = !plan.selection.dynamic_probes.empty() || !plan.selection.static_events.empty();
   const std::string instance = has_events || !plan.engine.on_top_level ? add_capture_instance(planning) : "";
+  add_user_data_step(planning, instance);
   if (!plan.aggregation.histograms.empty()) {
     add_aggregation_steps(planning, instance);
   } else if (has_events) {

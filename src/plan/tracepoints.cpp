@@ -36,7 +36,8 @@ std::string kernel_filter_for(const Tracepoint& tracepoint, const std::string& t
   return condition.to_kernel_filter();
 }
 
-void check_tracepoint_probe(const Request& request, const Probe& probe, const EngineChoice& engine) {
+void check_tracepoint_probe(const Request& request, const Probe& probe, const std::vector<const Tracepoint*>& found,
+                            const EngineChoice& engine) {
   const std::string subject = "'" + probe.where + "' is a tracepoint, ";
   if (request.question == Request::Question::graph) {
     throw UsageError(subject + "and graph takes kernel functions", "`zond trace` shows tracepoints");
@@ -45,7 +46,14 @@ void check_tracepoint_probe(const Request& request, const Probe& probe, const En
     throw UsageError(subject + "and the profiler only counts functions", "leave out --engine profiler");
   }
   if (probe.at_return || probe.offset) throw UsageError(subject + "which has no return and no offsets");
-  if (!probe.values.empty()) {
+  // A system call's data is recorded only on request.
+  const auto names_user_data = [&](const Value& value) {
+    return value.typed == value.expression && std::ranges::any_of(found, [&](const Tracepoint* tracepoint) {
+             const Field* field = find_field(tracepoint->fields, value.expression);
+             return field != nullptr && field->holds_user_data();
+           });
+  };
+  if (!std::ranges::all_of(probe.values, names_user_data)) {
     throw UsageError(
         subject + "which always records its own fields and takes no values",
         "a condition begins with `if`; `zond list --fields " + shell_quote(probe.where) + "` shows the fields");
@@ -124,7 +132,7 @@ bool select_tracepoints(const Request& request, const Kernel& kernel, const Prob
   if (probe.raw) return false;
   std::vector<const Tracepoint*> found = find_tracepoints(kernel, probe.where);
   if (found.empty()) return false;
-  check_tracepoint_probe(request, probe, engine);
+  check_tracepoint_probe(request, probe, found, engine);
 
   // If none has the condition's fields, the first stays to give the error.
   const auto lacks_fields = [&](const Tracepoint* tracepoint) { return !has_fields_for(*tracepoint, probe.condition); };
