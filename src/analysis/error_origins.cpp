@@ -5,6 +5,7 @@
 
 #include "analysis/errors.h"
 #include "base/strings.h"
+#include "decode/result_probe.h"
 
 namespace zond {
 namespace {
@@ -53,6 +54,10 @@ void ErrorOrigins::on_task_change(const TaskChange& change) {
 
 void ErrorOrigins::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
+  if (const Field* before = kind == EventKind::probe ? event.format->find(kResultAtEntryField) : nullptr) {
+    const Function* function = function_at(event.format->find("__probe_ip")->integer(event.data));
+    tasks_[event.task_key()].results_at_entry[function] = before->integer(event.data);
+  }
   if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && kind != EventKind::return_probe) return;
   ++record_count_;
   if (event.ts_ns < gap_end_ns_) return;
@@ -81,7 +86,7 @@ void ErrorOrigins::enter(const Event& event, Task& task) {
     task.frames.clear();
   if (task.frames.empty()) {
     if (root == nullptr) return;
-    task = {};
+    task = {.results_at_entry = std::move(task.results_at_entry)};
   }
   Frame frame{.function = function_at(sites_.tracer_fields().address_of(event)),
               .root = root,
@@ -118,8 +123,11 @@ int ErrorOrigins::error_of(const Frame& frame, Task& task) const {
   if (!is_kernel_error(value) || frame.function->can_fail == false) return 0;
   // A void function that never touches the register seems to return what the call before it did. So does one that
   // only turns an error pointer into an int.
-  const bool is_echo =
-      !frame.function->can_fail && frame.root == nullptr && task.result_changes == frame.changes_at_entry;
+  const auto before = task.results_at_entry.find(frame.function);
+  const bool is_unchanged = before != task.results_at_entry.end()
+                                ? sign_extend(before->second, 4) == sign_extend(*frame.result, 4)
+                                : task.result_changes == frame.changes_at_entry;
+  const bool is_echo = !frame.function->can_fail && frame.root == nullptr && is_unchanged;
   return is_echo ? 0 : static_cast<int>(-value);
 }
 
@@ -131,9 +139,17 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
     ++calls_;
     what_was_hit_.insert({frame.root->name, frame.root->typed});
   }
+  if (caller != nullptr) caller->has_callees = true;
   if (caller != nullptr && !frame.result && frame.function->can_fail != false) caller->has_unknown_callee = true;
 
   const int error_number = error_of(frame, task);
+  // A function that is handed an error pointer returns it at once, and is not where it came from.
+  const auto is_handed_on = [&](const Lead& lead) {
+    return lead.error_number == error_number && lead.path.back() != frame.function;
+  };
+  if (caller != nullptr && !frame.has_callees && task.result_changes == frame.changes_at_entry &&
+      std::any_of(caller->leads.begin(), caller->leads.end(), is_handed_on))
+    return;
   if (caller != nullptr && frame.result) {
     // An error that a second try made good has been handled.
     std::erase_if(caller->leads, [&](const Lead& lead) {
@@ -147,7 +163,8 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
   Lead lead =
       from_callee != frame.leads.end() ? std::move(*from_callee) : Lead{error_number, {}, !frame.has_unknown_callee};
   lead.path.push_back(frame.function);
-  lead.is_certain = lead.is_certain && frame.function->can_fail.has_value();
+  lead.is_certain =
+      lead.is_certain && (frame.function->can_fail.has_value() || task.results_at_entry.contains(frame.function));
   if (frame.root != nullptr) report(frame, lead, task, event);
   if (caller != nullptr) caller->leads.push_back(std::move(lead));
 }

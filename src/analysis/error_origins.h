@@ -73,6 +73,7 @@ class ErrorOrigins : public EventSink {
     bool is_aside = false;    // in an interrupt, which has nothing to do with the call below it
     bool can_carry = false;   // an error from here could reach the root
     bool has_exited = false;  // and waits for its return probe
+    bool has_callees = false;
     bool has_unknown_callee = false;
     uint64_t changes_at_entry = 0;
     std::optional<uint64_t> result;
@@ -81,7 +82,8 @@ class ErrorOrigins : public EventSink {
 
   struct Task {
     std::vector<Frame> frames;
-    std::map<const Function*, size_t> suspects;  // with their least depth
+    std::map<const Function*, size_t> suspects;            // with their least depth
+    std::map<const Function*, uint64_t> results_at_entry;  // the register, of those that have a probe for it
     int64_t last_result = 0;
     uint64_t result_changes = 0;
   };

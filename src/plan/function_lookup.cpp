@@ -62,40 +62,6 @@ class ListedPlaces {
   std::unordered_map<std::string_view, std::vector<uint64_t>> addresses_;
 };
 
-// The kernel would refuse a probe on these, with a warning in its log.
-void skip_notrace_namesakes(const Kernel& kernel, FunctionMatches& matches) {
-  struct Namesakes {
-    std::vector<const KernelSymbol*> symbols;
-    std::vector<const TraceableFunction*> lines;
-  };
-  std::unordered_map<std::string_view, Namesakes> by_name;
-  for (const KernelSymbol* symbol : matches.symbols)
-    by_name[kernel.symbols.aliases_of(*symbol).front().name].symbols.push_back(symbol);
-  for (const TraceableFunction* line : matches.traceable) by_name[line->name].lines.push_back(line);
-  std::erase_if(by_name, [](const auto& entry) {
-    return entry.second.lines.empty() || entry.second.symbols.size() <= entry.second.lines.size();
-  });
-
-  std::vector<const TraceableFunction*> doubtful;
-  for (const auto& [name, namesakes] : by_name)
-    doubtful.insert(doubtful.end(), namesakes.lines.begin(), namesakes.lines.end());
-  const ListedPlaces places(kernel, doubtful);
-  std::unordered_set<const KernelSymbol*> skipped;
-  for (const auto& entry : by_name) {
-    const Namesakes& namesakes = entry.second;
-    std::vector<const KernelSymbol*> unlisted = namesakes.symbols;
-    std::erase_if(unlisted, [&](const KernelSymbol* symbol) {
-      return std::any_of(namesakes.lines.begin(), namesakes.lines.end(),
-                         [&](auto* line) { return places.may_be(*line, *symbol); });
-    });
-    // If too few are left, the list was not in order, and the kernel has to decide.
-    if (namesakes.symbols.size() - unlisted.size() >= namesakes.lines.size())
-      skipped.insert(unlisted.begin(), unlisted.end());
-  }
-  matches.skipped +=
-      std::erase_if(matches.symbols, [&](const KernelSymbol* symbol) { return skipped.contains(symbol); });
-}
-
 [[noreturn]] void fail_for_no_match(const Kernel& kernel, const Probe& probe, const FunctionPattern& pattern) {
   const std::string message = "no kernel function matches '" + probe.where + "'";
   const auto& symbols = kernel.symbols.all();
@@ -131,6 +97,39 @@ void skip_notrace_namesakes(const Kernel& kernel, FunctionMatches& matches) {
 }
 
 }  // namespace
+
+void skip_notrace_namesakes(const Kernel& kernel, FunctionMatches& matches) {
+  struct Namesakes {
+    std::vector<const KernelSymbol*> symbols;
+    std::vector<const TraceableFunction*> lines;
+  };
+  std::unordered_map<std::string_view, Namesakes> by_name;
+  for (const KernelSymbol* symbol : matches.symbols)
+    by_name[kernel.symbols.aliases_of(*symbol).front().name].symbols.push_back(symbol);
+  for (const TraceableFunction* line : matches.traceable) by_name[line->name].lines.push_back(line);
+  std::erase_if(by_name, [](const auto& entry) {
+    return entry.second.lines.empty() || entry.second.symbols.size() <= entry.second.lines.size();
+  });
+
+  std::vector<const TraceableFunction*> doubtful;
+  for (const auto& [name, namesakes] : by_name)
+    doubtful.insert(doubtful.end(), namesakes.lines.begin(), namesakes.lines.end());
+  const ListedPlaces places(kernel, doubtful);
+  std::unordered_set<const KernelSymbol*> skipped;
+  for (const auto& entry : by_name) {
+    const Namesakes& namesakes = entry.second;
+    std::vector<const KernelSymbol*> unlisted = namesakes.symbols;
+    std::erase_if(unlisted, [&](const KernelSymbol* symbol) {
+      return std::any_of(namesakes.lines.begin(), namesakes.lines.end(),
+                         [&](auto* line) { return places.may_be(*line, *symbol); });
+    });
+    // If too few are left, the list was not in order, and the kernel has to decide.
+    if (namesakes.symbols.size() - unlisted.size() >= namesakes.lines.size())
+      skipped.insert(unlisted.begin(), unlisted.end());
+  }
+  matches.skipped +=
+      std::erase_if(matches.symbols, [&](const KernelSymbol* symbol) { return skipped.contains(symbol); });
+}
 
 FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) {
   const FunctionPattern pattern(probe.where);

@@ -18,6 +18,9 @@ struct FunctionMatches {
 // The kernel functions that a probe names. Throws Error, with near matches or the reason, if there is none.
 FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe);
 
+// The kernel would refuse a probe on these, with a warning in its log.
+void skip_notrace_namesakes(const Kernel& kernel, FunctionMatches& matches);
+
 // For a function that available_filter_functions does not list.
 std::string why_untraceable(const Kernel& kernel, const KernelSymbol& symbol);
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "decode/result_probe.h"
 #include "plan/function_lookup.h"
 #include "plan/kernel_probes.h"
 #include "plan/kernel_values.h"
@@ -53,10 +54,15 @@ void add_result_probes(const Request& request, const Kernel& kernel, Selection& 
     if (wanted.size() < kMostResultProbes) wanted.insert(name);
   }
 
-  std::vector<const KernelSymbol*> symbols;
+  FunctionMatches matches;
   for (const KernelSymbol& symbol : kernel.symbols.all()) {
-    if (symbol.is_code() && wanted.contains(symbol.name)) symbols.push_back(&symbol);
+    if (symbol.is_code() && wanted.contains(symbol.name)) matches.symbols.push_back(&symbol);
   }
+  for (const TraceableFunction& function : kernel.functions) {
+    if (wanted.contains(function.name)) matches.traceable.push_back(&function);
+  }
+  skip_notrace_namesakes(kernel, matches);
+  const std::vector<const KernelSymbol*>& symbols = matches.symbols;
   const std::vector<std::string> places = places_of(kernel, symbols, 0);
   for (size_t i = 0; i < symbols.size(); ++i) {
     const std::string name(symbols[i]->name);
@@ -71,6 +77,17 @@ void add_result_probes(const Request& request, const Kernel& kernel, Selection& 
                                         .at_return = true,
                                         .arguments = {{"ret", is_int ? "$retval:s32" : "$retval:s64"}},
                                         .is_optional = !roots.contains(name)});
+    // BTF leaves out a compiler's clones whose arguments have changed.
+    if (type || kernel.sources == nullptr || !kernel.sources->knows_architecture() ||
+        kernel.sources->btf("") == nullptr)
+      continue;
+    const Architecture& architecture = kernel.sources->architecture();
+    selection.dynamic_probes.push_back(
+        {.event =
+             {.event = "before_" + std::to_string(i), .name = name, .typed = name, .role = ProbeEvent::Role::context},
+         .place = places[i],
+         .arguments = {{kResultAtEntryField, architecture.fetch_register(architecture.result_register)}},
+         .is_optional = true});
   }
 }
 
