@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "decode/hist_file.h"
+#include "decode/stack_record.h"
 #include "decode/watch_event.h"
 #include "plan/sharing.h"
 
@@ -21,10 +22,10 @@ uint64_t lost_in(const Files& files, const std::string& directory) {
 }
 
 // kprobe_profile has "EVENT HITS MISSES" without the group, in the order of kprobe_events, which has it.
-uint64_t missed_by(const Files& files, const std::string& group) {
+std::map<std::string, uint64_t> misses_by_event(const Files& files, const std::string& group) {
   const std::vector<std::string_view> definitions = files.entries("kprobe_events");
   auto definition = definitions.begin();
-  uint64_t missed = 0;
+  std::map<std::string, uint64_t> missed;
   for (const std::string_view line : files.entries("kprobe_profile")) {
     const std::vector<std::string_view> words = split_words(line);
     if (words.size() != 3) continue;
@@ -34,9 +35,52 @@ uint64_t missed_by(const Files& files, const std::string& group) {
     definition = found + 1;
     // A watchpoint misses only the accesses of probes, its own reading of the value among them.
     if (contains(*found, kWatchTagField)) continue;
-    if (contains(*found, ":" + group + event)) missed += parse_number(words[2]).value_or(0);
+    if (contains(*found, ":" + group + event)) missed[std::string(words[0])] += parse_number(words[2]).value_or(0);
   }
   return missed;
+}
+
+// Older return probes take locks and free memory. The kernel counts a miss for each probe that they hit on the way.
+bool is_called_by_return_probes(const Kernel& kernel, const std::string& function) {
+  return (function.starts_with("_raw_spin_") || function == "kfree") &&
+         kernel.symbols.find_by_name(kOpaqueTrampoline) != nullptr;
+}
+
+uint64_t missed_calls(const std::map<std::string, uint64_t>& misses, const Plan& plan, const Kernel& kernel,
+                      const std::function<void(const std::string&)>& note) {
+  struct Misses {
+    std::string function;
+    std::optional<uint64_t> at_entry;  // hits inside another probe
+    uint64_t at_return = 0;            // the same, and calls for which there was no room
+  };
+  std::map<std::string, Misses> sites;
+  for (const DynamicProbe& probe : plan.selection.dynamic_probes) {
+    // What a helper misses shows as a `?`, or as an answer that is uncertain.
+    const bool is_helper = probe.event.role == ProbeEvent::Role::context && probe.is_optional;
+    const auto missed = misses.find(probe.event.event);
+    if (is_helper || missed == misses.end()) continue;
+    const bool is_paired = probe.event.role == ProbeEvent::Role::entry || probe.event.role == ProbeEvent::Role::exit;
+    Misses& site = sites[is_paired ? std::to_string(probe.event.call) : probe.event.event];
+    site.function = probe.place;
+    if (probe.at_return) {
+      site.at_return = missed->second;
+    } else {
+      site.at_entry = missed->second;
+    }
+  }
+  uint64_t total = 0;
+  std::set<std::string> unsure;
+  for (const auto& [key, site] : sites) {
+    const uint64_t missed = std::max(site.at_entry.value_or(0), site.at_return);
+    const bool is_unsure = missed > 0 && is_called_by_return_probes(kernel, site.function);
+    if (is_unsure) unsure.insert(site.function);
+    total += is_unsure ? missed - site.at_entry.value_or(missed) : missed;
+  }
+  if (!unsure.empty()) {
+    note("this kernel's return probes call " + join(unsure, ", ") +
+         " themselves, so it cannot tell whether an interrupt's call went unseen meanwhile");
+  }
+  return total;
 }
 
 }  // namespace
@@ -53,7 +97,7 @@ TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& 
   }
   const Kernel now{.files = agent.read(queries)};
 
-  TraceTotals totals{.missed = missed_by(now.files, agent.welcome().session)};
+  TraceTotals totals{.missed = missed_calls(misses_by_event(now.files, agent.welcome().session), plan, kernel, note)};
   for (const PlannedBuffer& buffer : plan.buffers) {
     const uint64_t lost = lost_in(now.files, buffer.directory);
     if (!buffer.is_for_tasks) {
