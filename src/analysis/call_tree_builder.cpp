@@ -45,8 +45,10 @@ CallTreeBuilder::Function& CallTreeBuilder::new_function(const Event& event, uin
   function.is_excluded = std::any_of(excluded_.begin(), excluded_.end(), [&](const FunctionPattern& pattern) {
     return pattern.matches(function.name, function.module);
   });
-  // These are entered before the kernel has marked the context as an interrupt's.
-  for (const std::string_view name : {"irq_enter_rcu", "irq_enter", "handle_domain_irq", "generic_handle_arch_irq"}) {
+  // These are entered before the kernel has marked the context as an interrupt's, or on its way out.
+  for (const std::string_view name :
+       {"irq_enter_rcu", "irq_enter", "handle_domain_irq", "generic_handle_arch_irq", "irqentry_exit_cond_resched",
+        "raw_irqentry_exit_cond_resched", "preempt_schedule_irq", "__hrtimer_rearm_deferred"}) {
     if (function.name == name) function.starts_interrupt = true;
   }
   return function;

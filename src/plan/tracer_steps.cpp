@@ -94,7 +94,7 @@ std::string roots_text(const Selection& selection) {
   return join(words, "\n");
 }
 
-void set_graph_settings_aside(const Planning& planning) {
+void set_graph_settings_aside(const Planning& planning, const std::string& directory) {
   const Files& files = planning.kernel.files;
   for (const char* list : {"set_graph_function", "set_graph_notrace"}) {
     std::vector<std::string_view> names = files.entries(list);
@@ -104,6 +104,11 @@ void set_graph_settings_aside(const Planning& planning) {
   for (const auto& [path, usual] :
        {std::pair{"max_graph_depth", "0"}, {"tracing_thresh", "0"}, {"options/funcgraph-irqs", "1"}}) {
     if (files.has(path) && files.text(path) != usual) borrow(planning.plan, path, usual, files.text(path));
+  }
+  // Where each instance has this option for itself, ours has inherited the old value.
+  if (!directory.empty() && files.text("options/funcgraph-irqs") == "0") {
+    planning.plan.add(write(directory + "options/funcgraph-irqs", "1"));
+    planning.plan.last().step.is_optional = true;
   }
 }
 
@@ -137,7 +142,7 @@ std::vector<Action> profiler_undo(const Planning& planning) {
 void add_tracer_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
   if (directory.empty()) set_aside(planning, "set_ftrace_notrace");
-  if (plan.engine.clears_graph_settings) set_graph_settings_aside(planning);
+  if (plan.engine.clears_graph_settings) set_graph_settings_aside(planning, directory);
   if (planning.request.question != Request::Question::graph) {
     add_function_filter(planning, directory);
   } else if (directory.empty()) {
