@@ -94,13 +94,22 @@ bool is_path_name(std::string_view name) {
          name == "dir_name" || name == "new_root" || name == "put_old" || name.starts_with("special");
 }
 
+struct PathCopiers {
+  std::vector<std::string> functions;  // each returns a struct filename, which starts with the kernel's copy
+  std::string user_address;            // how to fetch that at the return
+};
+
 // Every path goes through one function, of which the compiler may have inlined the first part into its callers.
-std::vector<std::string> path_copiers(const Kernel& kernel) {
-  constexpr const char* kSecondPart = "getname_flags.part.0";
-  if (kernel.symbols.find_by_name(kSecondPart) != nullptr) return {kSecondPart};
-  std::vector<std::string> names{"getname_flags", "getname"};
-  std::erase_if(names, [&](const std::string& name) { return kernel.symbols.find_by_name(name) == nullptr; });
-  return names;
+PathCopiers path_copiers(const Kernel& kernel) {
+  const auto exists = [&](std::string_view name) { return kernel.symbols.find_by_name(name) != nullptr; };
+  // It came when the struct lost the user's pointer, and after return probes had learnt to keep arguments.
+  if (exists("do_getname")) return {{"do_getname"}, "$arg1"};
+  PathCopiers copiers{{"getname_flags", "getname"},
+                      fmt::format("+{}($retval)", kernel.sources->architecture().word_size)};
+  if (constexpr const char* kSecondPart = "getname_flags.part.0"; exists(kSecondPart))
+    copiers.functions = {kSecondPart};
+  std::erase_if(copiers.functions, [&](const std::string& name) { return !exists(name); });
+  return copiers;
 }
 
 }  // namespace
@@ -182,18 +191,15 @@ void rescue_paths(const Kernel& kernel, ProbeSite& site, Selection& selection) {
     value->is_path = is_path_name(value->name) || is_path_name(argument.typed.substr(argument.typed.find('=') + 1));
     has_path |= value->is_path;
   }
-  const std::vector<std::string> copiers = has_path ? path_copiers(kernel) : std::vector<std::string>();
+  const auto [copiers, user_address] = has_path ? path_copiers(kernel) : PathCopiers();
   if (copiers.empty() || !selection.event_names.insert(kPathCopyEvent).second) return;
 
-  // Each returns a struct filename, which starts with the kernel's copy and the user's pointer.
-  const uint32_t word = kernel.sources->architecture().word_size;
-  DynamicProbe probe{.event = {.event = kPathCopyEvent, .role = ProbeEvent::Role::context},
-                     .place = copiers.front(),
-                     .at_return = true,
-                     .arguments = {{"result", "$retval"},
-                                   {"address", fmt::format("+{}($retval)", word)},
-                                   {"text", "+0(+0($retval)):string"}},
-                     .is_optional = true};
+  DynamicProbe probe{
+      .event = {.event = kPathCopyEvent, .role = ProbeEvent::Role::context},
+      .place = copiers.front(),
+      .at_return = true,
+      .arguments = {{"result", "$retval"}, {"address", user_address}, {"text", "+0(+0($retval)):string"}},
+      .is_optional = true};
   for (size_t i = 1; i < copiers.size(); ++i) probe.more_places.push_back({copiers[i], probe.arguments});
   selection.dynamic_probes.push_back(std::move(probe));
 }

@@ -95,6 +95,21 @@ class SyscallValues {
     tracepoint_fields_.push_back(parameter.name);
   }
 
+  // In the kernel's own syntax, where $arg1 would be the registers that the call's function is given.
+  void add_fetched(ProbeSite& site, Value value) {
+    for (size_t at = 0; (at = value.expression.find("$arg")) != std::string::npos;) {
+      const size_t end = std::min(value.expression.find_first_not_of("0123456789", at + 4), value.expression.size());
+      const std::string word = value.expression.substr(at, end - at);
+      const size_t index = parse_number<size_t>(word.substr(4)).value_or(0) - 1;
+      if (index >= call_.parameters.size()) throw no_such_argument(word);
+      if (word == value.expression)
+        return add(site, {value.name, call_.parameters[index].name, value.type, value.typed});
+      value.expression.replace(at, word.size(), locations_[index].fetch());
+    }
+    needs_kprobe_ = true;
+    site.at_entry.push_back({value.name, value.expression + (value.type.empty() ? "" : ":" + value.type), value.typed});
+  }
+
   void add_all(ProbeSite& site) {
     for (const SyscallParameter& parameter : call_.parameters)
       add(site, {parameter.name, parameter.name, "", parameter.name});
@@ -104,8 +119,6 @@ class SyscallValues {
     site.entry_tracepoint = "sys_enter_" + call_.kernel_name;
     for (size_t i = 0; i < site.at_entry.size(); ++i) site.at_entry[i].value->field = tracepoint_fields_[i];
   }
-
-  void need_kprobe() { needs_kprobe_ = true; }
 
  private:
   size_t index_of(std::string_view name) const {
@@ -184,12 +197,10 @@ void select_syscall(const Request& request, const Kernel& kernel, const Probe& p
   for (const Value& value : probe.values) {
     if (is_result(value)) {
       result = value;
-    } else if (value.expression == "$args") {
+    } else if (value.expression == "$args" || value.expression == "$arg*") {
       values.add_all(site);
     } else if (value.is_fetch()) {
-      values.need_kprobe();
-      site.at_entry.push_back(
-          {value.name, value.expression + (value.type.empty() ? "" : ":" + value.type), value.typed});
+      values.add_fetched(site, value);
     } else {
       values.add(site, value);
     }
