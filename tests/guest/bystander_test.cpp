@@ -30,7 +30,7 @@ class Bystander : public GuestTest {
 };
 
 TEST_F(Bystander, ComesThroughEveryVerb) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   start_bystander();
   const TracefsState settings = tracefs_state();
   const std::string recorded = recordings();
@@ -82,6 +82,15 @@ TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
   const Outcome outcome = zond(Words{"count", "__task_pid_nr_ns"} + ten_calls());
   EXPECT_EQ(outcome.only("count", "__task_pid_nr_ns")["hits"].get<int>() / 10, 1) << "start-up may add a call or two";
   EXPECT_THAT(zond_failing(1, Words{"graph"} + ten_calls()).err, HasSubstr("max_graph_depth is 1"));
+}
+
+TEST_F(Bystander, WhoLeavesInterruptsOutCostsATakeOverNone) {
+  SAME_WITHIN_A_SERIES();
+  afterwards("echo 1 > options/funcgraph-irqs");
+  tracefs_write("options/funcgraph-irqs", "0");
+  const Outcome outcome = zond({"count", "--json", "--engine", "graph", "--take-over", "-a", "hrtimer_wakeup", "--",
+                                workload("calls"), "sleep=5", "sleep=5", "sleep=5"});
+  EXPECT_GE(outcome.only("count")["hits"], 3);
 }
 
 TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {

@@ -41,6 +41,15 @@ TEST_F(Count, SeesEveryCallOfTheCommandWithEitherEngine) {
   }
 }
 
+// Older return probes take this lock themselves, four times for each call that they time.
+TEST_F(Count, DoesNotTakeTheProbesOwnCallsForMisses) {
+  SAME_WITHIN_A_SERIES();
+  const Outcome outcome = zond({"count", "--json", "--engine", "probes", "__x64_sys_getppid", "_raw_spin_lock_irqsave",
+                                "--", workload("calls"), "getppid=2000"});
+  EXPECT_EQ(outcome.only("count", "__x64_sys_getppid")["hits"], 2000);
+  EXPECT_LT(outcome.only("summary")["missed"], 2000) << "only an interrupt inside a probe can cause one";
+}
+
 TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "hop=9", "getppid=70"};
   const Outcome outcome =
@@ -63,14 +72,14 @@ TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
 
 TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
   REQUIRES(!Feature::preempt_rt);  // There a softirq may run in a thread of its own.
-  const Outcome outcome =
-      zond({"count", "icmp*", "--sort", "name", "--top", "3", "--csv", "--", "ping", "-qc5", "-i0.02", "127.0.0.1"});
+  const Outcome outcome = zond({"count", "icmp_rc?", "icmp_out_*", "icmp_glue_bits", "ping_rcv", "--sort", "name",
+                                "--top", "3", "--csv", "--", "ping", "-qc5", "-i0.02", "127.0.0.1"});
   const auto lines = split(outcome.out, '\n');
   ASSERT_EQ(lines.size(), 4U) << outcome;
   EXPECT_THAT(std::string(lines[0]),
               testing::StartsWith("name,cpu,hits,total_ns,avg_ns,variance_ns2,min_ns,p50_ns,p99_ns,max_ns"));
-  EXPECT_THAT(std::string(lines[1]), testing::StartsWith("icmp_echo,,5,"));
-  EXPECT_THAT(std::string(lines[3]), testing::StartsWith("icmp_out_count,,10,"));
+  EXPECT_THAT(std::string(lines[1]), testing::StartsWith("icmp_glue_bits,,5,"));
+  EXPECT_THAT(std::string(lines[3]), testing::StartsWith("icmp_rcv,,10,"));
   EXPECT_THAT(outcome.err, HasSubstr("5 packets transmitted"));
 }
 

@@ -34,7 +34,7 @@ TEST_F(Graph, GivesEachTasksCallsAsWholeTrees) {
     }
   }
 
-  EXPECT_EQ(outcome.rows("call", "icmp_reply").size(), 4U);
+  EXPECT_EQ(outcome.rows("call", "icmp_push_reply").size(), 4U);
   EXPECT_EQ(outcome.rows("call", "icmp_echo").size(), 4U);
   const std::vector<Json> sleeps = outcome.rows("call", "__x64_sys_nanosleep");
   ASSERT_EQ(sleeps.size(), 3U);
@@ -76,14 +76,14 @@ TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
 
 TEST_F(Graph, SummarisesWithAndWithoutInterrupts) {
   SAME_WITHIN_A_SERIES();
-  const auto summarise = [](const Words& options) {
-    return zond(Words{"graph", "--json", "--summary", "-b", "64M", "__x64_sys_getppid"} + options +
-                Words{"--", workload("calls"), "getppid=20000"});
-  };
-  EXPECT_THAT(names_of(summarise({}).rows("node")), Contains(HasSubstr("timer_interrupt")));
+  const Words summary = {"graph", "--json", "--summary", "__x64_sys_getppid"};
+  const Outcome live = zond(
+      summary + Words{"--no-irqs", "-b", "64M", "--save", "/tmp/irqs.dat", "--", workload("calls"), "getppid=20000"});
+  EXPECT_THAT(names_of(zond(summary + Words{"-i", "/tmp/irqs.dat"}).rows("node")),
+              Contains(HasSubstr("timer_interrupt")));
 
-  const std::vector<Json> nodes = summarise({"--no-irqs"}).rows("node");
-  EXPECT_THAT(names_of(nodes), Not(Contains(testing::AnyOf(HasSubstr("timer_interrupt"), HasSubstr("irq_e")))));
+  const std::vector<Json> nodes = live.rows("node");
+  EXPECT_THAT(names_of(nodes), Not(Contains(ContainsRegex("timer_interrupt|irq_e|irqentry|schedule_irq|timer_rearm"))));
   ASSERT_GE(nodes.size(), 2U);
   EXPECT_EQ(nodes[0]["hits"], 20000);
   EXPECT_EQ(nodes[1]["name"], "__task_pid_nr_ns");

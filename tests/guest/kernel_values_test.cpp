@@ -37,7 +37,7 @@ TEST_F(KernelValues, PrintEnumsBitFieldsAndErrorsAndModulesHaveThemToo) {
   SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"trace", "hrtimer_nanosleep mode if mode == HRTIMER_MODE_REL",
-            "do_filp_open pathname->name $retval $retval->f_flags if ret < 0",
+            kernel_function({"do_filp_open", "do_file_open"}) + " pathname->name $retval $retval->f_flags if ret < 0",
             "begin_new_exec bprm->point_of_no_return bprm->filename", "setup_new_exec bprm->point_of_no_return",
             "overlay:ovl_open file->f_path.dentry->d_name.name", "--", "/bin/sh", "-c",
             program("sample-O2") + " syscalls; true"});
@@ -98,6 +98,18 @@ TEST_F(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
   EXPECT_EQ(reads[0]["fd"], reads[1]["fd"]);
   EXPECT_GE(outcome.only("event", "syscall:clock_nanosleep")["duration_ns"], 20e6);
   EXPECT_EQ(outcome.only("event", "syscall:exit_group")["fields"], Json({{"error_code", 0}}));
+}
+
+TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
+  SAME_WITHIN_A_SERIES();
+  const Outcome outcome =
+      zond({"trace", "--json", "syscall:read $arg3 first=$arg1:s32 fd if arg3 == 77",
+            "syscall:openat dir=$arg1 path=+0($arg2):ustring if ret < 0", "--", program("sample-O2"), "syscalls"});
+  const Json read = outcome.only("event", "syscall:read")["fields"];
+  EXPECT_EQ(read["arg3"], 77);
+  EXPECT_EQ(read["first"], read["fd"]);
+  EXPECT_EQ(fields(outcome, "syscall:openat").back(), Json({{"dir", -100}, {"path", "/missing"}, {"ret", -2}}));
+  expect_refusal({"syscall:close $arg2"}, "close has no argument '$arg2'");
 }
 
 TEST_F(Syscalls, AreCountedByGlob) {

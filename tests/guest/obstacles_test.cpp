@@ -49,11 +49,13 @@ TEST_F(Functions, ThatShareANameAreAllProbed) {
 
 TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
   SAME_WITHIN_A_SERIES();
+  // Only trying shows whether the kernel was built to allow it.
+  tolerate_warning("Could not probe notrace function ring_buffer_write");
   EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
   EXPECT_THAT(zond_failing(1, {"trace", "exc_page_fault"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
   EXPECT_THAT(zond_failing(1, {"trace", "atomic_notifier_call_chain $arg1"}).err, HasSubstr("blacklisted"));
-  EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*", "--", "true"}).err,
+  EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*n", "--", "true"}).err,
               HasSubstr("skipped 1 function that the kernel refused to probe, such as atomic_notifier_call_chain"));
 }
 
@@ -81,6 +83,7 @@ TEST_F(Errors, SayHowToBecomeRoot) {
 }
 
 TEST_F(Errors, NameTheSysctlThatSilencesFtrace) {
+  REQUIRES(Feature::ftrace_switch);
   SAME_ON_ALL_KERNELS();
   afterwards("echo 1 > /proc/sys/kernel/ftrace_enabled");
   shell("echo 0 > /proc/sys/kernel/ftrace_enabled");

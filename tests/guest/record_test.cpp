@@ -19,7 +19,7 @@ class Record : public GuestTest {
 };
 
 TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
-  const Outcome live = zond({"trace", kGetppid, "__x64_sys_getppid", "timer:hrtimer_init",
+  const Outcome live = zond({"trace", kGetppid, "__x64_sys_getppid", "timer:hrtimer_start",
                              "__x64_sys_close $retval if ret < 0", "--save", "/tmp/t.dat", "--", workload("calls"),
                              "getppid=30", "name=renamed", "child=20", "close=77", "sleep=1"});
   EXPECT_THAT(live.out, HasSubstr(" ret=-"));

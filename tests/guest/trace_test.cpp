@@ -13,9 +13,9 @@ using testing::StartsWith;
 class Trace : public GuestTest {};
 
 TEST_F(Trace, PrintsFunctionsWithTheirCallersWhileItRuns) {
-  const auto capture = start_zond({"trace", "icmp_ec?o", "icmp_rcv"});
+  const auto capture = start_zond({"trace", "ping_rc?", "icmp_rcv"});
   shell("ping -qc3 -i0.02 127.0.0.1");
-  capture->wait_for("icmp_echo <-icmp_rcv");
+  capture->wait_for("ping_rcv <-icmp_rcv");
   const Outcome outcome = capture->interrupt();
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(split(outcome.out, '\n').size(), 9U) << outcome;
@@ -41,6 +41,24 @@ TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
               ContainsRegex(
                   "icmp_out_p: \\(icmp_out_count\\+0x[04]/0x[0-9a-f]+\\)\n[^\n]*<stack trace>\n => icmp_out_count\n"));
   EXPECT_THAT(text, ContainsRegex("icmp_out_r: \\(__ip_make_skb\\+0x[0-9a-f/x]+ <- icmp_out_count\\)\n"));
+}
+
+// Each of the three calls has its return address replaced while the next one runs.
+TEST_F(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
+  SAME_WITHIN_A_SERIES();
+  const Outcome outcome = zond({"trace", "--json", "--stack", "__x64_sys_nanosleep $retval", "hrtimer_nanosleep%return",
+                                "p:inner do_nanosleep", "--", workload("calls"), "sleep=1", "sleep=1"});
+  const Words innermost_first = {"do_nanosleep", "hrtimer_nanosleep", "__x64_sys_nanosleep", "do_syscall_64"};
+  ASSERT_EQ(outcome.rows("event").size(), 6U) << outcome;
+  size_t hits = 0;
+  for (const Json& event : outcome.rows("event")) {
+    Words functions;
+    for (const std::string frame : event.at("stack")) functions.push_back(frame.substr(0, frame.find('+')));
+    std::erase_if(functions,
+                  [](const std::string& name) { return name == "x64_sys_call" || name.starts_with("entry_"); });
+    EXPECT_EQ(functions, Words(innermost_first.begin() + hits++ % 3, innermost_first.end())) << event;
+  }
+  EXPECT_EQ(outcome.only("summary")["missed"], 0);
 }
 
 TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {

@@ -20,7 +20,7 @@ class Tracepoints : public GuestTest {};
 
 // Why zond may print `?` where the kernel prints a value.
 std::string excuse_for(const std::string& event) {
-  if (event.starts_with("mm_page_") || event.starts_with("mm_vmscan_write_"))
+  if (event.starts_with("mm_page_") || event.starts_with("mm_filemap_") || event.starts_with("mm_vmscan_write_"))
     return "page= needs the kernel's vmemmap_base";
   if (event.starts_with("writeback_single_inode") || event == "writeback_sb_inodes_requeue")
     return "age= needs the kernel's jiffies";
@@ -37,6 +37,14 @@ bool is_equal_but_for_unknowns(std::string_view ours, std::string_view kernels) 
     if (is_equal_but_for_unknowns(ours.substr(unknown + 1), kernels.substr(end))) return true;
   }
   return false;
+}
+
+// Where the kernel could copy none of a program's data it prints an empty string, and zond nothing.
+std::string without_empty_data(std::string text) {
+  for (const std::string_view empty : {" \"\"", " ()"}) {
+    for (size_t at = 0; (at = text.find(empty)) != text.npos;) text.erase(at, empty.size());
+  }
+  return text;
 }
 
 // What the kernel prints after the time, for each CPU in order.
@@ -68,6 +76,8 @@ constexpr const char* kVariedWork = R"(
   until echo hello 2>/dev/null >/dev/tcp/127.0.0.1/4711; do :; done; wait
   echo lost >/dev/udp/127.0.0.1/4712
   /run/busybox dd if=/dev/zero of=/out/judged bs=64k count=2 2>&1; /run/busybox sync; /run/busybox rm /out/judged
+  /run/busybox ln -s judged /tmp/link; /run/busybox mv /tmp/link /tmp/moved; /run/busybox rm /tmp/moved
+  /run/busybox hostname $HOSTNAME; /run/busybox ls /opt; printf '\0\1' >/dev/null
   flock /tmp/judged taskset 2 sleep 0.002
   /run/busybox sleep 100 & kill $!; wait || true
   echo 'a note' >/sys/kernel/tracing/instances/judge/trace_marker
@@ -101,6 +111,7 @@ TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
   TextBuffer ours;
   std::set<std::string> kinds;
   std::set<std::string> inexact;
+  std::set<std::string> wrong;
   size_t lines = 0;
   for (const auto& [cpu, kernels] : texts_by_cpu(tracefs_read("instances/judge/trace"))) {
     auto expected = kernels.begin();
@@ -112,10 +123,16 @@ TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
         const std::string& name = *kinds.insert(event.format->name).first;
         ours.clear();
         printer.put(ours, event);
-        if (ours.view() == *expected) continue;
-        inexact.insert(name);
-        ASSERT_TRUE(!excuse_for(name).empty() && is_equal_but_for_unknowns(ours.view(), *expected))
-            << "zond:   " << ours.view() << "\nkernel: " << *expected;
+        const std::string& text = *expected;
+        if (ours.view() == text) continue;
+        if (event.format->system == "syscalls" &&
+            without_empty_data(std::string(ours.view())) == without_empty_data(text))
+          continue;
+        if (!excuse_for(name).empty() && is_equal_but_for_unknowns(ours.view(), text)) {
+          inexact.insert(name);
+        } else if (wrong.insert(name).second) {
+          ADD_FAILURE() << "zond:   " << ours.view() << "\nkernel: " << text;
+        }
       }
     }
     EXPECT_TRUE(expected == kernels.end());
@@ -146,7 +163,7 @@ TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
 
 TEST_F(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
   SAME_ON_ALL_KERNELS();
-  EXPECT_THAT(zond({"trace", "kmem:kmem_cache_alloc", "--", "true"}).out, HasSubstr("call_site=getname_flags"));
+  EXPECT_THAT(zond({"trace", "kmem:kmem_cache_alloc", "--", "true"}).out, HasSubstr("call_site=vm_area_alloc"));
   EXPECT_THAT(zond({"trace", "sched:sched_process_exit", "--stack", "--", "true"}).out, HasSubstr("=> do_exit"));
   zond({"trace", "sched:sched_process_exit", "--save", "/tmp/plain.dat", "--", "true"});
   const auto recording = open_recording(InputFile::open("/tmp/plain.dat"));

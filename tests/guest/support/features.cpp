@@ -31,6 +31,10 @@ bool has_graph_in_instances() {
   return has;
 }
 
+bool has_ftrace_switch() {
+  return run_program({"sh", "-ec", "cd /proc/sys/kernel; echo 0 >ftrace_enabled; echo 1 >ftrace_enabled"}).status == 0;
+}
+
 struct Detector {
   Feature feature;
   std::string_view name;
@@ -39,6 +43,7 @@ struct Detector {
 
 constexpr Detector kDetectors[] = {
     {Feature::kernel_functions, "kernel_functions", [] { return has_tracer("function_graph"); }},
+    {Feature::ftrace_switch, "ftrace_switch", has_ftrace_switch},
     {Feature::kprobes, "kprobes", [] { return tracefs_has("kprobe_events"); }},
     {Feature::uprobes, "uprobes", [] { return tracefs_has("uprobe_events"); }},
     {Feature::watchpoints, "watchpoints", [] { return file_exists("/sys/bus/event_source/devices/breakpoint"); }},

@@ -8,6 +8,7 @@ namespace zond {
 // What a kernel may or may not have.
 enum class Feature {
   kernel_functions,  // the function and function_graph tracers
+  ftrace_switch,     // the sysctl kernel.ftrace_enabled can be 0
   kprobes,
   uprobes,
   watchpoints,

@@ -27,6 +27,14 @@ std::string test_module(const std::string& name) {
   return built("programs/module/" + std::string(std::getenv("GUEST_KERNEL")) + "/" + name + ".ko");
 }
 
+std::string kernel_function(const Words& names) {
+  static const std::string kSymbols = read_file("/proc/kallsyms");
+  for (const std::string& name : names) {
+    if (contains(kSymbols, " " + name + "\n")) return name;
+  }
+  throw Error("this kernel has none of " + join(names, ", "));
+}
+
 Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
@@ -44,7 +52,8 @@ GuestTest::GuestTest() {
 }
 
 void GuestTest::SetUp() {
-  log_.emplace();
+  write_file("/proc/sys/kernel/randomize_va_space", needs_random_addresses() ? "2" : "0");
+  log_ = std::make_unique<KernelLog>();
   if (state_between_tests.empty()) state_between_tests = tracefs_state();
   before_ = state_between_tests;
 }

@@ -16,6 +16,9 @@ std::string built(const std::string& name);
 std::string workload(const std::string& name);
 std::string test_module(const std::string& name);  // as built for this guest
 
+// The first of these that the kernel has, for a function that has been renamed.
+std::string kernel_function(const Words& names);
+
 Words operator+(Words words, const Words& more);
 
 // A test that runs as root in a QEMU guest. All of tracefs must be the same after it as before, and the kernel must
@@ -38,14 +41,20 @@ class GuestTest : public testing::Test {
   // Runs the script when the test ends, however it ends. The last one given runs first.
   void afterwards(const std::string& script) { cleanups_.push_back(script); }
 
+  // For a line in the kernel's log that the test cannot avoid.
+  void tolerate_warning(const std::string& text) { log_->tolerate(text); }
+
   // How tracefs differs from when the test began.
   std::string changes() const { return differences(before_, tracefs_state()); }
+
+  // Fixed ones spare the emulator translating each program anew, which is a fifth of a test's time.
+  virtual bool needs_random_addresses() const { return false; }
 
   Placement& placement() { return placement_; }
 
  private:
   Placement placement_;
-  std::optional<KernelLog> log_;
+  std::unique_ptr<KernelLog> log_;
   TracefsState before_;
   std::vector<std::string> cleanups_;
 };

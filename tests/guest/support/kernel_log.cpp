@@ -30,7 +30,8 @@ std::string KernelLog::take_warnings() {
     if (size < 0) continue;  // Records were overwritten.
     const std::string_view record(buffer, size);
     if (parse_number<int>(record.substr(0, record.find(','))) > LOG_WARNING) continue;
-    if (std::ranges::none_of(kNotFromTracing, [&](std::string_view text) { return contains(record, text); }))
+    const auto is_in_record = [&](std::string_view text) { return contains(record, text); };
+    if (std::ranges::none_of(kNotFromTracing, is_in_record) && std::ranges::none_of(tolerated_, is_in_record))
       warnings += record.substr(record.find(';') + 1);
   }
   return warnings;

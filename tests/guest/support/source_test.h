@@ -9,6 +9,8 @@ namespace zond {
 // For tests of the programs in tests/programs.
 class SourceTest : public GuestTest {
  protected:
+  bool needs_random_addresses() const override { return true; }
+
   static std::string program(const std::string& name) { return built("programs/" + name); }
 
   // "sample.c:42", for the line of that file which has the word. Tests run in the checkout.
