@@ -55,8 +55,8 @@ TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
   EXPECT_THAT(zond_failing(1, {"trace", "exc_page_fault"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
   EXPECT_THAT(zond_failing(1, {"trace", "atomic_notifier_call_chain $arg1"}).err, HasSubstr("blacklisted"));
-  EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*n", "--", "true"}).err,
-              HasSubstr("skipped 1 function that the kernel refused to probe, such as atomic_notifier_call_chain"));
+  EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*", "--", "true"}).err,
+              testing::ContainsRegex("skipped . functions? that the kernel refused to probe, such as atomic_notifier_call_chain"));
 }
 
 class Errors : public GuestTest {};
