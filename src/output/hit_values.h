@@ -32,7 +32,10 @@ class HitValues {
     std::optional<TypedValue> typed;
 
     std::string_view name() const { return typed ? typed->name() : field->name; }
-    bool is_in(const Event* event) const { return event != nullptr && (typed || field->is_in(event->data)); }
+    bool is_in(const Event* event) const {
+      if (event == nullptr || typed) return event != nullptr;
+      return field->is_in(event->data) && !(field->holds_user_data() && field->bytes(event->data).empty());
+    }
   };
 
   // What is worked out once for each format.

@@ -39,6 +39,7 @@ TEST_F(UserData, IsInNoRecordingThatDidNotAskForIt) {
     EXPECT_FALSE(contains(file, "hunter2") || contains(file, "/hidden"));
     EXPECT_THAT(zond({"report", "/run/data.dat"}).out, testing::ContainsRegex("write.*(count: |ret=)7"));
   }
+  EXPECT_TRUE(zond({"report", "--json", "/run/data.dat"}).rows("event").at(0)["fields"].at("__buf_val").is_null());
 }
 
 TEST_F(UserData, IsRecordedForTheEventsThatNameIt) {

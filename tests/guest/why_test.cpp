@@ -1,0 +1,51 @@
+#include "base/strings.h"
+#include "guest/support/guest_test.h"
+
+namespace zond {
+namespace {
+
+using testing::AllOf;
+using testing::AnyOf;
+using testing::Contains;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Why : public GuestTest {};
+
+TEST_F(Why, FindsWhereSixErrorsCameFrom) {
+  REQUIRES(Feature::kernel_functions, !Feature::preempt_rt);
+  const Words probes = {"syscall:mount",    "syscall:rmdir", "syscall:mkdir",
+                        "syscall:pwrite64", "syscall:bind",  "syscall:chdir"};
+  const Outcome outcome = zond(Words{"why", "--json", "--rerun", "--save", "/tmp/why.dat"} + probes +
+                               Words{"--", workload("causes"), "fail"});
+  std::map<std::string, Json> origins;
+  for (const Json& row : outcome.rows("error_origin")) {
+    EXPECT_TRUE(origins.emplace(row["errno"], row).second) << outcome;
+    EXPECT_EQ(row["certain"], kernel_has(Feature::btf)) << row;
+  }
+  ASSERT_EQ(origins.size(), 6U) << outcome;
+  EXPECT_THAT(origins["EINVAL"]["function"], StartsWith("do_move_mount"));
+  EXPECT_THAT(origins["EINVAL"]["chain"].get<Words>(), AllOf(Contains("path_mount"), Contains("__x64_sys_mount")));
+  EXPECT_EQ(origins["ENOTEMPTY"]["function"], "shmem_rmdir");
+  EXPECT_EQ(origins["ENOSPC"]["function"], "write_full");
+  // These two checks have moved between a function and its caller.
+  EXPECT_THAT(origins["EEXIST"]["function"], AnyOf("filename_create", "lookup_one_qstr_excl"));
+  EXPECT_THAT(origins["EADDRINUSE"]["function"], AnyOf("__inet_bind", "udp_lib_get_port"));
+  EXPECT_THAT(origins["ENOENT"]["function"], StartsWith("step_into"));
+  EXPECT_EQ(outcome.only("summary")["missed"], 0);
+  EXPECT_EQ(contains(outcome.err, "uncertain"), !kernel_has(Feature::btf));
+  EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
+  EXPECT_EQ(zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin")["function"],
+            origins["EINVAL"]["function"]);
+}
+
+TEST_F(Why, RunsTheCommandOnceUnlessAllowedMore) {
+  REQUIRES(!Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
+  const Outcome outcome = zond_failing(1, {"why", "syscall:rmdir", "--", "sh", "-c", "echo ran; rmdir /dev"});
+  EXPECT_EQ(outcome.out, "ran\n");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("syscall:rmdir failed with E"), HasSubstr("add --rerun")));
+}
+
+}  // namespace
+}  // namespace zond
