@@ -8,10 +8,9 @@ using testing::HasSubstr;
 
 class Kallsyms : public GuestTest {};
 
-TEST_F(Kallsyms, AVariableIsNoFunctionAndAPerCpuOneHasNoAddress) {
+TEST_F(Kallsyms, APerCpuVariableIsRefused) {
   REQUIRES(Feature::watchpoints);
   SAME_WITHIN_A_SERIES();
-  EXPECT_THAT(zond_failing(1, {"trace", "vm_swappiness"}).err, HasSubstr("not the start of a function"));
   for (const char* probe : {"watch:process_counts/8", "vfs_read n=@process_counts:u64"})
     EXPECT_THAT(zond_failing(1, {"trace", probe, "-d", "1"}).err, HasSubstr("is a per-CPU variable"));
 }

@@ -11,7 +11,11 @@ foreach(board amd64:x86_64-linux-gnu arm64:aarch64-linux-gnu armhf:arm-linux-gnu
     COMMAND ${triplet}-strip ${program} -o ${program}-stripped)
   list(APPEND programs ${program})
 endforeach()
-add_custom_target(board_programs DEPENDS ${programs})
+set(static_program ${CMAKE_BINARY_DIR}/programs/probed-armhf-static)  # for arm64, which has no 32-bit libraries
+add_custom_command(OUTPUT ${static_program} DEPENDS probed.c VERBATIM
+  COMMAND arm-linux-gnueabihf-gcc -O2 -static -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          ${CMAKE_CURRENT_SOURCE_DIR}/probed.c -o ${static_program})
+add_custom_target(board_programs DEPENDS ${programs} ${static_program})
 
 add_executable(relay relay.cpp)
 target_link_libraries(relay PRIVATE zond_wire)

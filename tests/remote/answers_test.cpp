@@ -20,11 +20,27 @@ TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
   EXPECT_EQ(zond(Words{"latency", "syscall", "--json"} + fifty_calls()).only("latency", "getppid")["hits"], 50);
 }
 
-TEST_P(RemoteAnswers, WhyFindsTheOriginOfAnError) {
+TEST_P(RemoteAnswers, WhyFindsTheOriginOfAnErrorInTwoRunsOnEachTarget) {
   ONLY_ON_HOSTS("dropbear", "it takes two captures, which are slow on the ARM guests");
-  const Outcome outcome = zond({"why", "--json", "--rerun", "syscall:mkdir", "--", "sh", "-c", "! mkdir /dev"});
+  afterwards("rm -f /opt/runs");
+  // The other target may not trace, as one guest has room for only one graph. It must be tried only once.
+  const Outcome outcome = zond({"why", "--json", "--rerun", "syscall:mkdir", "--on", "plain@dropbear", "--", "sh", "-c",
+                                "echo >>/opt/runs; ! mkdir /dev"},
+                               on(), 1);
   EXPECT_EQ(outcome.only("error_origin")["errno"], "EEXIST");
   EXPECT_EQ(outcome.only("error_origin")["function"], "filename_create");
+  EXPECT_EQ(on_target("wc -l </opt/runs"), "2");
+  const auto names_the_other = testing::ContainsRegex("plain@dropbear: sudo");
+  EXPECT_THAT(split(outcome.err, '\n'), testing::Contains(names_the_other).Times(1)) << outcome;
+}
+
+TEST_P(RemoteAnswers, LatencyNamesTheCallsOfA32BitProgram) {
+  ONLY_ON_HOSTS("arm64", "the guest tests cover x86-64");
+  upload(built("programs/probed-armhf-static"), "/opt/probed32");
+  afterwards("rm /opt/probed32");
+  const Outcome outcome = zond({"latency", "syscall", "--json", "--", "env", "/opt/probed32", "getppid", "50"});
+  EXPECT_EQ(outcome.only("latency", "getppid")["hits"], 50) << outcome;
+  EXPECT_EQ(outcome.only("latency", "execve")["hits"], 1) << outcome;
 }
 
 TEST_P(RemoteAnswers, AWatchpointWorksOrIsRefusedWhereItCouldHang) {

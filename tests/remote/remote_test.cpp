@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "base/file.h"
 #include "base/strings.h"
@@ -370,6 +371,45 @@ TEST_P(Remote, UsesSudoPastAChattyProfileAndRunsTheCommandAsTheLogin) {
       {"count", "--json", getppid_function(), "--", "sh", "-c", "id -un; pwd; /opt/probed getppid 9"}, on("sudoer"));
   EXPECT_EQ(outcome.only("count")["hits"], 10);  // One is the shell's.
   EXPECT_EQ(outcome.err, "sudoer\n/run/home/sudoer\n");
+}
+
+TEST_P(Remote, LeavesItsOwnTrafficOutBehindASudoThatLogsIt) {
+  ONLY_ON_HOSTS("openssh", "it has sudo");
+  on_target("echo 'Defaults log_output, log_input, use_pty, iolog_dir=/opt/sudo-io' >>/etc/sudoers");
+  afterwards("sed -i '/log_output/d' /etc/sudoers; rm -r /opt/sudo-io");
+  const Outcome outcome =
+      zond({"trace", "--json", "vfs_write", "--all", "--", "sh", "-c", "echo >/dev/null; sleep 1"}, on("sudoer"));
+  std::set<std::string> writers;
+  for (const Json& event : outcome.rows("event")) writers.insert(event["comm"].get<std::string>());
+  EXPECT_THAT(writers, AllOf(Contains("sh"), Not(Contains("sudo")), Not(Contains("sshd"))));
+}
+
+TEST_P(Remote, IgnoresWhatTheSshConfigMeansForLogins) {
+  ONLY_ON_HOSTS("dropbear", "no part of it depends on the server");
+  const ClosedPort taken;
+  const std::string config = scratch("login_config");
+  write_file(config,
+             "IgnoreUnknown UseKeychain\nUseKeychain yes\nStdinNull yes\nSessionType none\nRequestTTY force\n"
+             "ForkAfterAuthentication yes\nRemoteCommand true\nExitOnForwardFailure yes\nLocalForward " +
+                 taken.host() + " " + taken.host() + "\nPermitLocalCommand yes\nLocalCommand touch " + scratch("ran") +
+                 "\nInclude " + std::getenv("BOARD_SSH_CONFIG") + "\n");
+  const Words target = {"--on", host(), "--ssh-option", "-F " + config};
+  EXPECT_EQ(zond(Words{"count", "--json", getppid_function()} + getppid_command(9), target).only("count")["hits"], 9);
+  EXPECT_FALSE(file_exists(scratch("ran")));
+}
+
+TEST_P(Remote, GivesAnOldSshOnlyTheOptionsThatItKnows) {
+  ONLY_ON_HOSTS("dropbear", "no part of it depends on the server");
+  std::filesystem::create_directory(scratch("old"));
+  write_file(scratch("old/ssh"), "#!/bin/sh\ncase $* in *StdinNull* | *SessionType*) exit 255 ;; esac\nexec " +
+                                     std::string(trim(shell("command -v ssh"))) + " \"$@\"\n");
+  std::filesystem::permissions(scratch("old/ssh"), std::filesystem::perms::owner_all);
+  write_file(scratch("old/config"),
+             "RemoteCommand true\nInclude " + std::string(std::getenv("BOARD_SSH_CONFIG")) + "\n");
+  const Outcome outcome =
+      run_program(Words{"env", "PATH=" + scratch("old") + ":" + std::getenv("PATH")} +
+                  zond_words({"doctor"}, {"--on", host(), "--ssh-option", "-F " + scratch("old/config")}));
+  EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
 TEST_P(Remote, AsksForSudosPasswordOnATerminal) {

@@ -4,6 +4,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "base/text_buffer.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 namespace zond {
@@ -63,6 +64,17 @@ TEST(TextBuffer, PadsAndEscapes) {
   out.put_unsigned(7, 3, '0');
   out.put_printable("a\x1b[2J\n");
   EXPECT_EQ(out.view(), "007a\\x1b[2J\\x0a");
+}
+
+TEST(TextBuffer, PassesOnOnlyPrintableUtf8) {
+  for (const std::string before : {"", "1234567", "123456789012345"}) {
+    EXPECT_EQ(plain_text(before + "\u00e9\u20ac\U0001F600~"), before + "\u00e9\u20ac\U0001F600~");
+    EXPECT_EQ(plain_text(before + "\xc2\x9b"), before + "\\xc2\\x9b");
+    EXPECT_EQ(plain_text(before + "\x9b"), before + "\\x9b");
+    EXPECT_EQ(plain_text(before + "\x7f"), before + "\\x7f");
+    EXPECT_EQ(plain_text(before + "\xe2\x82"), before + "\\xe2\\x82");
+    EXPECT_EQ(plain_text(before + "\xc0\x9b\xed\xa0\x80"), before + "\\xc0\\x9b\\xed\\xa0\\x80");
+  }
 }
 
 }  // namespace

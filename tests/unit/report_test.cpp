@@ -143,5 +143,43 @@ TEST_F(Report, DescribesAFile) {
   }
 }
 
+TEST_F(Report, NoOutputPassesOnControlsOrInvalidUtf8) {
+  const std::string bad = "a\x1b(\xc2\x9b\xff";
+  write_file(folder.path("bad"),
+             fmt::format(" {0}-7 [000] ..... 4.000001: tracing_mark_write: B|7|{0}\n"
+                         " {0}-7 [000] ..... 4.000002: sched_wakeup: comm={0} pid=8 prio=120 target_cpu=000\n"
+                         " {0}-7 [000] ..... 4.000003: sched_switch: prev_comm={0} prev_pid=7 prev_prio=120 "
+                         "prev_state=S ==> next_comm={0} next_pid=8 next_prio=120\n",
+                         bad));
+  std::vector<std::string> commands;
+  for (const std::string verb : {"report bad", "hist sched_switch --by comm,next_comm -i bad", "latency wakeup -i bad"})
+    commands.insert(commands.end(), {verb, verb + " --csv", verb + " --json"});
+  for (const std::string format : {"chrome", "folded", "flamegraph", "html", "csv"})
+    commands.push_back("export bad -f " + format);
+  for (const std::string& command : commands) {
+    const std::string output = zond(command);
+    EXPECT_THAT(output, testing::ContainsRegex(R"(a\\+(x|u00)1b\()")) << command;
+    EXPECT_EQ(output.find_first_of("\x1b\x9b\xff"), output.npos) << command << ": " << output;
+  }
+}
+
+TEST_F(Report, AFlameGraphSaysWhatItLeavesOut) {
+  write_file(folder.path("rare"),
+             " 0)               |  common() {\n 0)   0.001 us    |    rare();\n 0) $ 9000000 us  |  }\n");
+  for (const std::string format : {"flamegraph", "html"}) {
+    const std::string output = zond("export rare -f " + format);
+    EXPECT_THAT(output, HasSubstr(">Not drawn: 1 narrow frame, with 1 ns.<"));
+    EXPECT_THAT(output, HasSubstr("zond: the flame graph leaves out 1 narrow frame"));
+    EXPECT_THAT(zond("export graph -f " + format), testing::Not(HasSubstr("narrow")));
+  }
+}
+
+TEST_F(Report, CountCallsOnlyFunctionsFunctions) {
+  EXPECT_THAT(zond("count -i events sched_switch"), testing::StartsWith("Probe "));
+  EXPECT_THAT(zond("count -i events"), testing::StartsWith("Probe "));
+  EXPECT_THAT(zond("count -i events vfs_read"), testing::StartsWith("Function "));
+  EXPECT_THAT(zond("count -i graph 'r*'"), testing::StartsWith("Function "));
+}
+
 }  // namespace
 }  // namespace zond

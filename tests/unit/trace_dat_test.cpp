@@ -280,8 +280,16 @@ TEST_F(TraceDat, KeepsAllThatACaptureKnew) {
   }
 }
 
+TEST_F(TraceDat, HasNoOptionThatTraceCmdLacksAndSurvivesItsConversion) {
+  for (const int version : {6, 7}) {
+    record_a_small_capture(path, version, true);
+    EXPECT_THAT(output_of("trace-cmd dump --options " + path), testing::Not(HasSubstr("Unknown option")));
+    expect_the_small_capture(converted("--compression none"));
+  }
+}
+
 TEST_F(TraceDat, StillReadsEachFormatThatZondHasWritten) {
-  for (const std::string name : {"version-6.dat.gz", "version-7.dat.gz", "spool-1"}) {
+  for (const std::string name : {"version-6.dat.gz", "version-7.dat.gz", "notes-in-version-option.dat.gz", "spool-1"}) {
     expect_the_small_capture(test_data("recordings/" + name));
   }
 }

@@ -74,6 +74,13 @@ test('Page.TreeFoldsAndFlameZoomsByKeyboard', () =>
     await page.getByRole('grid', { name: 'Timeline' }).waitFor();
   }));
 
+test('Page.FlameSaysWhatIsTooNarrow', () => {
+  const calls = ' 0)               |  common() {\n 0)   1.000 us    |    rare();\n 0) $ 9000000 us  |  }\n';
+  return withPage(browser, [scratchFile('rare.txt', calls)], (page) =>
+    says(page, '.flame [role=note]', /^Too narrow to draw: 1 frame, with 1.00 µs/),
+  );
+});
+
 test('Page.TraceHasFieldsStacksAndFlags', () =>
   withPage(browser, [eventTrace], async (page) => {
     await showView(page, 'trace');
