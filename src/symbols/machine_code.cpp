@@ -22,15 +22,40 @@ bool x86_can_be_probed(const ZydisDecodedInstruction& decoded) {
          decoded.mnemonic != ZYDIS_MNEMONIC_HLT && decoded.mnemonic != ZYDIS_MNEMONIC_PUSHFQ;
 }
 
-// Compilers jump through a switch's table as `jmp *table(,%rax,8)`, or as `add %rdx,%rax; jmp *%rax`.
-bool is_x86_table_jump(const ZydisDecodedInstruction& jump, ZydisMnemonic previous) {
-  constexpr int kRegisterOperand = 3;
-  if ((jump.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0) return true;
-  if (jump.raw.modrm.mod == kRegisterOperand) return previous == ZYDIS_MNEMONIC_ADD;
-  constexpr int kNoBase = 5;
-  return (jump.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 && jump.raw.sib.scale == 3 && jump.raw.modrm.mod == 0 &&
-         jump.raw.sib.base == kNoBase;
-}
+// Tells a switch's jump from a tail call. It is `jmp *table(,%rax,8)`, or goes to the sum of a table's address and
+// one of its entries: `movslq (%rdx,%rdi,4),%rax; add %rdx,%rax; jmp *%rax`.
+class X86SwitchWatch {
+ public:
+  bool is_table_jump(const ZydisDecodedInstruction& jump) const {
+    constexpr int kNoBase = 5;
+    if ((jump.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0) return true;
+    if (jump.raw.modrm.mod == kRegisterOperand) return sum_ == rm_of(jump) && (has_loaded_entry_ || has_just_added_);
+    return has_index(jump) && jump.raw.sib.scale == 3 && jump.raw.modrm.mod == 0 && jump.raw.sib.base == kNoBase;
+  }
+
+  void pass(const ZydisDecodedInstruction& decoded, Flow flow) {
+    constexpr int kAddToRm = 0x01;
+    constexpr int kAddToReg = 0x03;
+    const bool adds = decoded.mnemonic == ZYDIS_MNEMONIC_ADD;
+    has_just_added_ = adds && (decoded.opcode == kAddToRm || decoded.opcode == kAddToReg);
+    if (has_just_added_ || (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && has_index(decoded)))
+      sum_ = adds && decoded.opcode == kAddToRm ? rm_of(decoded) : decoded.raw.modrm.reg + 8 * decoded.raw.rex.R;
+    has_loaded_entry_ |= decoded.mnemonic == ZYDIS_MNEMONIC_MOVSXD && has_index(decoded) && decoded.raw.sib.scale == 2;
+    if (flow != Flow::onward) *this = {};
+  }
+
+ private:
+  static constexpr int kRegisterOperand = 3;
+
+  static int rm_of(const ZydisDecodedInstruction& decoded) { return decoded.raw.modrm.rm + 8 * decoded.raw.rex.B; }
+  static bool has_index(const ZydisDecodedInstruction& decoded) {
+    return (decoded.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0;
+  }
+
+  int sum_ = -1;  // the register that last got one
+  bool has_loaded_entry_ = false;
+  bool has_just_added_ = false;
+};
 
 // A negative offset from %rsp or %rbp, or from the two registers that are encoded like them.
 bool x86_may_use_red_zone(const ZydisDecodedInstruction& decoded) {
@@ -47,7 +72,7 @@ std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   std::vector<Instruction> all;
   ZydisDecodedInstruction decoded;
-  ZydisMnemonic previous = ZYDIS_MNEMONIC_INVALID;
+  X86SwitchWatch switches;
   while (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &decoded))) {
     Instruction one{.address = address, .length = decoded.length, .can_be_probed = x86_can_be_probed(decoded)};
     const auto& immediate = decoded.raw.imm[0];
@@ -57,9 +82,9 @@ std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
       case ZYDIS_CATEGORY_CALL: one.flow = Flow::call; break;
       case ZYDIS_CATEGORY_COND_BR: one.flow = Flow::branch; break;
       case ZYDIS_CATEGORY_UNCOND_BR:
-        one.flow = one.target != 0                        ? Flow::jump
-                   : is_x86_table_jump(decoded, previous) ? Flow::table_jump
-                                                          : Flow::indirect_jump;
+        one.flow = one.target != 0                   ? Flow::jump
+                   : switches.is_table_jump(decoded) ? Flow::table_jump
+                                                     : Flow::indirect_jump;
         if (one.flow == Flow::table_jump && decoded.raw.modrm.mod == 0) one.reference = decoded.raw.disp.value;
         if (one.target == 0 && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0)
           one.slot = one.end() + decoded.raw.disp.value;
@@ -77,8 +102,7 @@ std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
     } else if (decoded.mnemonic == ZYDIS_MNEMONIC_MOV && immediate.size >= 32) {
       one.reference = immediate.value.u;
     }
-    // `add $8,%rsp; jmp *%rax` is a tail call.
-    previous = immediate.size == 0 ? decoded.mnemonic : ZYDIS_MNEMONIC_INVALID;
+    switches.pass(decoded, one.flow);
     all.push_back(one);
     address += decoded.length;
     code.remove_prefix(decoded.length);

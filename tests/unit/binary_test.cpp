@@ -180,6 +180,15 @@ TEST_F(UserBinary, ExitsAreFoundThroughTailCalls) {
   EXPECT_FALSE(exits("fragile/tails", "near").jumps_to_itself);
 }
 
+TEST_F(UserBinary, TheJumpTablesOfHandWrittenCodeAreNoTailCalls) {
+  const FoundBinary& libc = finder_.require("libc").front();
+  for (const char* name : {"strcpy", "strncpy", "strcasecmp", "memmove"}) {
+    const std::vector<FoundFunction> functions = find_functions(*libc.binary, name);
+    for (const ElfSymbol& body : functions.at(0).bodies)
+      EXPECT_TRUE(find_exits(finder_, libc, body, {body.address}, "").can_all_be_seen()) << body.name;
+  }
+}
+
 TEST_F(UserBinary, DataAmongInstructionsIsNoExit) {
   const Exits constant = exits("fragile/tails", "constant");
   ASSERT_EQ(constant.sites.size(), 1);
