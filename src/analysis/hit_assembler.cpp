@@ -222,7 +222,8 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   const Site& site = *call.site;
   if (!call.is_wanted || site.exit_format == nullptr) return;
   if (call.jumped_over_ns) how = Unfinished::unwound;
-  if (call.entry.ts_ns < gap_end_ns_) how.reset();  // Its exit may be among what was lost.
+  if (call.entry.ts_ns < gap_end_ns_) how.reset();                     // Its exit may be among what was lost.
+  if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
 
   call.entry.data = call.bytes;
   const std::string bytes = info_.formats.without_fields(call.bytes, *site.exit_format);

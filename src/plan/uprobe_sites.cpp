@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <map>
 
 #include "base/strings.h"
@@ -26,6 +27,34 @@ std::string translate_symbol(std::string expression, const Binary& binary, uint6
   return expression.replace(start, end - start, location.fetch());
 }
 
+// A definition is split at spaces and cut at '#', and has no quoting.
+std::string path_in_definitions(const FoundBinary& found, Selection& selection) {
+  const std::string& path = found.probe_path;
+  const auto is_plain = [](char c) { return is_identifier_char(c) || contains("/.-+@~=,", {&c, 1}); };
+  if (std::all_of(path.begin(), path.end(), is_plain)) return path;
+  auto& held = selection.held_files;
+  if (!includes(held, path)) held.push_back(path);
+  return fmt::format("/proc/self/fd/{}",
+                     kFirstHeldDescriptor + (std::find(held.begin(), held.end(), path) - held.begin()));
+}
+
+void anchor_at(std::string_view place, std::vector<FetchArgument>& arguments, std::string_view program_counter) {
+  const std::string_view hex = place.substr(place.rfind(":0x") + 3);
+  const int64_t place_offset = parse_number<int64_t>(hex.substr(0, hex.find('(')), 16).value_or(0);
+  for (FetchArgument& argument : arguments) {
+    std::string& text = argument.definition;
+    const size_t start = text.find("@+");
+    if (start == text.npos || contains(text, "\"")) continue;
+    if (program_counter.empty()) {
+      throw Error("'" + argument.typed + "' cannot be read at this function's return, which is not in its own file",
+                  "read it at the entry, by a probe without %return");
+    }
+    char* end = nullptr;
+    const int64_t offset = std::strtoll(&text[start + 2], &end, 0);
+    text.replace(start, end - &text[start], fmt::format("{:+}({})", offset - place_offset, program_counter));
+  }
+}
+
 // What must be the same for the kernel, and for the analyses, to take two probes as one event.
 bool are_alike(const DynamicProbe& a, const DynamicProbe& b) {
   const auto type_of = [](const FetchArgument& argument) {
@@ -48,6 +77,19 @@ void absorb(DynamicProbe& kept, const DynamicProbe& other) {
 
 }  // namespace
 
+void anchor_variables(const FoundBinary& found, Selection& selection, size_t first) {
+  const std::string file = path_in_definitions(found, selection) + ":";
+  for (size_t i = first; i < selection.dynamic_probes.size(); ++i) {
+    DynamicProbe& probe = selection.dynamic_probes[i];
+    const auto anchor = [&](const std::string& place, std::vector<FetchArgument>& arguments) {
+      const bool is_there = !probe.at_return && place.starts_with(file);
+      anchor_at(place, arguments, is_there ? found.binary->architecture().program_counter : "");
+    };
+    anchor(probe.place, probe.arguments);
+    for (ProbePlace& place : probe.more_places) anchor(place.place, place.arguments);
+  }
+}
+
 void add_place_to(DynamicProbe& probe, const ProbePlace& place) {
   const auto is_same = [&](const ProbePlace& known) { return known.place == place.place; };
   if (place.place != probe.place && std::none_of(probe.more_places.begin(), probe.more_places.end(), is_same))
@@ -64,17 +106,7 @@ std::string uprobe_place(const FoundBinary& found, uint64_t address, Selection& 
   if (!offset) throw found.binary->elf().damaged(fmt::format("the address {:#x} is in none of its segments", address));
   if (!includes(selection.binaries, found.binary)) selection.binaries.push_back(found.binary);
   selection.probed_files.insert(found.probe_path);
-
-  // A definition is split at spaces and cut at '#', and has no quoting.
-  std::string path = found.probe_path;
-  const auto is_plain = [](char c) { return is_identifier_char(c) || contains("/.-+@~=,", {&c, 1}); };
-  if (!std::all_of(path.begin(), path.end(), is_plain)) {
-    auto& held = selection.held_files;
-    if (!includes(held, path)) held.push_back(path);
-    path = fmt::format("/proc/self/fd/{}",
-                       kFirstHeldDescriptor + (std::find(held.begin(), held.end(), path) - held.begin()));
-  }
-  return fmt::format("{}:{:#x}", path, *offset);
+  return fmt::format("{}:{:#x}", path_in_definitions(found, selection), *offset);
 }
 
 Location locate_symbol(const Binary& binary, std::string_view name, uint64_t address) {

@@ -24,6 +24,10 @@ FetchSyntax uprobe_fetch_syntax(const Probe& probe, const Binary& binary, uint64
 // A variable of the binary by its symbol, as a probe at `address` can fetch it; unknown if there is none.
 Location locate_symbol(const Binary& binary, std::string_view name, uint64_t address);
 
+// Rewrites each `@+OFFSET` in the probes from `first` on as an offset from the program counter, because most kernels
+// add that offset twice. Throws Error for a place that is not in the file, or is that of a return probe.
+void anchor_variables(const FoundBinary& found, Selection& selection, size_t first);
+
 // Unless the probe has it already.
 void add_place_to(DynamicProbe& probe, const ProbePlace& place);
 

@@ -98,8 +98,10 @@ void select_usdt(const Request& request, const Kernel& kernel, const Probe& prob
   const size_t first = selection.dynamic_probes.size();
   for (const FoundBinary& found : kernel.sources->binaries().require(kind.owner)) {
     const std::vector<UsdtSite> sites = find_usdt_sites(*found.binary, kind.name);
+    const size_t first_in_file = selection.dynamic_probes.size();
     select_each(probe, sites.size(), "site", selection,
                 [&](size_t index) { select_usdt_site(request, probe, kind, found, sites[index], selection); });
+    anchor_variables(found, selection, first_in_file);
   }
   merge_like_probes(selection, first);
 }

@@ -151,7 +151,9 @@ class UserSelector {
       throw TooManySites(fmt::format("'{}' matches more than {} places", probe_.where, kMostUserSites),
                          "narrow the pattern");
     }
+    const size_t first = selection_.dynamic_probes.size();
     add_site(request_, probe_, site, selection_);
+    anchor_variables(found_, selection_, first);
     for (const std::string& note : notes) selection_.note(note);
   }
 

@@ -28,6 +28,7 @@ struct Architecture {
 
   std::span<const std::string_view> registers;  // as the kernel's fetch syntax names them
   std::span<const uint8_t> perf_registers;      // the bit of each in perf's sample_regs_user
+  std::string_view program_counter;             // as an operand
   uint8_t perf_program_counter;
   uint8_t stack_pointer;
   uint8_t frame_pointer;

@@ -326,7 +326,9 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   merger_.deliver_until(UINT64_MAX, [this] { limit_backlog(); });
   if (printk_text_) printk_text_->deliver_until(end_ns);
   keep_texts();
-  is_ring() ? tracker_.tell_changes_until(end_ns, sink_) : sink_.on_time(end_ns);
+  if (!is_ring()) sink_.on_time(end_ns);
+  // A trigger has stopped the ring some time before, and the calls that were in progress may have returned since.
+  if (is_ring() && stopped.reason != wire::Stopped::Reason::alarm) tracker_.tell_changes_until(end_ns, sink_);
   tell_of_family(stopped.reason);
 
   if (user_stacks_ && user_stacks_->missing() > 0) {

@@ -153,7 +153,7 @@ TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
 
 TEST_F(Hist, CountsTracepointsInTheKernelAsEventsWould) {
   REQUIRES(Feature::hist_triggers);
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Words question = {"count", "--json", "--per-cpu", "syscalls:sys_enter_getppid", "syscalls:sys_*_execve"};
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "cpu=1", "thread=70"};
   const Outcome in_kernel = zond(question + command);

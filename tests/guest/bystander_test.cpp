@@ -76,7 +76,7 @@ TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
 
 TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
   REQUIRES(Feature::graph_in_instances);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   afterwards("echo 0 > max_graph_depth");
   tracefs_write("max_graph_depth", "1");
   const Outcome outcome = zond(Words{"count", "__task_pid_nr_ns"} + ten_calls());
@@ -94,7 +94,7 @@ TEST_F(Bystander, WhoLeavesInterruptsOutCostsATakeOverNone) {
 }
 
 TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto capture = start_zond({"trace", "p:ours __x64_sys_getppid"});
   shell("cd /sys/kernel/tracing; echo 1 > $(echo events/zond_*/enable); echo precious > trace_marker");
   EXPECT_THAT(capture->interrupt().err, HasSubstr("removing them would erase its recording"));
@@ -115,6 +115,7 @@ class TwoZonds : public GuestTest {
 };
 
 TEST_F(TwoZonds, CountAtOnce) {
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto first = start_zond(count());
   const auto second = start_zond(count() + Words{"__x64_sys_nanosleep", "--comm", "calls"});
   make_calls();

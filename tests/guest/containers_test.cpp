@@ -28,7 +28,7 @@ class Containers : public SourceTest {
 };
 
 TEST_F(Containers, AProcessInsideIsTracedFromOutside) {
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   Process box(contained(install() + "exec /opt/bin/boxed forever"));
   const std::string pid = pid_of_boxed();
   afterwards("kill -9 " + pid + " || true");
@@ -62,7 +62,7 @@ TEST_F(Containers, ZondInsideFollowsItsCommandAndAProcess) {
 }
 
 TEST_F(Containers, ACgroupIsFollowedWithThoseWhoJoinAndLeaveIt) {
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   shell("mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /sys/fs/cgroup/box/inner /sys/fs/cgroup/box2");
   afterwards(
       "rmdir /sys/fs/cgroup/box/inner /sys/fs/cgroup/box /sys/fs/cgroup/box2; umount /sys/fs/cgroup; rm -f /tmp/go");

@@ -51,6 +51,7 @@ TEST_F(Count, DoesNotTakeTheProbesOwnCallsForMisses) {
 }
 
 TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "hop=9", "getppid=70"};
   const Outcome outcome =
       zond(Words{"count", "--json", "--per-cpu", "__x64_sys_getppid", "__x64_sys_sched_setaffinity"} + command);
@@ -84,6 +85,7 @@ TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
 }
 
 TEST_F(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
+  SAME_WITHIN_A_SERIES();
   afterwards("rm /run/go");
   Process target(
       {workload("calls"), "wait=/run/go", "getppid=11", "thread=200", "child=3000", "name=renamed", "getppid=5"});

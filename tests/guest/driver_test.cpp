@@ -73,6 +73,7 @@ TEST_F(Driver, PrintkAndMarksAreCommentsInsideAGraph) {
 }
 
 TEST_F(Driver, PrintkIsNotTakenFromSomeoneElsesRecording) {
+  SAME_WITHIN_A_SERIES();
   load();
   afterwards("echo > set_event");
   shell(
@@ -95,6 +96,7 @@ class Marks : public GuestTest {
 };
 
 TEST_F(Marks, OfTheHeaderStartStopAndAnnotateTheCommand) {
+  SAME_WITHIN_A_SERIES();
   expect_the_marks_of(
       zond({"trace", "--json", "--paused", "--user", "nobody", "__x64_sys_getppid", "--", workload("marks")}));
 }
@@ -111,6 +113,7 @@ TEST_F(Marks, OfTheHeaderReachACaptureThatDidNotStartTheProgram) {
 }
 
 TEST_F(Marks, OfAnUnchangedProgramReachTheCaptureUnderEitherMountPoint) {
+  SAME_WITHIN_A_SERIES();
   const std::string calls = workload("calls");
   const Outcome outcome =
       zond({"trace", "--json", "__x64_sys_sched_setaffinity", "--", "sh", "-ec",

@@ -59,7 +59,7 @@ TEST_F(FlightRecorder, StopsAtASlowCall) {
 
 TEST_F(FlightRecorder, StopsAtASystemCallsArgumentAndResultTogether) {
   REQUIRES(Feature::hist_triggers);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   zond(ring() + Words{"--until", "syscall:close if fd < 100 && ret < 0", "--", workload("calls"), "close=0", "hop=1",
                       "close=4242", "hop=2", "close=99", "hop=7"});
   EXPECT_EQ(hops_in(saved()), 3U);
@@ -140,7 +140,7 @@ TEST_F(FlightRecorder, OutlastsAFullDisk) {
 
 TEST_F(FlightRecorder, StopsAtTheResultOfAProgramsTailCall) {
   REQUIRES(Feature::uprobes, Feature::hist_triggers);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   // Other calls of `twice` have given 2 before, by the same return instruction.
   const std::string app = built("programs/fragile/tails");
   zond({"record", app + ":twice", "--ring", "16K", "--until", app + ":near $retval if ret == 2", "-o", "/run/crash.dat",
@@ -151,7 +151,7 @@ TEST_F(FlightRecorder, StopsAtTheResultOfAProgramsTailCall) {
 class Cost : public GuestTest {};
 
 TEST_F(Cost, IsMeasuredForEachKindOfProbe) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   std::map<std::string, Json> costs;
   for (const Json& row : zond({"doctor", "--overhead", "--json"}).rows("overhead")) costs[row["kind"]] = row;
   EXPECT_EQ(costs.size(), 9U);
@@ -160,7 +160,7 @@ TEST_F(Cost, IsMeasuredForEachKindOfProbe) {
 }
 
 TEST_F(Cost, AFloodIsStoppedOnTheTargetEvenWhileZondIsSuspended) {
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const auto capture = start_zond({"count", "--json", "--engine", "probes", "--max-rate", "2000", "__x64_sys_getppid",
                                    "__x64_sys_sched_setaffinity"});
   run_program({workload("calls"), "hop=20", "sleep=300"});

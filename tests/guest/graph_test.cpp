@@ -18,6 +18,7 @@ std::vector<std::string> names_of(const std::vector<Json>& rows) {
 }
 
 TEST_F(Graph, GivesEachTasksCallsAsWholeTrees) {
+  DIFFERS_ONLY_BY(Feature::graph_in_instances, Feature::graph_return_values);
   const Outcome outcome = zond({"graph", "--json", "--off-cpu", "icmp_echo", "__x64_sys_nanosleep", "--", "sh", "-c",
                                 workload("calls") + " sleepers=3 & ping -qc4 -i0.02 127.0.0.1; wait"});
   const std::vector<Json> calls = outcome.rows("call");

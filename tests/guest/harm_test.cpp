@@ -70,6 +70,7 @@ class FragilePrograms : public SourceTest {
 
 TEST_F(FragilePrograms, DoTheSameAloneTracedAndAsBystanders) {
   REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   run_program(script());
   expect_unharmed("alone");
 
@@ -106,7 +107,7 @@ TEST_F(FragilePrograms, DoTheSameAloneTracedAndAsBystanders) {
 
 TEST_F(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const std::string app = path("tails") + ":";
   const Outcome outcome = zond({"trace", "--json", app + "near value $retval", app + "in_library value $retval",
                                 app + "length text $retval", app + "by_pointer value $retval",
@@ -126,6 +127,7 @@ TEST_F(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
 
 TEST_F(FragilePrograms, ShowTheCallsThatNeverReturn) {
   REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   afterwards("rm -f /tmp/calls.dat");
   const std::string app = path("unfinished") + ":";
   const auto tracer = std::make_unique<Process>(
@@ -148,7 +150,7 @@ TEST_F(FragilePrograms, ShowTheCallsThatNeverReturn) {
 
 TEST_F(FragilePrograms, TellUnwoundCallsFromThoseThatExitedOrSwitchedStacks) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond(Words{"trace", "--json", path("jumps") + ":attempt item $retval", path("jumps") + ":quit status $retval",
                  path("coroutines") + ":yield self if duration > 0", path("contexts") + ":pause_for task $retval",

@@ -101,7 +101,7 @@ TEST_F(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
 }
 
 TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond({"trace", "--json", "syscall:read $arg3 first=$arg1:s32 fd if arg3 == 77",
             "syscall:openat dir=$arg1 path=+0($arg2):ustring if ret < 0", "--", program("sample-O2"), "syscalls"});
@@ -113,7 +113,7 @@ TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
 }
 
 TEST_F(Syscalls, AreCountedByGlob) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Outcome outcome = zond({"count", "--json", "syscall:*", "--", program("sample-O2"), "syscalls"});
   EXPECT_EQ(outcome.only("count", "syscall:getppid")["hits"], 11);
   EXPECT_EQ(outcome.only("count", "syscall:memfd_create")["hits"], 1);

@@ -13,7 +13,7 @@ using testing::StartsWith;
 class Functions : public GuestTest {};
 
 TEST_F(Functions, MatchTheirClonesButNotTheirColdParts) {
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const std::string clone = "finish_task_switch.isra.0";
   if (!contains(read_file("/proc/kallsyms"), clone)) GTEST_SKIP() << "this kernel's compiler made no " << clone;
   const Outcome outcome =
@@ -24,7 +24,7 @@ TEST_F(Functions, MatchTheirClonesButNotTheirColdParts) {
 
 TEST_F(Functions, AreListedAsOneWouldTypeThem) {
   REQUIRES(Feature::stock_modules);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const std::string listed = zond({"list", "icmp_*", "ovl_open*:mod:overlay", "__x64_sys_getpp*"}).out;
   EXPECT_THAT(split(listed, '\n'), testing::IsSupersetOf({"icmp_rcv", "ovl_open", "__x64_sys_getppid"}));
   EXPECT_THAT(listed, Not(HasSubstr(".cold")));
@@ -48,7 +48,7 @@ TEST_F(Functions, ThatShareANameAreAllProbed) {
 }
 
 TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   // Only trying shows whether the kernel was built to allow it.
   tolerate_warning("Could not probe notrace function ring_buffer_write");
   EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
@@ -56,12 +56,14 @@ TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
   EXPECT_THAT(zond_failing(1, {"trace", "ring_buffer_write $arg1"}).err, HasSubstr("notrace"));
   EXPECT_THAT(zond_failing(1, {"trace", "atomic_notifier_call_chain $arg1"}).err, HasSubstr("blacklisted"));
   EXPECT_THAT(zond({"count", "--engine", "probes", "atomic_notifier_c*", "--", "true"}).err,
-              testing::ContainsRegex("skipped . functions? that the kernel refused to probe, such as atomic_notifier_call_chain"));
+              testing::ContainsRegex(
+                  "skipped . functions? that the kernel refused to probe, such as atomic_notifier_call_chain"));
 }
 
 class Errors : public GuestTest {};
 
 TEST_F(Errors, PointAtWhatTheUserTyped) {
+  SAME_WITHIN_A_SERIES();
   EXPECT_THAT(zond_failing(1, {"trace", "vfs_read a=%di b=+8(%nope):u32"}).err,
               HasSubstr("Invalid register name\n"
                         "  vfs_read a=%di b=+8(%nope):u32\n"
@@ -108,7 +110,7 @@ TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
 
 TEST_F(Restrictions, TracefsIsFoundWhereverItIsOrMountedPrivately) {
   REQUIRES(Feature::debugfs);
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   for (const std::string mounting : {"true", "mount -t debugfs none /sys/kernel/debug", "mount -t tracefs none /mnt"}) {
     const std::string printed = shell(
         "unshare -m bash -ec 'umount /sys/kernel/tracing; " + mounting + "; before=$(</proc/mounts);" + built("zond") +

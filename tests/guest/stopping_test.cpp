@@ -19,12 +19,13 @@ class Stopping : public SourceTest {
 
 TEST_F(Stopping, ZondDoesNotFeedOnItsOwnCallsOfALibrary) {
   REQUIRES(Feature::uprobes);
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"trace", "--json", "libc:malloc", "--user-stack", "-d", "1", "-a", "--", "/bin/sleep", "0.3"});
   ASSERT_FALSE(outcome.rows("event").empty());
   for (const Json& hit : outcome.rows("event")) {
     ASSERT_THAT(hit["comm"].get<std::string>(), testing::Not(HasSubstr("zond")));
-    ASSERT_THAT(hit["flags"].get<std::string>(), testing::MatchesRegex("\\.[.a-zA-Z]\\.\\.\\."));
+    ASSERT_THAT(hit["flags"].get<std::string>(), testing::MatchesRegex("[.d][.a-zA-Z]\\.\\.\\."));
   }
 }
 

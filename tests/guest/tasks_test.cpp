@@ -10,6 +10,7 @@ using testing::HasSubstr;
 class Tasks : public SourceTest {};
 
 TEST_F(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
+  SAME_WITHIN_A_SERIES();
   std::map<std::string, int> calls;
   for (const Json& hit :
        zond({"trace", "--json", "syscall:getppid", "--", program("fragile/thread-names")}).rows("event"))
@@ -18,6 +19,7 @@ TEST_F(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
 }
 
 TEST_F(Tasks, ReturnFromAnExecOfASecondThread) {
+  SAME_WITHIN_A_SERIES();
   afterwards("rm -f /tmp/exec.dat");
   const Outcome live =
       zond({"trace", "--json", "syscall:execve", "--save", "/tmp/exec.dat", "--", program("fragile/thread-exec")});
@@ -30,6 +32,7 @@ TEST_F(Tasks, ReturnFromAnExecOfASecondThread) {
 }
 
 TEST_F(Tasks, InTheBackgroundAreFollowedUntilTheyEndOrTheTimeIsUp) {
+  SAME_ON_ALL_KERNELS();
   const Outcome followed = zond({"count", "--json", "syscall:getppid", "-d", "10m", "--", program("fragile/daemon")});
   EXPECT_EQ(followed.only("count")["hits"], 20);
   EXPECT_THAT(followed.err, testing::Not(HasSubstr("still run")));
@@ -58,6 +61,16 @@ TEST_F(Tasks, ThatHangInTheKernelAreFoundByTheirAge) {
   EXPECT_TRUE(hit["duration_ns"].is_null());
   EXPECT_THAT(hit["open_ns"].get<double>(), testing::AllOf(testing::Gt(500e6), testing::Lt(4e9)));
   EXPECT_THAT(hit["stack"].dump(), HasSubstr("do_syscall_64"));
+}
+
+TEST_F(Tasks, ThatHangOrExitHaveUnfinishedCallsInAGraph) {
+  REQUIRES(Feature::kernel_functions, Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
+  const Outcome graph = zond({"graph", "--json", "--depth", "1", "__x64_sys_nanosleep if duration > 500ms", "do_exit",
+                              "-d", "3", "--", "sh", "-c", "/bin/true; exec " + workload("calls") + " sleep=100000"});
+  EXPECT_EQ(graph.only("call", "do_exit")["unfinished"], "exited");
+  EXPECT_EQ(graph.only("call", "__x64_sys_nanosleep")["unfinished"], "running");
+  EXPECT_GT(graph.only("call", "__x64_sys_nanosleep")["open_ns"], 500e6);
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ TEST_F(Trace, PrintsFunctionsWithTheirCallersWhileItRuns) {
 }
 
 TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
+  SAME_WITHIN_A_SERIES();
   const Words probes = {"trace", "p:icmp_out_p icmp_out_count", "r:icmp_out_r icmp_out_count", "--stack"};
   const Words ping = {"-a", "--", "ping", "-qc2", "-i0.02", "127.0.0.1"};
   const Outcome json = zond(probes + Words{"--json"} + ping);
@@ -62,6 +63,7 @@ TEST_F(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
 }
 
 TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"trace", "--json", "--returns", "__x64_sys_close", "__x64_sys_sched_setaffinity",
                                 "icmp_out_count", "--", workload("calls"), "hop=20", "close=4242"});
   const std::vector<Json> hops = outcome.rows("event", "__x64_sys_sched_setaffinity");
@@ -80,6 +82,7 @@ TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
 
 // A system call's first argument is `di`, 112 bytes into its pt_regs.
 TEST_F(Trace, FetchesValuesAndTestsConditions) {
+  SAME_WITHIN_A_SERIES();
   const Outcome outcome =
       zond({"trace", "--json", "__x64_sys_close fd=+112($arg1):s32 who=$comm $retval",
             "p:kernel_tests __x64_sys_close fd=+112(%di):u32 if fd & 1", "__x64_sys_nanosleep if duration > 1s",
@@ -95,7 +98,7 @@ TEST_F(Trace, FetchesValuesAndTestsConditions) {
 }
 
 TEST_F(Trace, ProbesAnOffsetAndAReturn) {
-  SAME_WITHIN_A_SERIES();
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   // A function begins with the 5-byte hook, which the kernel may have put after 4 bytes of ENDBR.
   const std::string entry = zond({"trace", "p:entry __x64_sys_nanosleep", "--", workload("calls"), "sleep=1"}).out;
   const std::string offset = contains(entry, "+0x4/") ? "+0x9" : "+0x5";
@@ -107,6 +110,7 @@ TEST_F(Trace, ProbesAnOffsetAndAReturn) {
 }
 
 TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
+  SAME_WITHIN_A_SERIES();
   for (const char* probe : {"__x64_sys_getppid", "p:mine __x64_sys_getppid"}) {
     const Outcome outcome =
         zond({"trace", "--json", "-b", "8K", probe, "--", workload("calls"), "getppid=30000", "child=30000"});

@@ -51,6 +51,7 @@ TEST_F(Undo, WhenTheReaderGoes) {
 }
 
 TEST_F(Undo, WhenZondIsKilled) {
+  SAME_WITHIN_A_SERIES();
   const auto capture = start_zond(busy_capture());
   const pid_t agent = agent_of(*capture);
   ASSERT_NE(changes(), "");
@@ -59,6 +60,7 @@ TEST_F(Undo, WhenZondIsKilled) {
 }
 
 TEST_F(Undo, WhenTheAgentIsKilled) {
+  DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const auto capture = start_zond(busy_capture());
   ::kill(agent_of(*capture), SIGKILL);
   const Outcome outcome = capture->finish();

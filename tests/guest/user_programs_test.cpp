@@ -11,7 +11,7 @@ class UserStack : public SourceTest {};
 
 TEST_F(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   for (const std::string name : {"sample-O0", "sample-O2", "sample-split"}) {
     SCOPED_TRACE(name);
     const std::string app = program(name) + ":";
@@ -44,7 +44,7 @@ TEST_F(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
 // A return probe would turn each of the program's two exceptions into an abort.
 TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   for (const std::string name : {"server-O0", "server-O2"}) {
     SCOPED_TRACE(name);
     const std::string app = program(name) + ":";
@@ -77,7 +77,7 @@ TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
 
 TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const std::string bare = program("gopher-bare") + ":main.";
   const Outcome counts = zond({"count", "--json", bare + "descend", bare + "finish", "--", program("gopher-bare")});
   EXPECT_EQ(counts.only("count", bare + "descend")["hits"], 400);
@@ -100,7 +100,7 @@ TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
 
 TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond({"count", "--json", "libc:strlen $retval if ret == 41", "libc:realpath", "libc:realpath@GLIBC_2.2.5",
             "libc:*open", "libc:_setjmp", "libc:read len=%dx if len == 0x400", "--", program("sample-O2"), "libc"});
@@ -115,7 +115,7 @@ TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
 
 TEST_F(UserPrograms, AreFoundThroughARunningProcessEvenWhenDeletedOrOddlyNamed) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   afterwards("rm -rf '/tmp/odd #name'");
   shell("mkdir '/tmp/odd #name'; cp " + program("sample-O2") + " '/tmp/odd #name/gone'; cp " + program("sample-O0") +
         " '/tmp/odd #name/app'");
@@ -167,7 +167,7 @@ TEST_F(Usdt, FiresAtEverySiteWithTheRightValuesInLaterProcesses) {
 
 TEST_F(Usdt, OfPython) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       run_program({"env", "PATH=/usr/bin", built("zond"), "trace", "--json", "usdt:python3:gc__start if arg1 == 1",
                    "usdt:python3:import__find__load__start module=arg1:string", "--", "python3", "-SI", "-c",
@@ -195,7 +195,7 @@ TEST_F(UserStack, StartsAtTheProbedFunctionAndReachesMain) {
 // With so small a buffer many samples are lost.
 TEST_F(UserStack, IsNeverThatOfAnotherHit) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   const std::string numbered = program("sample-O2") + ":numbered";
   const Outcome outcome = zond({"trace", "--json", "--user-stack", "-b", "256K", numbered + " number",
                                 "syscall:getpgid number=pid", "--", program("sample-O2"), "stacks"});
@@ -216,7 +216,7 @@ TEST_F(UserStack, IsNeverThatOfAnotherHit) {
 
 TEST_F(UserStack, OfARunningProcessIsKeptInARecording) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  SAME_ON_ALL_KERNELS();
   afterwards("rm -f /tmp/app /tmp/stacks.dat");
   shell("cp " + program("sample-O2") + " /tmp/app");
   {

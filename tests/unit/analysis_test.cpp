@@ -153,6 +153,61 @@ TEST_F(Analysis, TestsAConditionOnEntryExitAndDurationTogether) {
   EXPECT_THROW(HitAssembler(info, {}, writer), UsageError);
 }
 
+TEST_F(Analysis, FindsACallThatHasNotReturnedByItsAge) {
+  probe_pair("duration > 2us");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  call(hits, 1000, 1);
+  tid = 2;
+  call(hits, 2000, 2);
+  hits.on_task_change({TaskChange::Kind::exit, 5000, 2, 2});
+  tid = 1;
+  call(hits, 8000, 3);
+  hits.on_time(9000);
+  hits.on_end();
+  EXPECT_THAT(texts(),
+              testing::ElementsAre(testing::EndsWith("f: n=2 ret=? duration=? unfinished=exited open=3.000us"),
+                                   testing::EndsWith("f: n=1 ret=? duration=? unfinished=running open=8.000us")));
+}
+
+TEST_F(Analysis, TakesNoCallForUnfinishedWhoseExitMayBeLost) {
+  probe_pair("");
+  HitWriter writer(output, info);
+  HitAssembler hits(info, {}, writer);
+  call(hits, 1000, 1);
+  hits.on_loss({.from_ns = 1000, .until_ns = 5000});
+  hits.on_end();
+  EXPECT_THAT(texts().back(), testing::EndsWith("f: n=1 ret=? duration=?"));
+}
+
+TEST_F(Analysis, PairsAProgramsCallsByFrameAndReturnAddress) {
+  add_format("ours", "begins", {"__probe_ip", "n", kCallKeyField, kReturnAddressField});
+  add_format("ours", "ends", {"__probe_ip", "ret", kCallKeyField, kReturnAddressField});
+  probe_pair("");
+  for (ProbeEvent& probe : info.probes) {
+    const bool is_entry = probe.role == ProbeEvent::Role::entry;
+    probe.event = is_entry ? "begins" : "ends";
+    probe.pairing = ProbeEvent::Pairing::by_frame;
+  }
+  info.tasks.set(1, {.name = "one", .process = 1});
+  info.tasks.set(2, {.name = "two", .process = 1});
+  struct Sink : HitSink {
+    void on_hit(const Hit& hit) override {
+      if (hit.phase == Hit::Phase::exit) durations.push_back(hit.duration_ns);
+    }
+    std::vector<std::optional<uint64_t>> durations;
+  } sink;
+  HitAssembler hits(info, {}, sink);
+  send(hits, 6, 100, {kF, 1, 0x8000, 0x11});
+  send(hits, 6, 200, {kF, 2, 0x9000, 0x22});
+  send(hits, 7, 300, {kG, 0, 0x8000, 0x33});  // of another function's call
+  tid = 2;
+  send(hits, 7, 400, {kG, 0, 0x8000, 0x11});  // on another thread, and before the later call's
+  send(hits, 6, 500, {kF, 3, 0x9000, 0x22});  // The frame is used again.
+  send(hits, 7, 900, {kG, 0, 0x9000, 0x22});
+  EXPECT_THAT(sink.durations, testing::ElementsAre(300, std::nullopt, 400));
+}
+
 TEST_F(Analysis, GivesAStackToItsOwnHitWhenAnInterruptComesBetween) {
   HitWriter writer(output, info);
   StackJoiner joiner(info, writer);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "target/backlog_limit.h"
 #include "target/page_merger.h"
 #include "unit/support/made_up_trace.h"
 #include "wire/messages.h"
@@ -45,6 +46,31 @@ TEST(PageMerger, DeliversInTimeOrderAndMarksAGapWhereItBegins) {
   merger.deliver_until(UINT64_MAX);
   EXPECT_EQ(sink.seen, "1 2 3 (7 lost until 8) 4 6 7 8 9 10 ");
   EXPECT_EQ(merger.undecodable(), 0U);
+}
+
+TEST(BacklogLimit, IsSpentByWorkAndNotByOneLongWait) {
+  BacklogLimit limit;
+  limit.advance(100 * kSecond);
+  limit.start(100 * kSecond);
+  limit.advance(400 * kSecond);
+  EXPECT_FALSE(limit.is_half_spent());
+  for (uint64_t tenths = 1; tenths < 30; ++tenths) limit.advance(400 * kSecond + tenths * 100 * kMillisecond);
+  EXPECT_TRUE(limit.is_half_spent());
+  EXPECT_FALSE(limit.is_spent());
+  limit.advance(403 * kSecond);
+  EXPECT_TRUE(limit.is_spent());
+}
+
+TEST(FormatTable, GivesAUprobeItsTrueContext) {
+  const MadeUpTrace trace;
+  Event event;
+  for (const auto& [recorded, meant] : {std::pair<uint8_t, uint8_t>{0xff, 0}, {0x1f, event_flag::kPreemptResched}}) {
+    std::string record;
+    wire::Encoder{record}(uint16_t{300}, recorded, uint8_t{0xff}, int32_t{7}, uint32_t{0});
+    ASSERT_TRUE(trace.info.formats.decode(record, event));
+    EXPECT_EQ(event.flags, meant);
+    EXPECT_EQ(event.preempt_count, 0);
+  }
 }
 
 TEST(PageMerger, CountsAPageThatIsCutShort) {
