@@ -142,6 +142,18 @@ TEST_P(Remote, PairsRecursiveCallsWithTheirResults) {
   for (const Json& call : calls) EXPECT_EQ(call["fields"]["ret"], call["fields"]["depth"]) << outcome;
 }
 
+TEST_P(Remote, FollowsATailCallIntoALibraryUnlessThatIsThumbCode) {
+  ONLY_ON_HOSTS("arm64 armhf", "the guest tests cover x86-64");
+  const Outcome outcome = zond({"trace", "--json", "/opt/probed:length $retval", "--", "/opt/probed", "calls"});
+  const Json result = outcome.only("event")["fields"]["ret"];
+  if (board() == "arm64") {
+    EXPECT_EQ(result, 7) << outcome;
+  } else {
+    EXPECT_EQ(result, nullptr) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr("counted, but not timed"));
+  }
+}
+
 TEST_P(Remote, RefusesThumbCode) {
   ONLY_ON_HOSTS("armhf", "only it has any");
   EXPECT_THAT(zond({"count", "/opt/probed:usual", "--", "/opt/probed", "calls"}, on(), 1).err, HasSubstr("Thumb code"));
@@ -262,6 +274,24 @@ TEST_P(Remote, SweepsUpAfterAKilledAgent) {
   const auto process = start_ticking(on());
   on_target("kill -9 $(pidof zond-agent probed)");
   EXPECT_THAT(process->finish().err, HasSubstr("zond-agent on root@openssh ended unexpectedly"));
+}
+
+TEST_P(Remote, SavesARingWhoseAgentIsKilledAndSaysWhenItIsGoneWithTheLink) {
+  ONLY_ON_HOSTS("openssh", "no part of it depends on the board");
+  const Words record = zond_words({"record", getppid_function(), "--ring", "1M", "-o", scratch("ring.dat")}, on());
+  Process orphaned(record);
+  orphaned.wait_for("saves it now");
+  on_target("/opt/probed getppid 25; kill -9 $(pidof zond-agent)");
+  EXPECT_THAT(orphaned.finish().err, HasSubstr("another agent has stopped the ring, and it is saved"));
+  const Words count = {"count", "--json", "--comm", "probed", "-i", scratch("ring.dat")};
+  EXPECT_EQ(zond(count, {}).only("count")["hits"], 25);
+
+  Process cut_off(record);
+  cut_off.wait_for("saves it now");
+  ::kill(children_of(cut_off.pid()).at(0), SIGKILL);
+  EXPECT_THAT(cut_off.finish().err, HasSubstr("the ring is gone, and nothing of it was saved"));
+  wait_until("the target to undo", [&] { return is_as_before(); });
+  EXPECT_EQ(zond(count, {}).only("count")["hits"], 25);
 }
 
 TEST_P(Remote, LeavesItsOwnTrafficOutAndEndsAtCtrlC) {
