@@ -19,6 +19,11 @@ bool is_surely_void(std::string_view name) {
          name == "kmem_cache_free";
 }
 
+// Newer kernels let the graph see what a probe does inside the probed call.
+bool is_probe_handler(std::string_view name) {
+  return name.ends_with("_handler") && (contains(name, "kprobe") || contains(name, "kretprobe"));
+}
+
 }  // namespace
 
 ErrorOrigins::ErrorOrigins(const TraceInfo& info, CanFail can_fail)
@@ -37,7 +42,8 @@ const ErrorOrigins::Function* ErrorOrigins::function_at(uint64_t address) {
   const auto [function, is_new] = functions_.try_emplace(name);
   if (is_new) {
     const KernelSymbol* symbol = info_.symbols.find(address);
-    function->second = {name, can_fail_(name, symbol != nullptr ? symbol->module : ""), probed_.contains(name)};
+    function->second = {name, can_fail_(name, symbol != nullptr ? symbol->module : ""), probed_.contains(name),
+                        is_probe_handler(name)};
     if (!function->second.can_fail && is_surely_void(name)) function->second.can_fail = false;
   }
   return known = &function->second;
@@ -95,7 +101,8 @@ void ErrorOrigins::enter(const Event& event, Task& task) {
               .changes_at_entry = task.result_changes};
   if (root == nullptr) {
     const Frame& caller = task.frames.back();
-    frame.is_aside = caller.is_aside || caller.has_exited || caller.result || frame.context != caller.context;
+    frame.is_aside = caller.is_aside || caller.has_exited || caller.result || frame.context != caller.context ||
+                     frame.function->is_probe_handler;
     frame.can_carry = caller.can_carry && !frame.is_aside && frame.function->can_fail != false;
     if (frame.can_carry) task.suspects.emplace(frame.function, task.frames.size());
   }

@@ -57,6 +57,7 @@ class ErrorOrigins : public EventSink {
     std::string name;
     std::optional<bool> can_fail;
     bool has_probe = false;
+    bool is_probe_handler = false;
   };
 
   // An error that came out of a callee, and the functions that passed it on, innermost first.
@@ -70,7 +71,7 @@ class ErrorOrigins : public EventSink {
     const Function* function = nullptr;
     const Site* root = nullptr;
     uint8_t context = 0;
-    bool is_aside = false;    // in an interrupt, which has nothing to do with the call below it
+    bool is_aside = false;    // in an interrupt or a probe, which has nothing to do with the call below it
     bool can_carry = false;   // an error from here could reach the root
     bool has_exited = false;  // and waits for its return probe
     bool has_callees = false;
