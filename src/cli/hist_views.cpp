@@ -1,5 +1,7 @@
 #include "cli/hist_views.h"
 
+#include <bit>
+
 #include "analysis/hit_assembler.h"
 #include "analysis/hit_keys.h"
 #include "analysis/stack_joiner.h"
@@ -219,7 +221,9 @@ class KernelHistView : public View, private EventSink {
       }
     }
     const bool is_signed = !histogram.value_event.empty() && value_of(spec_.of, histogram.value_event).is_signed();
-    const uint64_t bucket = spec_.of.empty() ? 0 : entry.numbers.back();
+    uint64_t bucket = spec_.of.empty() ? 0 : entry.numbers.back();
+    // Those without a logarithm come as 0 or as their top bit.
+    if (spec_.step == 0 && !entry.has_exponent) bucket = std::bit_width(bucket);
     display_.add([&](HistogramTable& table) { table.add_bucket(key, bucket, is_signed, entry.hits, entry.sum); });
   }
 

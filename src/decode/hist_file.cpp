@@ -23,6 +23,7 @@ class HistEntryParser {
       if (is_text[i]) {
         entry.texts.push_back(take_text(i + 1 < is_text.size() ? ", " : " } hitcount:"));
       } else {
+        entry.has_exponent = take_prefix(rest_, "~ 2^");
         entry.numbers.push_back(take_number());
       }
     }
@@ -55,7 +56,6 @@ class HistEntryParser {
 
   uint64_t take_number() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of("~ "), rest_.size()));
-    take_prefix(rest_, "2^");
     const bool is_negative = take_prefix(rest_, "-");
     const size_t length = std::min(rest_.find_first_not_of("0123456789"), rest_.size());
     const auto number = parse_number(rest_.substr(0, length));
@@ -67,22 +67,42 @@ class HistEntryParser {
   std::string_view& rest_;
 };
 
+[[noreturn]] void fail_for_lack_of_table() {
+  throw Error("the kernel's histogram is gone", "someone has removed zond's trigger");
+}
+
+void skip_comments(std::string_view& text) {
+  while (text.starts_with('#') || text.starts_with('\n')) take_until(text, '\n');
+}
+
+uint64_t take_total(std::string_view& text, std::string_view label) {
+  const auto total = parse_number(value_after(take_until(text, '\n'), label));
+  if (!total) fail_to_read_hist();
+  return *total;
+}
+
 }  // namespace
 
 uint64_t HistFile::dropped_in(std::string_view text) {
   const size_t totals = text.rfind("\nTotals:\n");
   const auto dropped =
       totals == text.npos ? std::nullopt : parse_number(value_after(text.substr(totals), "    Dropped:"));
-  if (!dropped) throw Error("the kernel's histogram is gone", "someone has removed zond's trigger");
+  if (!dropped) fail_for_lack_of_table();
   return *dropped;
 }
 
 HistFile HistFile::parse(std::string_view text, const std::vector<bool>& is_text) {
-  HistFile file{.dropped = dropped_in(text)};
-  while (text.starts_with('#') || text.starts_with('\n')) take_until(text, '\n');
-  while (text.starts_with("{ ")) file.entries.push_back(HistEntryParser(text).parse(is_text));
-  const std::string_view count = value_after(text, "    Entries:");
-  if (!trim(text).starts_with("Totals:") || parse_number(count) != file.entries.size()) fail_to_read_hist();
+  if (!contains(text, "\nTotals:\n")) fail_for_lack_of_table();
+  HistFile file;
+  for (skip_comments(text); !text.empty(); skip_comments(text)) {
+    const size_t earlier_entries = file.entries.size();
+    while (text.starts_with("{ ")) file.entries.push_back(HistEntryParser(text).parse(is_text));
+    skip_comments(text);
+    if (!take_prefix(text, "Totals:\n")) fail_to_read_hist();
+    take_total(text, "    Hits:");
+    if (take_total(text, "    Entries:") != file.entries.size() - earlier_entries) fail_to_read_hist();
+    file.dropped += take_total(text, "    Dropped:");
+  }
   return file;
 }
 

@@ -23,7 +23,26 @@ struct Trigger {
   std::string event;  // "SYSTEM/NAME"
   std::string text;
   std::string filter;
+  bool has_table = false;  // else it feeds one that has
 };
+
+// Some of the values of --of, and the key that puts them in buckets.
+struct ValueRange {
+  std::string column;
+  std::string filter;
+};
+
+// The kernel's logarithm is undefined for 0, and for what is negative or over 2^63. It gives a wrong bucket, and a
+// warning if the kernel has UBSAN. Those values get a table of their own, which has two buckets.
+std::vector<ValueRange> logarithmic_ranges(const KernelField& field) {
+  constexpr uint64_t kTopBit = uint64_t{1} << 63;
+  const bool is_huge_possible = field.type == "u64";
+  return {
+      {field.name + ".log2",
+       fmt::format("{} > 0", field.name) + (is_huge_possible ? fmt::format(" && {} <= {}", field.name, kTopBit) : "")},
+      {fmt::format("{}.buckets={}", field.name, kTopBit),
+       fmt::format("{} <= 0", field.name) + (is_huge_possible ? fmt::format(" || {} > {}", field.name, kTopBit) : "")}};
+}
 
 // Makes the triggers for one probe. Throws KernelCannot.
 class TriggerBuilder {
@@ -37,16 +56,11 @@ class TriggerBuilder {
     choose_sides();
     for (const std::string& name : spec.keys) histogram.keys.push_back(key_for(name));
     if (columns_.empty() && spec.of.empty()) number_column("common_cpu");
-    const std::string value = spec.of.empty() ? "" : add_value();
-    if (columns_.size() > 3) throw KernelCannot{"the kernel's tables have three keys at most, and --of takes one"};
-
-    const std::string table = fmt::format("hist:keys={}{}:size={}", join(columns_, ","),
-                                          value.empty() ? "" : ":vals=" + value, spec.most_cells);
-    if (only_side_ != nullptr) {
-      triggers.push_back({only_side_->path(), table, filter_of(*only_side_)});
-    } else {
-      add_pair_triggers(table);
-    }
+    const std::optional<KernelField> value = spec.of.empty() ? std::nullopt : std::optional(add_value());
+    if (histogram.is_text.size() > 3)
+      throw KernelCannot{"the kernel's tables have three keys at most, and --of takes one"};
+    if (only_side_ == nullptr) add_pair_triggers();
+    add_tables(value);
   }
 
  private:
@@ -122,11 +136,12 @@ class TriggerBuilder {
     }
   }
 
-  std::string add_value() {
+  KernelField add_value() {
     if (!contains(planning_.kernel.machine, "64")) throw KernelCannot{"a 32-bit kernel cuts values to 32 bits"};
-    std::string name = "ns";
+    KernelField value{"ns", "u64"};
     if (const EventSide* side = side_with(spec_.of)) {
-      name = carry(*side, side->field(spec_.of, true));
+      value = side->field(spec_.of, true);
+      value.name = carry(*side, value);
       histogram.value_event = side->path();
     } else if (spec_.of == "duration" && only_side_ == nullptr) {
       synthetic_fields_.emplace_back("u64 ns");
@@ -136,15 +151,30 @@ class TriggerBuilder {
     } else {
       throw KernelCannot{"'" + histogram.name + "' has no field '" + spec_.of + "'"};
     }
-    number_column(name + (spec_.step == 0 ? ".log2" : fmt::format(".buckets={}", spec_.step)));
-    return name;
+    histogram.is_text.push_back(false);
+    return value;
+  }
+
+  void add_tables(const std::optional<KernelField>& value) {
+    const std::string event = only_side_ != nullptr ? only_side_->path() : "synthetic/" + synthetic_name_;
+    const std::string filter = only_side_ != nullptr ? filter_of(*only_side_) : "";
+    std::vector<ValueRange> ranges(1);
+    if (value && spec_.step != 0) ranges = {{fmt::format("{}.buckets={}", value->name, spec_.step)}};
+    if (value && spec_.step == 0) ranges = logarithmic_ranges(*value);
+    for (const ValueRange& range : ranges) {
+      std::vector<std::string> keys = columns_;
+      if (value) keys.push_back(range.column);
+      const std::string text =
+          fmt::format("hist:keys={}{}:size={}", join(keys, ","), value ? ":vals=" + value->name : "", spec_.most_cells);
+      triggers.push_back({event, text, both_conditions(filter, range.filter), true});
+    }
   }
 
   std::string filter_of(const EventSide& side) const {
     return site_.exit && &side == &*site_.exit && only_side_ == nullptr ? "" : side.filter(planning_);
   }
 
-  void add_pair_triggers(const std::string& table) {
+  void add_pair_triggers() {
     const auto [entry_key, exit_key] = site_.call_keys(planning_.kernel);
     if (entry_variables_.empty()) throw KernelCannot{"the call's entry would only have to be tested"};
     const std::string options = fmt::format(":size={}:clock=mono", spec_.most_cells);
@@ -154,8 +184,7 @@ class TriggerBuilder {
                  filter_of(site_.first)},
                 {site_.exit->path(),
                  fmt::format("hist:keys={}:{}{}:onmatch({}.{}).trace({},{})", exit_key, join(exit_variables_, ","),
-                             options, entry.system, entry.event, synthetic_name_, join(arguments_, ","))},
-                {"synthetic/" + synthetic_name_, table}};
+                             options, entry.system, entry.event, synthetic_name_, join(arguments_, ","))}};
   }
 
   const Planning& planning_;
@@ -172,7 +201,7 @@ class TriggerBuilder {
  public:
   KernelHistogram histogram;
   std::string synthetic;          // its definition
-  std::vector<Trigger> triggers;  // the last has the table
+  std::vector<Trigger> triggers;  // those with tables come last
 };
 
 void check_request(const Planning& planning, const std::vector<AggregatedSite>& sites) {
@@ -200,30 +229,33 @@ void check_request(const Planning& planning, const std::vector<AggregatedSite>& 
   }
 }
 
+bool waits_for_exec(const Planning& planning) {
+  const Scope& scope = planning.request.scope;
+  return planning.session.command != 0 && (!scope.narrows_by_id() || scope.command_only);
+}
+
 // The kernel takes a second mention of a trigger with variables for a redefinition, so only a table can be paused by
 // its text. The triggers that feed it are harmless while it is.
-void add_trigger(const Planning& planning, const std::string& directory, const Trigger& trigger, bool has_table) {
+void add_trigger(const Planning& planning, const std::string& directory, const Trigger& trigger) {
   Plan& plan = planning.plan;
   const std::string path = directory + "events/" + trigger.event + "/trigger";
   const auto in_state = [&](const char* state) {
     return append(path, trigger.text + state + (trigger.filter.empty() ? "" : " if " + trigger.filter));
   };
-  const Scope& scope = planning.request.scope;
-  const bool waits_for_exec = planning.session.command != 0 && (!scope.narrows_by_id() || scope.command_only);
   // Truncating the file removes its triggers, and in our instance all of them are ours.
-  plan.add(in_state(has_table || waits_for_exec ? ":pause" : ""), {write(path)});
+  plan.add(in_state(trigger.has_table || waits_for_exec(planning) ? ":pause" : ""), {write(path)});
   plan.last().purpose = PlannedStep::Purpose::trigger;
-  if (has_table) plan.switch_off.push_back(in_state(":pause"));
-  if (has_table && !waits_for_exec) plan.switch_on.push_back(in_state(":cont"));
-  if (!waits_for_exec) return;
+  if (trigger.has_table) plan.switch_off.push_back(in_state(":pause"));
+  if (trigger.has_table && !waits_for_exec(planning)) plan.switch_on.push_back(in_state(":cont"));
+}
 
-  // A command counts from its exec on, which renames it.
+// A command counts from its exec on, which renames it.
+void start_triggers_at_exec(const Planning& planning, const std::string& directory, std::string event) {
   const std::string gate = directory + "events/task/task_rename/trigger";
-  std::string event = trigger.event;
   std::replace(event.begin(), event.end(), '/', ':');
-  plan.add(append(gate, fmt::format("enable_hist:{}:1 if common_pid == {}", event, planning.session.command)),
-           {write(gate)});
-  plan.last().purpose = PlannedStep::Purpose::trigger;
+  planning.plan.add(append(gate, fmt::format("enable_hist:{}:1 if common_pid == {}", event, planning.session.command)),
+                    {write(gate)});
+  planning.plan.last().purpose = PlannedStep::Purpose::trigger;
 }
 
 }  // namespace
@@ -264,9 +296,12 @@ void add_aggregation_steps(const Planning& planning, const std::string& director
     }
     KernelHistogram& histogram = plan.aggregation.histograms[i];
     for (const Trigger& trigger : built.triggers) {
-      add_trigger(planning, directory, trigger, &trigger == &built.triggers.back());
+      add_trigger(planning, directory, trigger);
+      const std::string path = directory + "events/" + trigger.event + "/hist";
+      if (path == histogram.path) continue;
+      if (waits_for_exec(planning)) start_triggers_at_exec(planning, directory, trigger.event);
       if (!histogram.path.empty()) histogram.other_paths.push_back(histogram.path);
-      histogram.path = directory + "events/" + trigger.event + "/hist";
+      histogram.path = path;
     }
   }
 }

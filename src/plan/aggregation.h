@@ -9,7 +9,7 @@ namespace zond {
 
 struct Planning;
 
-// A hist trigger whose table holds the answer for one probe.
+// The hist triggers of one event, whose tables hold the answer for one probe.
 struct KernelHistogram {
   // Where a key of the request is among the trigger's own. A task's name or process may come as its thread id.
   struct Key {

@@ -1,4 +1,6 @@
 // hist, watch: and latency, each against a cause that the test has planted.
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "base/file.h"
@@ -61,8 +63,18 @@ TEST_F(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
   EXPECT_THAT(outcome.err, HasSubstr("aggregating in the kernel"));
 }
 
-TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
+TEST_F(Hist, HasBucketsForValuesWithoutALogarithm) {
   REQUIRES(Feature::hist_triggers);
+  SAME_ON_ALL_KERNELS();
+  const Words closing = {"--", workload("calls"), "close=-2", "close=-70000", "close=0", "close=1", "close=3"};
+  const Outcome outcome = both_ways({"__x64_sys_close fd=+112($arg1):s32 if fd != 3", "--of", "fd"}, closing);
+  EXPECT_THAT(buckets_of(outcome), ElementsAre("{} null..-1 2", "{} 0..1 2"));
+  const Words of_address = {"hist", "--json", "__x64_sys_close at=$arg1:u64", "--of", "at", "--engine", "kernel"};
+  EXPECT_THAT(buckets_of(zond(of_address + closing)), ElementsAre("{} 9223372036854775809..18446744073709551615 5"));
+}
+
+TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
+  REQUIRES(Feature::hist_triggers, Feature::btf);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       both_ways({"ksys_write fd count if fd == 77", "--by", "comm", "--of", "count", "--step", "100"},
@@ -93,10 +105,8 @@ TEST_F(Hist, AggregatesAProgramsCallsByValueDurationAndCaller) {
   const Words command = planting({"malloc=40,3000", "malloc=5,10"});
   EXPECT_THAT(buckets_of(zond(Words{"hist", "--json", probe, "--of", "size", "--engine", "kernel"} + command)),
               ElementsAre("{} 2049..4096 40"));
-  // C++ has no return probes, and only the host can pair a call with one of its return instructions.
-  const Outcome in_cxx = zond(Words{"hist", "--json", probe, "--of", "duration"} + command);
-  EXPECT_EQ(in_cxx.only("distribution")["hits"], 40);
-  EXPECT_EQ(in_cxx.only("aggregation")["where"], "host");
+  const Outcome timed = zond(Words{"hist", "--json", probe, "--of", "duration", "--engine", "kernel"} + command);
+  EXPECT_EQ(timed.only("distribution")["hits"], 40);
   const std::string sample = built("programs/sample-O2");
   EXPECT_EQ(
       zond({"hist", "--json", sample + ":from_odd", "--of", "duration", "--engine", "kernel", "--", sample, "stacks"})
@@ -153,7 +163,7 @@ TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
 
 TEST_F(Hist, CountsTracepointsInTheKernelAsEventsWould) {
   REQUIRES(Feature::hist_triggers);
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const Words question = {"count", "--json", "--per-cpu", "syscalls:sys_enter_getppid", "syscalls:sys_*_execve"};
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "cpu=1", "thread=70"};
   const Outcome in_kernel = zond(question + command);
@@ -172,6 +182,7 @@ class Watch : public GuestTest {};
 
 TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
   REQUIRES(Feature::watchpoints);
+  SAME_WITHIN_A_SERIES();
   afterwards("echo 60 >/proc/sys/vm/swappiness");
   // The hits of all watchpoints come by one kprobe, and another zond's must not show among ours.
   const auto other = start_zond({"count", "--json", "watch:jiffies/8"});
@@ -196,7 +207,7 @@ TEST_F(Watch, ShowsWhoWroteWhatInOrderWithOtherProbes) {
 
 TEST_F(Watch, FindsAProgramsVariableAndItsSize) {
   REQUIRES(Feature::watchpoints);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome usage = zond(Words{"hist", "--json", "watch:" + workload("causes") + ":watched:rw", "--by", "caller"} +
                              planting({"store=30", "thread_store=20", "load=7"}));
   EXPECT_THAT(buckets_of(usage), ElementsAre(R"({"caller":"store_watched"} 50)", R"({"caller":"load_watched"} 7)"));
@@ -220,7 +231,7 @@ TEST_F(Watch, FollowsAPositionIndependentProgramAsCommandAndByPid) {
 
 TEST_F(Watch, LeavesOutAChildsOwnCopyOfTheVariable) {
   REQUIRES(Feature::watchpoints);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"trace", "--json", "watch:bash:last_command_exit_value if value == 77 || value == 78",
                                 "--", "bash", "-c", "( (exit 78); :); (exit 77); :"});
   ASSERT_FALSE(outcome.rows("event").empty()) << outcome;
@@ -303,6 +314,7 @@ TEST_F(Latency, SeesWhoQueuesWorkAndWaitsForADiskOnAStockKernel) {
   EXPECT_GE(disk.only("latency", "nullb0")["p50_ns"], 19.8e6);
   EXPECT_EQ(steps_of(disk.only("worst"), "submitted").at(0)["name"], "dd");
 
+  const Fd in_use = open_file("/dev/nullb0", O_RDONLY);  // Linux 5.10 traces no other device.
   const Outcome traced = zond({"trace", "--tracer", "blk", "--", "dd", "if=/dev/nullb0", "of=/dev/null", "iflag=direct",
                                "bs=8k", "skip=5", "count=1"});
   EXPECT_THAT(traced.out, HasSubstr(" 80 + 16 [dd]"));
@@ -311,7 +323,7 @@ TEST_F(Latency, SeesWhoQueuesWorkAndWaitsForADiskOnAStockKernel) {
 
 TEST_F(Latency, CountsSystemCallsWithTheirErrors) {
   REQUIRES(!Feature::irqsoff);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond(Words{"latency", "syscall", "--json"} + planting({"bad_close=6", "sleep=200"}));
   EXPECT_EQ(outcome.only("latency", "close")["errors"], 6);
   EXPECT_EQ(outcome.only("latency", "close")["errno"], "EBADF");

@@ -40,6 +40,17 @@ TEST(HistFile, ReadsEveryFormOfKeyAndIsNotFooledByAName) {
   EXPECT_THROW(HistFile::parse(hist_file_of("{ a: 1 } hitcount: 1\n", 2), {false}), Error);
 }
 
+TEST(HistFile, JoinsTheTablesOfAnEvent) {
+  const std::string text = hist_file_of("{ n: ~ 2^0  } hitcount: 3  n: 3\n", 1, 4) + "\n\n" +
+                           hist_file_of("{ n: ~ 0-9223372036854775807 } hitcount: 6  n: 0\n", 1, 1);
+  const HistFile file = HistFile::parse(text, {false});
+  ASSERT_EQ(file.entries.size(), 2U);
+  EXPECT_TRUE(file.entries[0].has_exponent);
+  EXPECT_FALSE(file.entries[1].has_exponent);
+  EXPECT_NE(file.entries[0].key_text, file.entries[1].key_text);
+  EXPECT_EQ(file.dropped, 5U);
+}
+
 TEST(Histogram, PrintsTheGapsAndTheNegativeValues) {
   const HistogramSpec spec{.keys = {"comm"}, .of = "ret"};
   HistogramTable table(spec);
@@ -96,7 +107,8 @@ std::vector<ErrorOrigin> origins_in(const std::vector<std::string>& calls, const
   };
   const EventFormat* entry = add("funcgraph_entry", 11);
   const EventFormat* exit = add("funcgraph_exit", 10);
-  info.symbols = KernelSymbols("1000 t root\n2000 t lookup\n3000 t check\n4000 t release\n5000 t inner\n");
+  info.symbols = KernelSymbols(
+      "1000 t root\n2000 t lookup\n3000 t check\n4000 t release\n5000 t inner\n6000 t kprobe_ftrace_handler\n");
   info.probes = {{.system = "ftrace", .event = "funcgraph_entry", .name = "root", .typed = "root"}};
   // "-2" is an int, and "-2p" an error pointer.
   const auto result_of = [](std::string_view text) -> uint64_t {
@@ -136,6 +148,14 @@ TEST(ErrorOrigins, BlamesNeitherHandledErrorsNorVoidFunctions) {
                                              "check {", "} check -2", "} root -2"};
   EXPECT_EQ(origins_in(narrowed, untyped).at(0).function, "lookup");
   EXPECT_TRUE(origins_in({"root {", "lookup {", "} lookup -2", "} root 0"}, typed).empty());
+}
+
+TEST(ErrorOrigins, DoesNotBlameAProbedFunctionThatWasHandedTheError) {
+  const auto typed = [](std::string_view name, std::string_view) { return std::optional(!name.ends_with("handler")); };
+  const std::vector<std::string> calls = {
+      "root {",     "lookup {", "} lookup -2p", "check {", "kprobe_ftrace_handler {", "} kprobe_ftrace_handler 0",
+      "} check -2", "} root -2"};
+  EXPECT_EQ(origins_in(calls, typed).at(0).function, "lookup");
 }
 
 TEST(Latency, NeverPairsAcrossAGapAndBoundsItsRows) {
