@@ -133,9 +133,13 @@ std::string add_top_level(const Planning& planning) {
 // The blk tracer shows only the devices that are switched on for it.
 void add_block_devices(const Planning& planning) {
   const Files& files = planning.kernel.files;
-  for (const std::string& path : files.matching("/sys/block/*/trace/enable")) {
-    const std::string device = path.substr(0, path.size() - std::string_view("trace/enable").size());
-    if (files.text(path) != "0" || files.text(device + "size") == "0") continue;
+  for (const std::string& size : files.matching("/sys/block/*/size")) {
+    if (files.text(size) == "0") continue;
+    const std::string device = size.substr(0, size.rfind('/'));
+    const std::string path = device + "/trace/enable";
+    if (!files.has(path))
+      planning.plan.selection.note(device + " is left out: this kernel can trace only the devices that are open");
+    if (files.text(path) != "0") continue;
     borrow(planning.plan, path, "1", "0");
     planning.plan.last().step.is_optional = true;
   }
