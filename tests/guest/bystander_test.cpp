@@ -57,6 +57,7 @@ TEST_F(Bystander, ComesThroughEveryVerb) {
 
 TEST_F(Bystander, GetsItsSettingsBackAfterATakeOver) {
   REQUIRES(!Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   start_bystander();
   TracefsState settings = tracefs_state();
   settings["per_cpu/cpu0"] = settings["per_cpu/cpu1"] = "0";
@@ -79,13 +80,14 @@ TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
   SAME_ON_ALL_KERNELS();
   afterwards("echo 0 > max_graph_depth");
   tracefs_write("max_graph_depth", "1");
-  const Outcome outcome = zond(Words{"count", "__task_pid_nr_ns"} + ten_calls());
-  EXPECT_EQ(outcome.only("count", "__task_pid_nr_ns")["hits"].get<int>() / 10, 1) << "start-up may add a call or two";
+  const Outcome outcome =
+      zond({"count", "--json", "__task_pid_nr_ns", "__x64_sys_getppid", "--", workload("calls"), "getppid=100"});
+  EXPECT_EQ(outcome.only("count", "__task_pid_nr_ns")["hits"].get<int>() / 100, 1) << "its start and end add a few";
   EXPECT_THAT(zond_failing(1, Words{"graph"} + ten_calls()).err, HasSubstr("max_graph_depth is 1"));
 }
 
 TEST_F(Bystander, WhoLeavesInterruptsOutCostsATakeOverNone) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   afterwards("echo 1 > options/funcgraph-irqs");
   tracefs_write("options/funcgraph-irqs", "0");
   const Outcome outcome = zond({"count", "--json", "--engine", "graph", "--take-over", "-a", "hrtimer_wakeup", "--",
@@ -94,7 +96,7 @@ TEST_F(Bystander, WhoLeavesInterruptsOutCostsATakeOverNone) {
 }
 
 TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const auto capture = start_zond({"trace", "p:ours __x64_sys_getppid"});
   shell("cd /sys/kernel/tracing; echo 1 > $(echo events/zond_*/enable); echo precious > trace_marker");
   EXPECT_THAT(capture->interrupt().err, HasSubstr("removing them would erase its recording"));

@@ -7,8 +7,8 @@ namespace {
 class Compat : public GuestTest {
  protected:
   void SetUp() override {
+    REQUIRES(Feature::compat_programs);
     GuestTest::SetUp();
-    if (run_program({workload("compat_calls")}).status != 0) GTEST_SKIP() << "the kernel runs no 32-bit programs";
   }
 
   static void expect_its_calls(const Outcome& outcome) {
@@ -19,7 +19,7 @@ class Compat : public GuestTest {
 };
 
 TEST_F(Compat, CallsHaveTheirNamesAcrossForksAndExecs) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome live = zond({"latency", "syscall", "--json", "--save", "/tmp/compat.dat", "--",
                              workload("compat_calls"), workload("calls"), "getppid=30"});
   expect_its_calls(live);

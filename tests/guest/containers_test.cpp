@@ -44,7 +44,7 @@ TEST_F(Containers, AProcessInsideIsTracedFromOutside) {
 }
 
 TEST_F(Containers, ZondInsideFollowsItsCommandAndAProcess) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Process bystander({program("sample-O2"), "forever"});
   const std::string zond = built("zond");
   const Outcome command = run_program(contained(

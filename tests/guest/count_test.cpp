@@ -43,7 +43,7 @@ TEST_F(Count, SeesEveryCallOfTheCommandWithEitherEngine) {
 
 // Older return probes take this lock themselves, four times for each call that they time.
 TEST_F(Count, DoesNotTakeTheProbesOwnCallsForMisses) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"count", "--json", "--engine", "probes", "__x64_sys_getppid", "_raw_spin_lock_irqsave",
                                 "--", workload("calls"), "getppid=2000"});
   EXPECT_EQ(outcome.only("count", "__x64_sys_getppid")["hits"], 2000);
@@ -73,6 +73,7 @@ TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
 
 TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
   REQUIRES(!Feature::preempt_rt);  // There a softirq may run in a thread of its own.
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"count", "icmp_rc?", "icmp_out_*", "icmp_glue_bits", "ping_rcv", "--sort", "name",
                                 "--top", "3", "--csv", "--", "ping", "-qc5", "-i0.02", "127.0.0.1"});
   const auto lines = split(outcome.out, '\n');
@@ -85,7 +86,7 @@ TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
 }
 
 TEST_F(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   afterwards("rm /run/go");
   Process target(
       {workload("calls"), "wait=/run/go", "getppid=11", "thread=200", "child=3000", "name=renamed", "getppid=5"});

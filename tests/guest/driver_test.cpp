@@ -52,7 +52,9 @@ TEST_F(Driver, IsTracedFromItsInitToItsExitThoughItIsGoneAtTheEnd) {
 }
 
 TEST_F(Driver, IsCountedAndProbedBeforeItIsLoaded) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
+  // The kernel says so of every probe that waits for its module.
+  tolerate_warning("might be able to register after target module is loaded");
   const Outcome outcome = zond(
       {"count", "--json", "--module", "my-driver", "mydriver_o*", "mydriver_write n=%dx if n == 3", "--", "sh", "-c",
        "insmod " + module_file() + "; echo hi > /dev/mydriver; echo hello > /dev/mydriver; rmmod my_driver"});
@@ -62,7 +64,7 @@ TEST_F(Driver, IsCountedAndProbedBeforeItIsLoaded) {
 }
 
 TEST_F(Driver, PrintkAndMarksAreCommentsInsideAGraph) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   load();
   const std::string graph = zond({"graph", "vfs_write", "--printk", "--no-irqs", "--", "sh", "-c",
                                   "echo hi > /dev/mydriver; echo note > /sys/kernel/tracing/trace_marker"})
@@ -96,7 +98,7 @@ class Marks : public GuestTest {
 };
 
 TEST_F(Marks, OfTheHeaderStartStopAndAnnotateTheCommand) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   expect_the_marks_of(
       zond({"trace", "--json", "--paused", "--user", "nobody", "__x64_sys_getppid", "--", workload("marks")}));
 }
@@ -113,7 +115,7 @@ TEST_F(Marks, OfTheHeaderReachACaptureThatDidNotStartTheProgram) {
 }
 
 TEST_F(Marks, OfAnUnchangedProgramReachTheCaptureUnderEitherMountPoint) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const std::string calls = workload("calls");
   const Outcome outcome =
       zond({"trace", "--json", "__x64_sys_sched_setaffinity", "--", "sh", "-ec",
@@ -127,7 +129,7 @@ TEST_F(Marks, OfAnUnchangedProgramReachTheCaptureUnderEitherMountPoint) {
 }
 
 TEST_F(Marks, OfTheVerbReachEveryRunningCapture) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const auto narrow = start_zond({"trace", "--json", "__x64_sys_getppid", "-p", "1"});
   const auto paused = start_zond({"trace", "--json", "--paused", "__x64_sys_sched_setaffinity"});
   EXPECT_THAT(zond({"mark", "cable", "in"}).err, HasSubstr("it is paused"));

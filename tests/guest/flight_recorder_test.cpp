@@ -49,7 +49,7 @@ TEST_F(FlightRecorder, SavesTheMomentsBeforeAFailingCall) {
 
 TEST_F(FlightRecorder, StopsAtASlowCall) {
   REQUIRES(Feature::hist_triggers);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   zond(ring() + Words{"--until", "__x64_sys_nanosleep if duration > 1s", "--", workload("calls"), "sleep=1", "hop=3",
                       "sleep=1100", "hop=7"});
   const Outcome outcome = saved();
@@ -66,7 +66,7 @@ TEST_F(FlightRecorder, StopsAtASystemCallsArgumentAndResultTogether) {
 }
 
 TEST_F(FlightRecorder, GoesOnAfterTheTriggerAndArmsAgain) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const auto recorder = start_zond(ring() + Words{"--until", "__x64_sys_close $retval if ret == -9", "--comm", "calls",
                                                   "--after", "1s", "--repeat", "2"});
   run_program({workload("calls"), "hop=2", "close=4242", "hop=3"});
@@ -104,7 +104,7 @@ TEST_F(FlightRecorder, StopsWhenTheProgramSaysSo) {
 }
 
 TEST_F(FlightRecorder, IsSavedByAnotherAgentWhenItsOwnIsKilled) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const auto recorder = start_zond(ring());
   run_program({workload("calls"), "hop=6"});
   ::kill(children_of(recorder->pid()).at(0), SIGKILL);
@@ -151,7 +151,7 @@ TEST_F(FlightRecorder, StopsAtTheResultOfAProgramsTailCall) {
 class Cost : public GuestTest {};
 
 TEST_F(Cost, IsMeasuredForEachKindOfProbe) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   std::map<std::string, Json> costs;
   for (const Json& row : zond({"doctor", "--overhead", "--json"}).rows("overhead")) costs[row["kind"]] = row;
   EXPECT_EQ(costs.size(), 9U);

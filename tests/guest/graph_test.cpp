@@ -48,8 +48,7 @@ TEST_F(Graph, GivesEachTasksCallsAsWholeTrees) {
 }
 
 TEST_F(Graph, KeepsOnlySlowCalls) {
-  REQUIRES(Feature::graph_return_values);
-  SAME_ON_ALL_KERNELS();
+  DIFFERS_ONLY_BY(Feature::graph_return_values);
   const Outcome outcome =
       zond({"graph", "__x64_sys_nanosleep", "__x64_sys_close", "--over", "1s", "--off-cpu", "--task", "--time", "--",
             workload("calls"), "sleep=1", "close=99", "sleep=1500", "sleep=1"});
@@ -57,22 +56,22 @@ TEST_F(Graph, KeepsOnlySlowCalls) {
   EXPECT_THAT(outcome.out,
               ContainsRegex("^#[^\n]*FUNCTION CALLS\n" + columns + " {14}\\|  __x64_sys_nanosleep\\(\\) \\{\n" +
                             columns + " {14}\\|    hrtimer_nanosleep\\(\\) \\{\n"));
-  EXPECT_THAT(outcome.out,
-              ContainsRegex("\\$ [0-9]{7} us  \\|  \\} /\\* __x64_sys_nanosleep = 0x0 off-cpu [0-9.]+ s \\*/\n$"));
+  const std::string result = kernel_has(Feature::graph_return_values) ? " __x64_sys_nanosleep = 0x0" : "";
+  EXPECT_THAT(outcome.out, ContainsRegex("\\$ [0-9]{7} us  \\|  \\} /\\*" + result + " off-cpu [0-9.]+ s \\*/\n$"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("close")));
   EXPECT_THAT(outcome.out, Not(HasSubstr("get_timespec64")));
 }
 
 TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
-  REQUIRES(Feature::graph_return_values);
-  SAME_ON_ALL_KERNELS();
+  DIFFERS_ONLY_BY(Feature::graph_return_values);
   const Outcome outcome = zond({"graph", "--json", "__x64_sys_nanosleep", "__x64_sys_close", "--depth", "3",
                                 "--exclude", "get_time*", "--", workload("calls"), "sleep=1", "close=4242"});
   const std::vector<Json> calls = outcome.rows("call");
   for (const Json& call : calls) EXPECT_LT(call["depth"], 3);
   EXPECT_EQ(outcome.only("call", "do_nanosleep")["depth"], 2);
   EXPECT_THAT(names_of(calls), Not(Contains("get_timespec64")));
-  EXPECT_EQ(outcome.only("call", "__x64_sys_close")["ret"], -EBADF);
+  EXPECT_EQ(outcome.only("call", "__x64_sys_close")["ret"],
+            kernel_has(Feature::graph_return_values) ? Json(-EBADF) : Json());
 }
 
 TEST_F(Graph, SummarisesWithAndWithoutInterrupts) {

@@ -127,7 +127,7 @@ TEST_F(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
 
 TEST_F(FragilePrograms, ShowTheCallsThatNeverReturn) {
   REQUIRES(Feature::uprobes);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   afterwards("rm -f /tmp/calls.dat");
   const std::string app = path("unfinished") + ":";
   const auto tracer = std::make_unique<Process>(

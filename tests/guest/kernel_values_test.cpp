@@ -34,7 +34,7 @@ TEST_F(KernelValues, AreFoundByNameAndShownByType) {
 
 TEST_F(KernelValues, PrintEnumsBitFieldsAndErrorsAndModulesHaveThemToo) {
   REQUIRES(Feature::module_btf);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome =
       zond({"trace", "hrtimer_nanosleep mode if mode == HRTIMER_MODE_REL",
             kernel_function({"do_filp_open", "do_file_open"}) + " pathname->name $retval $retval->f_flags if ret < 0",
@@ -113,7 +113,7 @@ TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
 }
 
 TEST_F(Syscalls, AreCountedByGlob) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"count", "--json", "syscall:*", "--", program("sample-O2"), "syscalls"});
   EXPECT_EQ(outcome.only("count", "syscall:getppid")["hits"], 11);
   EXPECT_EQ(outcome.only("count", "syscall:memfd_create")["hits"], 1);

@@ -33,7 +33,7 @@ TEST_F(Functions, AreListedAsOneWouldTypeThem) {
 
 // /proc/self/maps and /proc/self/mounts each have a static m_start of their own.
 TEST_F(Functions, ThatShareANameAreAllProbed) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome =
       zond({"trace", "--json", "m_start place=%ip file=$arg1", "--", "cat", "/proc/self/maps", "/proc/self/mounts"});
   std::set<uint64_t> places;
@@ -48,7 +48,7 @@ TEST_F(Functions, ThatShareANameAreAllProbed) {
 }
 
 TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   // Only trying shows whether the kernel was built to allow it.
   tolerate_warning("Could not probe notrace function ring_buffer_write");
   EXPECT_THAT(zond_failing(1, {"count", "start_kernel"}).err, HasSubstr("init code"));
@@ -63,7 +63,7 @@ TEST_F(Functions, ThatCannotBeTracedGetTheReason) {
 class Errors : public GuestTest {};
 
 TEST_F(Errors, PointAtWhatTheUserTyped) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   EXPECT_THAT(zond_failing(1, {"trace", "vfs_read a=%di b=+8(%nope):u32"}).err,
               HasSubstr("Invalid register name\n"
                         "  vfs_read a=%di b=+8(%nope):u32\n"
@@ -96,7 +96,7 @@ TEST_F(Errors, NameTheSysctlThatSilencesFtrace) {
 class Restrictions : public GuestTest {};
 
 TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   afterwards("echo 0 > /proc/sys/kernel/kptr_restrict");
   shell("echo 2 > /proc/sys/kernel/kptr_restrict");
   const Outcome outcome = zond({"trace", "--json", "__x64_sys_nanosleep", "--", workload("calls"), "sleep=1"});
@@ -110,7 +110,7 @@ TEST_F(Restrictions, HiddenAddressesGiveNoWrongNames) {
 
 TEST_F(Restrictions, TracefsIsFoundWhereverItIsOrMountedPrivately) {
   REQUIRES(Feature::debugfs);
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   for (const std::string mounting : {"true", "mount -t debugfs none /sys/kernel/debug", "mount -t tracefs none /mnt"}) {
     const std::string printed = shell(
         "unshare -m bash -ec 'umount /sys/kernel/tracing; " + mounting + "; before=$(</proc/mounts);" + built("zond") +

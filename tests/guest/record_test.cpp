@@ -19,6 +19,7 @@ class Record : public GuestTest {
 };
 
 TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
+  SAME_WITHIN_A_SERIES();
   const Outcome live = zond({"trace", kGetppid, "__x64_sys_getppid", "timer:hrtimer_start",
                              "__x64_sys_close $retval if ret < 0", "--save", "/tmp/t.dat", "--", workload("calls"),
                              "getppid=30", "name=renamed", "child=20", "close=77", "sleep=1"});
@@ -31,7 +32,7 @@ TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
 }
 
 TEST_F(Record, KeepsGraphsAndStacksInVersion6Too) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances, Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
   const Outcome live = zond({"graph", "__x64_sys_nanosleep", "--off-cpu", "--json", "--save", "/tmp/g.dat",
                              "--file-version", "6", "--", workload("calls"), "sleep=20", "sleep=20"});
   EXPECT_EQ(live.rows("call", "__x64_sys_nanosleep").size(), 2U);
@@ -103,7 +104,8 @@ TEST_F(Record, ReadsTheInstancesOfTraceCmdAndTheKernelsText) {
   const std::string report = zond({"report", "/tmp/i.dat"}).out;
   EXPECT_THAT(report, testing::ContainsRegex("^one: +calls-.* sys_getppid\\(\\)\ntwo: +calls-.* sys_getppid -> 0x"));
   EXPECT_EQ(split(report, '\n').size(), 14U);
-  EXPECT_EQ(zond({"report", "/tmp/one.txt"}).out, shell("grep -v '^#' /tmp/one.txt"));
+  // zond always prints five flags, and Linux 5.10 four.
+  EXPECT_EQ(zond({"report", "/tmp/one.txt"}).out, shell(R"(sed -E '/^#/d; s/\] (....) /] \1. /' /tmp/one.txt)"));
 }
 
 }  // namespace

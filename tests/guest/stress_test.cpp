@@ -38,9 +38,7 @@ class Stress : public SourceTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
-    if (std::getenv("ZOND_STRESS_KILLS") == nullptr) {
-      DIFFERS_ONLY_BY(Feature::graph_in_instances);
-    }
+    SKIP_FOR(placement().once_for_each_mix_of(features_that_matter()));
     afterwards("rm -rf /run/stress; rmdir instances/theirs; echo -:theirs/probe >> dynamic_events");
     shell(
         "mkdir /run/stress; cd /sys/kernel/tracing; mkdir instances/theirs;"
@@ -60,6 +58,8 @@ class Stress : public SourceTest {
     }
     GuestTest::TearDown();
   }
+
+  virtual std::vector<Feature> features_that_matter() const { return {}; }
 
   std::string left_behind() const { return differences(with_bystander_, tracefs_state()); }
 
@@ -85,7 +85,12 @@ class Stress : public SourceTest {
   TracefsState with_bystander_;
 };
 
-TEST_F(Stress, CapturesKilledAtRandomMomentsLeaveNothing) {
+class StressOfKills : public Stress {
+ protected:
+  std::vector<Feature> features_that_matter() const override { return {Feature::graph_in_instances}; }
+};
+
+TEST_F(StressOfKills, CapturesKilledAtRandomMomentsLeaveNothing) {
   const uint64_t seed = setting("ZOND_STRESS_SEED", 1);
   std::mt19937_64 random(seed);
   const uint64_t start_ns = monotonic_ns();
@@ -247,6 +252,7 @@ TEST_F(Stress, AddressesAreHiddenAndTracefsIsElsewhere) {
   shell("echo 2 > /proc/sys/kernel/kptr_restrict");
   expect_ten_calls_counted("umount /sys/kernel/tracing");
   shell("echo 0 > /proc/sys/kernel/kptr_restrict");
+  tolerate_warning("Automounting of tracing to debugfs is deprecated");  // That is the `ls`.
   expect_ten_calls_counted(
       "umount /sys/kernel/tracing; mount -t debugfs none /sys/kernel/debug; ls /sys/kernel/debug/tracing/ >/dev/null");
 }

@@ -19,7 +19,7 @@ TEST_F(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
 }
 
 TEST_F(Tasks, ReturnFromAnExecOfASecondThread) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   afterwards("rm -f /tmp/exec.dat");
   const Outcome live =
       zond({"trace", "--json", "syscall:execve", "--save", "/tmp/exec.dat", "--", program("fragile/thread-exec")});
@@ -53,7 +53,7 @@ TEST_F(Tasks, InTheBackgroundAreNamedAndLeftRunning) {
 
 TEST_F(Tasks, ThatHangInTheKernelAreFoundByTheirAge) {
   REQUIRES(Feature::kprobes, Feature::kernel_functions);
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Words hang{"-d", "2", "--", workload("calls"), "sleep=1", "sleep=100000"};
   const Json hit =
       zond(Words{"trace", "--json", "--stack", "__x64_sys_nanosleep if duration > 500ms"} + hang).rows("event").back();

@@ -25,7 +25,7 @@ TEST_F(Trace, PrintsFunctionsWithTheirCallersWhileItRuns) {
 }
 
 TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Words probes = {"trace", "p:icmp_out_p icmp_out_count", "r:icmp_out_r icmp_out_count", "--stack"};
   const Words ping = {"-a", "--", "ping", "-qc2", "-i0.02", "127.0.0.1"};
   const Outcome json = zond(probes + Words{"--json"} + ping);
@@ -63,7 +63,7 @@ TEST_F(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
 }
 
 TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"trace", "--json", "--returns", "__x64_sys_close", "__x64_sys_sched_setaffinity",
                                 "icmp_out_count", "--", workload("calls"), "hop=20", "close=4242"});
   const std::vector<Json> hops = outcome.rows("event", "__x64_sys_sched_setaffinity");
@@ -82,7 +82,7 @@ TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
 
 // A system call's first argument is `di`, 112 bytes into its pt_regs.
 TEST_F(Trace, FetchesValuesAndTestsConditions) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome =
       zond({"trace", "--json", "__x64_sys_close fd=+112($arg1):s32 who=$comm $retval",
             "p:kernel_tests __x64_sys_close fd=+112(%di):u32 if fd & 1", "__x64_sys_nanosleep if duration > 1s",
@@ -98,7 +98,8 @@ TEST_F(Trace, FetchesValuesAndTestsConditions) {
 }
 
 TEST_F(Trace, ProbesAnOffsetAndAReturn) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  REQUIRES(Feature::btf);
+  SAME_ON_ALL_KERNELS();
   // A function begins with the 5-byte hook, which the kernel may have put after 4 bytes of ENDBR.
   const std::string entry = zond({"trace", "p:entry __x64_sys_nanosleep", "--", workload("calls"), "sleep=1"}).out;
   const std::string offset = contains(entry, "+0x4/") ? "+0x9" : "+0x5";
@@ -110,7 +111,7 @@ TEST_F(Trace, ProbesAnOffsetAndAReturn) {
 }
 
 TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   for (const char* probe : {"__x64_sys_getppid", "p:mine __x64_sys_getppid"}) {
     const Outcome outcome =
         zond({"trace", "--json", "-b", "8K", probe, "--", workload("calls"), "getppid=30000", "child=30000"});
@@ -123,7 +124,7 @@ TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
 }
 
 TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"trace", "--json", "r:roomy __x64_sys_nanosleep", "r2:cramped hrtimer_nanosleep", "--",
                                 workload("calls"), "sleepers=60"});
   EXPECT_EQ(outcome.rows("event", "roomy").size(), 60U);
@@ -133,7 +134,7 @@ TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
 }
 
 TEST_F(Trace, KnowsEveryTasksNameAtTheTime) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const std::string odd = "=a \"b\",[1]:\033";
   Words command = {"--", workload("calls"), "getppid=1"};
   for (int i = 0; i < 150; ++i) command = command + Words{"name=task" + std::to_string(i), "child=1"};
@@ -170,7 +171,7 @@ TEST_F(Command, IsEndedWhenTheTimeIsUp) {
 
 TEST_F(Command, StopsOnTimeWhileZondIsSuspended) {
   SAME_ON_ALL_KERNELS();
-  const auto capture = start_zond({"count", "--json", "__x64_sys_sched_setaffinity", "-d", "2"});
+  const auto capture = start_zond({"trace", "--json", "__x64_sys_sched_setaffinity", "-d", "2"});
   capture->signal(SIGSTOP);
   const auto is_off = [] { return shell("cat /sys/kernel/tracing/instances/*/tracing_on") == "0\n0\n"; };
   wait_until("the end of the recording", is_off);

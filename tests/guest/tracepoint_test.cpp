@@ -145,7 +145,7 @@ TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
 }
 
 TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const Words work = {"--", workload("calls"), "getppid=300", "child=200", "close=77", "close=78", "name=two words"};
   const Outcome counted = zond(
       Words{"count", "--json", "syscalls:sys_e*_getppid", "syscalls:sys_enter_close if fd == 77", "__x64_sys_getppid"} +

@@ -30,7 +30,7 @@ class Undo : public GuestTest {
 };
 
 TEST_F(Undo, AfterEachSignal) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const auto capture = start_zond(busy_capture());
     capture->signal(signal);
@@ -42,7 +42,7 @@ TEST_F(Undo, AfterEachSignal) {
 }
 
 TEST_F(Undo, WhenTheReaderGoes) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const Process pinger({"ping", "-qi0.1", "127.0.0.1"});
   EXPECT_THAT(shell("set -o pipefail; " + built("zond") + " trace 'p:out icmp_out_count' | head -n 1"),
               HasSubstr("out: ("));
@@ -51,7 +51,7 @@ TEST_F(Undo, WhenTheReaderGoes) {
 }
 
 TEST_F(Undo, WhenZondIsKilled) {
-  SAME_WITHIN_A_SERIES();
+  ON_OLDEST_AND_NEWEST();
   const auto capture = start_zond(busy_capture());
   const pid_t agent = agent_of(*capture);
   ASSERT_NE(changes(), "");
@@ -124,13 +124,15 @@ TEST_F(Undo, AfterAFailureAtAnyStep) {
     EXPECT_TRUE(has_begun);
   };
   using Question = Request::Question;
-  fail_from({Question::count, {Probe::parse("icmp_rcv"), Probe::parse("p:mine vfs_write")}, "", {.processes = {1}}},
+  fail_from({.question = Question::count,
+             .probes = {Probe::parse("icmp_rcv"), Probe::parse("p:mine vfs_write")},
+             .scope = {.processes = {1}}},
             "");
   fail_from({Question::graph, {Probe::parse("icmp_rcv")}}, "set_graph_function");
 }
 
 TEST_F(Undo, IsNotNeededAfterADryRun) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  SAME_ON_ALL_KERNELS();
   const std::string steps = zond({"graph", "icmp_rcv", "--dry-run", "--", "touch", "/run/ran"}).out;
   EXPECT_THAT(steps,
               testing::ContainsRegex("echo icmp_rcv > set_graph_function\n.*# To undo:.*echo > set_graph_function\n"));

@@ -179,6 +179,7 @@ TEST_F(Usdt, OfPython) {
 
 // The program is position-independent, has no frame pointers, and is gone long before its hits are read.
 TEST_F(UserStack, StartsAtTheProbedFunctionAndReachesMain) {
+  ON_OLDEST_AND_NEWEST();
   const std::string app = program("sample-split") + ":";
   const Outcome outcome = zond({"trace", "--json", "--user-stack", app + "leaf", app + "middle%return",
                                 app + "outer%return", app + "add if amount == 200", "syscall:clock_nanosleep", "--",

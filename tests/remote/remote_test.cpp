@@ -110,6 +110,7 @@ TEST_P(Remote, TracesArgumentsAndResults) {
 }
 
 TEST_P(Remote, GraphsCalls) {
+  ONLY_ON_HOSTS("openssh arm64 armhf", "no part of it depends on the server");
   const Outcome outcome =
       zond(Words{"graph", "--json", "--depth", "2", getppid_function(), "do_filp_open"} + getppid_command(3));
   EXPECT_EQ(outcome.rows("call", getppid_function()).size(), 3U) << outcome;

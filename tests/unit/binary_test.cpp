@@ -247,7 +247,7 @@ TEST(MachineCode, OfArmTakesNoConstantForAReturn) {
                                         {reinterpret_cast<const char*>(words), sizeof words}, 0x400);
   std::vector<Instruction::Flow> flows(code.size());
   std::transform(code.begin(), code.end(), flows.begin(), [](const Instruction& one) { return one.flow; });
-  EXPECT_THAT(flows, testing::ElementsAre(onward, leave, branch, leave, call, onward, onward));
+  EXPECT_THAT(flows, testing::ElementsAre(onward, leave, branch, leave, call, trap, trap));
   EXPECT_EQ(code.at(4).target, 0x400);
 }
 

@@ -62,6 +62,7 @@ constexpr Detector kDetectors[] = {
     {Feature::preempt_rt, "preempt_rt", [] { return file_has_word("/proc/version", "PREEMPT_RT"); }},
     {Feature::debugfs, "debugfs", [] { return file_has_word("/proc/filesystems", "debugfs"); }},
     {Feature::lockdown, "lockdown", [] { return file_exists("/sys/kernel/security"); }},
+    {Feature::compat_programs, "compat_programs", [] { return file_exists("/proc/sys/abi/vsyscall32"); }},
     {Feature::stock_modules, "stock_modules", [] { return file_has_word("/proc/modules", "overlay"); }},
     {Feature::test_modules, "test_modules", [] { return file_exists(test_module("my-driver")); }},
 };

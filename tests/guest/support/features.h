@@ -24,8 +24,9 @@ enum class Feature {
   preempt_rt,
   debugfs,
   lockdown,
-  stock_modules,  // overlay and null_blk are modules
-  test_modules,   // those of tests/programs/module could be built for it
+  compat_programs,  // 32-bit ones
+  stock_modules,    // overlay and null_blk are modules
+  test_modules,     // those of tests/programs/module could be built for it
 };
 
 std::vector<Feature> all_features();

@@ -16,7 +16,7 @@ std::set<Feature> common_and(std::set<Feature> more) {
 
 std::set<Feature> debians_and(std::set<Feature> more) {
   using enum Feature;
-  more.insert({btf, lockdown, stock_modules});
+  more.insert({btf, lockdown, compat_programs, stock_modules});
   return common_and(more);
 }
 

@@ -18,14 +18,21 @@ std::optional<std::string> Placement::require(const std::vector<Need>& needs) {
   return {};
 }
 
+std::vector<const GuestKernel*> Placement::able_kernels() const {
+  std::vector<const GuestKernel*> kernels = kernels_of_this_run();
+  std::erase_if(kernels, [&](const GuestKernel* kernel) {
+    const auto is_met = [&](const Need& need) { return kernel->features.contains(need.feature) == need.is_wanted; };
+    return kernel != &this_kernel() && !std::ranges::all_of(needs_, is_met);
+  });
+  return kernels;
+}
+
 template <typename IsAlike>
 std::optional<std::string> Placement::leave_to_newest(IsAlike is_alike) {
   is_placed_ = true;
-  for (const GuestKernel* other : kernels_of_this_run()) {
+  for (const GuestKernel* other : able_kernels()) {
     if (other == &this_kernel()) break;
-    const auto is_met = [&](const Need& need) { return other->features.contains(need.feature) == need.is_wanted; };
-    if (is_alike(*other) && std::ranges::all_of(needs_, is_met))
-      return "it runs on " + other->name + ", to the same end";
+    if (is_alike(*other)) return "it runs on " + other->name + ", to the same end";
   }
   return {};
 }
@@ -39,6 +46,13 @@ std::optional<std::string> Placement::once_for_each_mix_of(const std::vector<Fea
 
 std::optional<std::string> Placement::once_for_each_series() {
   return leave_to_newest([](const GuestKernel& other) { return other.series == this_kernel().series; });
+}
+
+std::optional<std::string> Placement::on_oldest_and_newest() {
+  is_placed_ = true;
+  const std::vector<const GuestKernel*> kernels = able_kernels();
+  if (kernels.front() == &this_kernel() || kernels.back() == &this_kernel()) return {};
+  return "it runs on " + kernels.back()->name + " and " + kernels.front()->name;
 }
 
 }  // namespace zond

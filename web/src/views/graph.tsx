@@ -39,7 +39,8 @@ function Flame({ index, zoom, highlight, onZoom }: FlameProps) {
       {data && data.hidden > 0 && (
         <small role="note">
           Too narrow to draw: {countOf(data.hidden, 'frame')}, with{' '}
-          {index.isTreeTime ? formatTime(data.hiddenTotal) : countOf(data.hiddenTotal, 'hit')}. Zoom in, or see the tree.
+          {index.isTreeTime ? formatTime(data.hiddenTotal) : countOf(data.hiddenTotal, 'hit')}. Zoom in, or see the
+          tree.
         </small>
       )}
       <div ref={ref} style={{ height: levels * boxHeight }}>
