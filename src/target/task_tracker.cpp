@@ -81,6 +81,7 @@ void TaskTracker::on_new_task(const Event& event, Tid tid) {
   const Tid process = !is_thread ? tid : parent != nullptr ? parent->process : 0;
   tasks_.set(tid, {event.ts_ns, string_field(event, "comm"), process});
   last_ends_.erase(tid);
+  exited_.erase(tid);
   if (family_.contains(event.tid)) family_.insert(tid);
 }
 
@@ -108,6 +109,11 @@ Tid TaskTracker::renamed_by(const Event& event) {
 }
 
 void TaskTracker::on_change(const TaskChange& change) {
+  if (change.kind == TaskChange::Kind::exit) {
+    exited_.insert(change.tid);
+  } else {
+    exited_.erase(change.tid);
+  }
   const bool was_of_family = family_.erase(change.old_tid) != 0;
   if (was_of_family && change.kind == TaskChange::Kind::exec) family_.insert(change.tid);
   if (next_ != nullptr) return next_->on_task_change(change);
@@ -127,6 +133,19 @@ void TaskTracker::on_rename(const Event& event, Tid tid) {
   if (tid == command_) command_began_ns_ = std::min(command_began_ns_, event.ts_ns);
 }
 
+// A thread that execs swaps ids with the dead first thread, which can be freed under that id before the exec is done.
+bool TaskTracker::is_taking_over_its_process(uint64_t ts_ns, Tid tid) const {
+  const TaskState* state = tasks_.find(tid, ts_ns);
+  return state != nullptr && !exited_.contains(tid) && exited_.contains(state->process);
+}
+
+void TaskTracker::on_id_free(uint64_t ts_ns, Tid tid) {
+  if (next_ != nullptr) next_->on_task_end(tid);
+  exited_.erase(tid);
+  last_ends_[tid] = ts_ns;
+  ended_.emplace_back(ts_ns, tid);
+}
+
 void TaskTracker::on_event(const Event& event) {
   if (observer_ && observer_(event)) return;
   const Tid tid =
@@ -137,13 +156,13 @@ void TaskTracker::on_event(const Event& event) {
   } else if (event.format == rename_) {
     on_rename(event, tid);
   } else if (event.format == exec_) {
-    on_change({TaskChange::Kind::exec, event.ts_ns, tid, static_cast<Tid>(integer_field(event, "old_pid"))});
+    const auto old_tid = static_cast<Tid>(integer_field(event, "old_pid"));
+    on_change({TaskChange::Kind::exec, event.ts_ns, tid, old_tid});
+    if (old_tid != tid) on_id_free(event.ts_ns, old_tid);
   } else if (event.format == exit_) {
     on_change({TaskChange::Kind::exit, event.ts_ns, tid, tid});
-  } else {
-    if (next_ != nullptr) next_->on_task_end(tid);
-    last_ends_[tid] = event.ts_ns;
-    ended_.emplace_back(event.ts_ns, tid);
+  } else if (!is_taking_over_its_process(event.ts_ns, tid)) {
+    on_id_free(event.ts_ns, tid);
   }
   tasks_.forget_distant_past(tid);
 }

@@ -53,6 +53,8 @@ class TaskTracker : public EventSink {
   Tid renamed_by(const Event& event);
   void on_rename(const Event& event, Tid tid);
   void on_change(const TaskChange& change);
+  bool is_taking_over_its_process(uint64_t ts_ns, Tid tid) const;
+  void on_id_free(uint64_t ts_ns, Tid tid);
 
   Agent& agent_;
   TaskTable& tasks_;
@@ -65,6 +67,7 @@ class TaskTracker : public EventSink {
   const EventFormat* exec_;
   const EventFormat* exit_;
   std::unordered_set<Tid> family_;  // threads
+  std::unordered_set<Tid> exited_;  // and not yet freed
   std::vector<std::pair<uint64_t, PerfRecord::Rename>> renames_;
   std::deque<TaskChange> untold_changes_;
   std::deque<std::pair<uint64_t, Tid>> ended_;   // kept a little longer, for the events that analyses still hold
