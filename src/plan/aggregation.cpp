@@ -166,7 +166,8 @@ class TriggerBuilder {
       if (value) keys.push_back(range.column);
       const std::string text =
           fmt::format("hist:keys={}{}:size={}", join(keys, ","), value ? ":vals=" + value->name : "", spec_.most_cells);
-      triggers.push_back({event, text, both_conditions(filter, range.filter), true});
+      // The range comes first, so that the table which a hit is not for gives up at once.
+      triggers.push_back({event, text, both_conditions(range.filter, filter), true});
     }
   }
 
