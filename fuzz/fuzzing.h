@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "base/error.h"
-#include "decode/event_printer.h"
-#include "decode/print_format.h"
+#include "decode/print/event_printer.h"
+#include "decode/print/print_format.h"
 #include "recording/recording.h"
 
 namespace zond {

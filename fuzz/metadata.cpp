@@ -1,6 +1,6 @@
 // The small parsers, which in a file lie behind compression: pages, header_page, kallsyms and zond's notes.
 #include "fuzzing.h"
-#include "recording/notes.h"
+#include "recording/dat/notes.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace zond;

@@ -5,10 +5,10 @@
 
 #include <climits>
 
-#include "analysis/hit_assembler.h"
+#include "analysis/hits/hit_assembler.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "output/hit_writer.h"
+#include "output/hits/hit_writer.h"
 #include "target/capture.h"
 
 namespace zond {

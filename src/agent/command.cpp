@@ -13,7 +13,7 @@
 #include <csignal>
 
 #include "agent/account.h"
-#include "agent/marker_files.h"
+#include "agent/capture/marker_files.h"
 #include "base/strings.h"
 
 namespace zond::agent {

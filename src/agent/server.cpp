@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "agent/exercise.h"
-#include "agent/surroundings.h"
+#include "agent/link/surroundings.h"
 #include "agent/task_ids.h"
-#include "agent/tracefs.h"
+#include "agent/timed_loop.h"
+#include "agent/undo/tracefs.h"
 
 namespace zond::agent {
 namespace {
@@ -57,7 +57,7 @@ void Server::serve() {
 }
 
 void Server::handle(const wire::Frame& frame) {
-  if (frame.is<wire::Look>()) return looker_.answer(frame.as<wire::Look>(), link_);
+  if (frame.is<wire::Look>()) return file_server_.answer(frame.as<wire::Look>(), link_);
   switch (static_cast<wire::Type>(frame.type)) {
     case wire::Type::hello: return link_.send(greet(frame.as<wire::Hello>()));
     case wire::Type::query: return answer(frame.as<wire::Query>(), link_);
@@ -68,7 +68,7 @@ void Server::handle(const wire::Frame& frame) {
     case wire::Type::stop: return stop(frame.as<wire::Stop>());
     case wire::Type::undo: return link_.send(undo());
     case wire::Type::end_command: return link_.send(end_command());
-    case wire::Type::exercise: return link_.send(exercise(frame.as<wire::Exercise>()));
+    case wire::Type::time_loop: return link_.send(time_loop(frame.as<wire::TimeLoop>()));
     case wire::Type::task_ids: {
       const auto asked = frame.as<wire::TaskIds>();
       return link_.send(wire::TaskIds{asked.are_from_proc ? root_ids_of_listed(asked.ids) : root_ids_of(asked.ids)});
@@ -129,7 +129,7 @@ void Server::apply(const wire::Apply& request) {
 void Server::start(const wire::Start& request) {
   if (!changes_) throw Error("zond-agent was asked to start before any set-up");
   Capture capture{.pump = PagePump(request.sources, request.sampling),
-                  .modules = ModuleWatch(request.vigil),
+                  .modules = ModuleWatch(request.stop_conditions),
                   .switch_off = request.switch_off,
                   .watched = {request.watched.begin(), request.watched.end()},
                   .round_ns = request.round_ns,
@@ -141,7 +141,7 @@ void Server::start(const wire::Start& request) {
   for (const Action& action : request.switch_on) changes_->run(action);
   capture.last_round = capture.last_look_around = monotonic_ns();
   capture.deadline = request.duration_ns == 0 ? UINT64_MAX : capture.last_round + request.duration_ns;
-  capture.vigil.emplace(request.vigil, !request.is_paused);
+  capture.stop_watcher.emplace(request.stop_conditions, !request.is_paused);
   if (command_ && !has_started_)
     command_->release(request.redirects_markers ? std::optional(request.marker_buffer) : std::nullopt);
   capture_.emplace(std::move(capture));
@@ -172,7 +172,7 @@ std::optional<Reason> Server::reason_to_stop() {
   if (!changes_->guarded_files().with_waiting_writer().empty()) return Reason::writer;
   // The command is reaped in any case, as its children may look for it.
   const bool has_command_ended = command_ && command_->has_ended() && !capture_->outlasts_command;
-  if (const auto reason = capture_->vigil->reason_to_stop(has_command_ended)) return reason;
+  if (const auto reason = capture_->stop_watcher->reason_to_stop(has_command_ended)) return reason;
   if (has_command_ended) return Reason::command_ended;
   if (monotonic_ns() >= capture_->deadline) return Reason::duration;
   if (!watched.empty() && std::all_of(watched.begin(), watched.end(), [](auto& task) { return task.has_ended(); })) {

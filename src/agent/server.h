@@ -3,13 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "agent/changes.h"
+#include "agent/capture/module_watch.h"
+#include "agent/capture/page_pump.h"
+#include "agent/capture/stop_watcher.h"
 #include "agent/command.h"
-#include "agent/link.h"
-#include "agent/looker.h"
-#include "agent/module_watch.h"
-#include "agent/page_pump.h"
-#include "agent/vigil.h"
+#include "agent/link/file_server.h"
+#include "agent/link/link.h"
+#include "agent/undo/changes.h"
 
 namespace zond::agent {
 
@@ -24,7 +24,7 @@ class Server {
   struct Capture {
     PagePump pump;
     ModuleWatch modules;
-    std::optional<Vigil> vigil;
+    std::optional<StopWatcher> stop_watcher;
     std::vector<pollfd> descriptors;
     std::vector<Action> switch_off;
     std::vector<WatchedTask> watched;
@@ -56,7 +56,7 @@ class Server {
   Link& link_;
   CommandSurroundings surroundings_;
   wire::OtherCapture self_;
-  Looker looker_;
+  FileServer file_server_;
   SetupLock setup_lock_;
   std::optional<Changes> changes_;
   std::optional<Command> command_;

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "agent/perf_ring.h"
+#include "agent/capture/perf_ring.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/strings.h"

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "symbols/value_style.h"
+#include "model/value_style.h"
 
 namespace zond {
 

@@ -20,7 +20,7 @@ void RateWatch::on_event(const Event& event) {
   if (until_sample_-- == 0) {
     until_sample_ = kEventsForASample - 1;
     if (!sites_) sites_.emplace(info_);
-    if (const Site* site = sites_->find(event).site) ++samples_[site];
+    if (const HitSite* site = sites_->find(event).site) ++samples_[site];
   }
   count(1, event.ts_ns);
   next_.on_event(event);

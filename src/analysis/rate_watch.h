@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "analysis/sites.h"
+#include "analysis/hits/hit_sites.h"
 
 namespace zond {
 
@@ -35,8 +35,8 @@ class RateWatch : public EventSink {
   const TraceInfo& info_;
   Report report_;
   EventSink& next_;
-  std::optional<SiteTable> sites_;
-  std::unordered_map<const Site*, uint64_t> samples_;
+  std::optional<HitSiteTable> sites_;
+  std::unordered_map<const HitSite*, uint64_t> samples_;
   uint32_t until_sample_ = 0;
   uint64_t window_start_ns_ = 0;
   uint64_t window_events_ = 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/trace_walk.h"
-#include "decode/event_printer.h"
+#include "decode/print/event_printer.h"
 
 namespace zond {
 
@@ -104,7 +104,7 @@ class Timeline final : public TraceSink {
   struct Task : Owner {
     std::vector<Open> markers;
     size_t markers_left_out = 0;
-    std::vector<std::pair<const Site*, uint64_t>> probes;
+    std::vector<std::pair<const HitSite*, uint64_t>> probes;
     uint64_t calls_until_ns = 0;
   };
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/call_tree_builder.h"
-#include "analysis/hit_assembler.h"
-#include "analysis/stack_joiner.h"
+#include "analysis/calls/call_tree_builder.h"
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
 
 namespace zond {
 

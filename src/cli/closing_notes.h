@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "analysis/counts.h"
+#include "analysis/counts/counts.h"
 #include "decode/trace_info.h"
 #include "output/output.h"
 #include "plan/request.h"

@@ -1,7 +1,7 @@
 #include "cli/count_views.h"
 
-#include "analysis/hit_assembler.h"
-#include "analysis/profile.h"
+#include "analysis/counts/profile.h"
+#include "analysis/hits/hit_assembler.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "analysis/counts.h"
+#include "analysis/counts/counts.h"
 #include "cli/view.h"
 
 namespace zond {

@@ -5,11 +5,11 @@
 
 #include <map>
 
+#include "base/json_string.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "cli/closing_notes.h"
 #include "cli/run_recording.h"
-#include "output/json.h"
 #include "output/record_writer.h"
 
 namespace zond {

@@ -1,4 +1,4 @@
-#include "analysis/call_tree_builder.h"
+#include "analysis/calls/call_tree_builder.h"
 #include "base/strings.h"
 #include "cli/graph_messages.h"
 #include "cli/run_capture.h"

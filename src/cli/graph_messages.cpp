@@ -5,7 +5,7 @@ namespace zond {
 void GraphMessages::show(const Event& event) {
   if (output_.format() == Format::json) {
     if (!records_) records_.emplace(output_, info_);
-    const Site site{.name = plain_name_of(*event.format)};
+    const HitSite site{.name = plain_name_of(*event.format)};
     return records_->on_hit({.event = &event, .site = &site});
   }
   if (!printer_) printer_.emplace(info_);

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "analysis/call_tree_builder.h"
-#include "output/hit_writer.h"
+#include "analysis/calls/call_tree_builder.h"
+#include "output/hits/hit_writer.h"
 
 namespace zond {
 

@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "analysis/hit_assembler.h"
-#include "analysis/hit_keys.h"
-#include "analysis/stack_joiner.h"
+#include "analysis/hist/hit_keys.h"
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
 #include "base/strings.h"
 #include "cli/intervals.h"
 #include "cli/kernel_tables.h"

@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "base/json_string.h"
 #include "base/strings.h"
 #include "cli/option_values.h"
 #include "cli/several_targets.h"
 #include "cli/verbs.h"
-#include "output/json.h"
 #include "output/record_writer.h"
 #include "plan/function_lookup.h"
 #include "plan/listing.h"

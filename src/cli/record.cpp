@@ -1,4 +1,4 @@
-#include "analysis/hit_assembler.h"
+#include "analysis/hits/hit_assembler.h"
 #include "base/error.h"
 #include "cli/flight_recorder.h"
 #include "cli/run_capture.h"

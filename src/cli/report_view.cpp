@@ -3,13 +3,13 @@
 #include <array>
 #include <utility>
 
-#include "analysis/call_tree_builder.h"
-#include "analysis/hit_assembler.h"
-#include "analysis/stack_joiner.h"
+#include "analysis/calls/call_tree_builder.h"
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
 #include "base/strings.h"
 #include "cli/count_views.h"
 #include "output/graph_writer.h"
-#include "output/parallel_hit_writer.h"
+#include "output/hits/parallel_hit_writer.h"
 #include "recording/recording.h"
 
 namespace zond {

@@ -5,8 +5,8 @@
 
 #include <csignal>
 
-#include "analysis/recorded_probes.h"
-#include "analysis/sites.h"
+#include "analysis/hits/hit_sites.h"
+#include "analysis/hits/recorded_probes.h"
 #include "analysis/task_filter.h"
 #include "base/error.h"
 #include "base/strings.h"

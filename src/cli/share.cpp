@@ -3,11 +3,11 @@
 
 #include <filesystem>
 
+#include "base/json_string.h"
 #include "base/strings.h"
 #include "cli/option_values.h"
 #include "cli/target_options.h"
 #include "cli/verbs.h"
-#include "output/json.h"
 #include "output/record_writer.h"
 #include "output/table.h"
 #include "share/member.h"

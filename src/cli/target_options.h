@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/verb.h"
-#include "target/remote_transport.h"
+#include "target/remote/remote_transport.h"
 
 namespace zond {
 

@@ -1,11 +1,11 @@
-#include "analysis/hit_assembler.h"
-#include "analysis/stack_joiner.h"
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
 #include "base/error.h"
 #include "cli/run_capture.h"
 #include "cli/tracer_view.h"
 #include "cli/verbs.h"
-#include "output/event_line.h"
-#include "output/parallel_hit_writer.h"
+#include "output/hits/event_line.h"
+#include "output/hits/parallel_hit_writer.h"
 
 namespace zond {
 namespace {

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "decode/attachments.h"
-#include "output/event_line.h"
+#include "output/hits/event_line.h"
 #include "output/json_text.h"
 #include "output/record_writer.h"
-#include "recording/text_line.h"
+#include "recording/text/text_line.h"
 
 namespace zond {
 namespace {

@@ -5,10 +5,9 @@
 
 #include "base/bytes.h"
 #include "decode/event_format.h"
+#include "model/tid.h"
 
 namespace zond {
-
-using Tid = int32_t;
 
 // Stands for the task on a CPU in a trace that does not say which it was. Real ids are not negative.
 constexpr Tid unknown_tid(uint32_t cpu) { return -1 - static_cast<Tid>(cpu); }

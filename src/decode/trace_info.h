@@ -8,9 +8,9 @@
 #include "decode/format_table.h"
 #include "decode/kernel_strings.h"
 #include "decode/page.h"
-#include "decode/probe_event.h"
 #include "decode/task_table.h"
-#include "symbols/kernel_symbols.h"
+#include "model/probe_event.h"
+#include "symbols/kernel/kernel_symbols.h"
 
 namespace zond {
 

@@ -3,9 +3,9 @@
 #include <set>
 #include <utility>
 
+#include "base/json_string.h"
 #include "export/exporter.h"
 #include "export/hit_details.h"
-#include "output/json.h"
 
 namespace zond {
 namespace {

@@ -1,6 +1,6 @@
 #include "export/exporter.h"
 #include "export/hit_details.h"
-#include "output/event_line.h"
+#include "output/hits/event_line.h"
 #include "output/record_writer.h"
 
 namespace zond {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/flame.h"
+#include "analysis/calls/flame.h"
 #include "output/output.h"
 
 namespace zond {

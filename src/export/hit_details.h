@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/hit.h"
-#include "output/hit_values.h"
+#include "analysis/hits/hit.h"
+#include "output/hits/hit_values.h"
 
 namespace zond {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/counts.h"
+#include "analysis/counts/counts.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "export/exporter.h"
 #include "export/flame_svg.h"
 #include "export/safe_text.h"
-#include "output/hit_writer.h"
+#include "output/hits/hit_writer.h"
 
 namespace zond {
 namespace {

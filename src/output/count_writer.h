@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/counts.h"
+#include "analysis/counts/counts.h"
 #include "output/record_writer.h"
 
 namespace zond {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/error_origins.h"
+#include "analysis/why/error_origins.h"
 #include "output/output.h"
 
 namespace zond {

@@ -3,10 +3,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 #include "base/text_buffer.h"
 #include "decode/trace_info.h"
-#include "output/event_line.h"
+#include "output/hits/event_line.h"
 
 namespace zond {
 

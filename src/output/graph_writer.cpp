@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/units.h"
-#include "output/event_line.h"
+#include "output/hits/event_line.h"
 #include "output/table.h"
 
 namespace zond {

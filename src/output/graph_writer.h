@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/call_summary.h"
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_summary.h"
+#include "analysis/calls/call_tree.h"
 #include "decode/trace_info.h"
 #include "output/graph_lines.h"
 #include "output/parallel_text.h"

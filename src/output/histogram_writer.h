@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/histogram.h"
+#include "analysis/hist/histogram.h"
 #include "output/record_writer.h"
 
 namespace zond {

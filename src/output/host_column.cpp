@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "base/json_string.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "output/json.h"
 #include "output/record_writer.h"
 
 namespace zond {

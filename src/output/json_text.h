@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "output/json.h"
+#include "base/json_string.h"
 
 // JSON as strings, for results that are written once and not for each event.
 namespace zond {

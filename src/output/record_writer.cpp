@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/json_string.h"
 #include "base/strings.h"
-#include "output/json.h"
 
 namespace zond {
 

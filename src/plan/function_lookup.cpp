@@ -9,7 +9,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "probe/function_pattern.h"
-#include "symbols/kernel_sections.h"
+#include "symbols/kernel/kernel_sections.h"
 
 namespace zond {
 namespace {

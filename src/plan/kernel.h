@@ -9,7 +9,7 @@
 #include "decode/event_format.h"
 #include "plan/files.h"
 #include "plan/sources.h"
-#include "symbols/kernel_symbols.h"
+#include "symbols/kernel/kernel_symbols.h"
 #include "wire/messages.h"
 
 namespace zond {

@@ -5,8 +5,8 @@
 #include "base/strings.h"
 #include "plan/function_lookup.h"
 #include "probe/condition.h"
-#include "symbols/binary.h"
-#include "symbols/btf.h"
+#include "symbols/elf/binary.h"
+#include "symbols/kernel/btf.h"
 
 namespace zond {
 namespace {

@@ -9,8 +9,8 @@
 #include "plan/kernel_values.h"
 #include "plan/syscall_probes.h"
 #include "plan/usdt_probes.h"
-#include "symbols/binary_finder.h"
-#include "symbols/function_search.h"
+#include "symbols/elf/binary_finder.h"
+#include "symbols/elf/function_search.h"
 
 namespace zond {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "symbols/kernel_sections.h"
+#include "symbols/kernel/kernel_sections.h"
 
 namespace zond {
 

@@ -2,7 +2,7 @@
 
 #include "base/glob.h"
 #include "base/strings.h"
-#include "symbols/binary_finder.h"
+#include "symbols/elf/binary_finder.h"
 
 namespace zond {
 namespace {

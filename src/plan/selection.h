@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "decode/probe_event.h"
+#include "model/probe_event.h"
 #include "plan/kernel.h"
 #include "plan/request.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plan/selection.h"
-#include "symbols/value_resolver.h"
+#include "symbols/values/value_resolver.h"
 
 // From the values of a probe to the arguments that the kernel is to fetch at one site.
 namespace zond {

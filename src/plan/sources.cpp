@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "symbols/binary_finder.h"
-#include "symbols/btf.h"
+#include "symbols/elf/binary_finder.h"
+#include "symbols/kernel/btf.h"
 
 namespace zond {
 namespace {

@@ -8,7 +8,7 @@
 #include "decode/event_format.h"
 #include "plan/kernel_values.h"
 #include "probe/condition.h"
-#include "symbols/btf.h"
+#include "symbols/kernel/btf.h"
 
 namespace zond {
 namespace {

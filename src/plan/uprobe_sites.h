@@ -3,7 +3,7 @@
 #include <string>
 
 #include "plan/site_values.h"
-#include "symbols/binary_finder.h"
+#include "symbols/elf/binary_finder.h"
 
 // What probes of user code and of USDT share.
 namespace zond {

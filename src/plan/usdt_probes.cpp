@@ -6,7 +6,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "plan/uprobe_sites.h"
-#include "symbols/call_sites.h"
+#include "symbols/code/call_sites.h"
 
 namespace zond {
 namespace {

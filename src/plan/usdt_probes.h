@@ -2,7 +2,7 @@
 
 #include "plan/probe_kind.h"
 #include "plan/selection.h"
-#include "symbols/usdt.h"
+#include "symbols/elf/usdt.h"
 
 namespace zond {
 

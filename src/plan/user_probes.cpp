@@ -6,8 +6,8 @@
 #include "plan/uprobe_sites.h"
 #include "plan/user_returns.h"
 #include "probe/condition.h"
-#include "symbols/call_sites.h"
-#include "symbols/function_search.h"
+#include "symbols/code/call_sites.h"
+#include "symbols/elf/function_search.h"
 
 namespace zond {
 namespace {

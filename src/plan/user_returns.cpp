@@ -4,10 +4,10 @@
 
 #include "base/strings.h"
 #include "plan/uprobe_sites.h"
-#include "symbols/call_sites.h"
+#include "symbols/code/call_sites.h"
+#include "symbols/code/unwinding_sites.h"
 #include "symbols/demangle.h"
-#include "symbols/go_binary.h"
-#include "symbols/unwinding_sites.h"
+#include "symbols/elf/go_binary.h"
 
 namespace zond {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "plan/selection.h"
-#include "symbols/function_exits.h"
+#include "symbols/code/function_exits.h"
 
 namespace zond {
 

@@ -8,11 +8,11 @@
 #include "base/strings.h"
 #include "decode/watch_event.h"
 #include "plan/step_failure.h"
-#include "symbols/binary_finder.h"
-#include "symbols/btf.h"
 #include "symbols/demangle.h"
-#include "symbols/kernel_sections.h"
-#include "symbols/load_address.h"
+#include "symbols/elf/binary_finder.h"
+#include "symbols/elf/load_address.h"
+#include "symbols/kernel/btf.h"
+#include "symbols/kernel/kernel_sections.h"
 
 namespace zond {
 namespace {

@@ -8,8 +8,8 @@
 #include <cerrno>
 
 #include "base/strings.h"
-#include "recording/dat_sections.h"
-#include "recording/dat_writer.h"
+#include "recording/dat/dat_sections.h"
+#include "recording/dat/dat_writer.h"
 
 namespace zond {
 namespace {

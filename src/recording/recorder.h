@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "decode/trace_info.h"
-#include "recording/notes.h"
-#include "recording/page_packer.h"
+#include "recording/dat/notes.h"
+#include "recording/dat/page_packer.h"
 #include "recording/replacement_file.h"
 
 namespace zond {

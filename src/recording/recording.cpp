@@ -1,10 +1,10 @@
 #include "recording/recording.h"
 
 #include "base/error.h"
-#include "recording/dat_format.h"
-#include "recording/dat_reader.h"
+#include "recording/dat/dat_format.h"
+#include "recording/dat/dat_reader.h"
 #include "recording/spool.h"
-#include "recording/text_recording.h"
+#include "recording/text/text_recording.h"
 
 namespace zond {
 

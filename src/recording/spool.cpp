@@ -1,7 +1,7 @@
 #include "recording/spool.h"
 
-#include "recording/dat_sections.h"
-#include "recording/notes.h"
+#include "recording/dat/dat_sections.h"
+#include "recording/dat/notes.h"
 
 namespace zond {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "recording/dat_format.h"
-#include "recording/paged_recording.h"
+#include "recording/dat/dat_format.h"
+#include "recording/dat/paged_recording.h"
 
 namespace zond {
 

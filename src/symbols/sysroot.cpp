@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "symbols/file_source.h"
 
 namespace zond {

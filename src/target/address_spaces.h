@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "symbols/unwinder.h"
+#include "symbols/code/unwinder.h"
 #include "target/perf_records.h"
 
 namespace zond {

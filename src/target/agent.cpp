@@ -1,7 +1,7 @@
 #include "target/agent.h"
 
 #include "base/interruption.h"
-#include "target/remote_reader.h"
+#include "target/remote/remote_reader.h"
 
 namespace zond {
 namespace {

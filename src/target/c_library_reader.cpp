@@ -1,7 +1,7 @@
 #include "target/c_library_reader.h"
 
 #include "base/error.h"
-#include "symbols/binary_finder.h"
+#include "symbols/elf/binary_finder.h"
 
 namespace zond {
 namespace {

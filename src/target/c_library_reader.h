@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/job.h"
-#include "symbols/binary.h"
+#include "symbols/elf/binary.h"
 
 namespace zond {
 

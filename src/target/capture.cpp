@@ -14,10 +14,10 @@
 #include "plan/sharing.h"
 #include "plan/step_failure.h"
 #include "plan/watchpoints.h"
-#include "symbols/binary_finder.h"
+#include "symbols/elf/binary_finder.h"
 #include "target/live_stream.h"
 #include "target/process_widths.h"
-#include "target/remote_reader.h"
+#include "target/remote/remote_reader.h"
 #include "target/survey.h"
 #include "target/task_tracker.h"
 #include "target/tracepoint_survey.h"
@@ -125,7 +125,7 @@ void Capture::survey_names() {
 }
 
 // Each binary by itself, so that one which seems to be missing does not hide the need for the next.
-void Capture::rehearse_survey() {
+void Capture::survey_with_binaries() {
   attach_sources(files_, *agent_, kernel_, searched_tasks_, settings_.request.kernel_debug_files);
   survey_names();
   for (const Probe& probe : settings_.request.all_probes()) {
@@ -136,7 +136,7 @@ void Capture::rehearse_survey() {
 
 void Capture::survey(bool sweep) {
   RemoteReader* remote = agent_->remote_reader().get();
-  remote != nullptr ? remote->ask_ahead([this] { rehearse_survey(); }) : survey_names();
+  remote != nullptr ? remote->ask_ahead([this] { survey_with_binaries(); }) : survey_names();
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
   if (settings_.request.tracer == "blk") {
     const Files devices = agent_->read({{"/sys/block/*/trace/enable"}, {"/sys/block/*/size"}});
@@ -146,8 +146,8 @@ void Capture::survey(bool sweep) {
     settings_.note("removed what an earlier zond left (" + describe(swept) + ")");
   }
   if (remote == nullptr) return;
-  remote->rehearse([this] {
-    rehearse_survey();
+  remote->run_until_fetched([this] {
+    survey_with_binaries();
     make_plan(settings_.request, kernel_, session_);
   });
 }

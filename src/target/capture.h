@@ -63,7 +63,7 @@ class Capture {
  private:
   void survey(bool sweep);
   void survey_names();
-  void rehearse_survey();
+  void survey_with_binaries();
   void check_scope();
   void prepare_for_programs();
   bool try_apply();

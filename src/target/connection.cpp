@@ -9,7 +9,7 @@
 
 #include "base/interruption.h"
 #include "base/strings.h"
-#include "target/bootstrap_script.h"
+#include "target/remote/bootstrap_script.h"
 #include "wire/link_messages.h"
 
 namespace zond {

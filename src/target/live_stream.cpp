@@ -52,22 +52,23 @@ uint64_t backlog_for(const Prepared& prepared) {
   return may_lag ? std::min(128 * kMebibyte, prepared.kernel.available_memory() / 16) : 0;
 }
 
-wire::Vigil vigil_for(const Prepared& prepared) {
+wire::StopConditions stop_conditions_for(const Prepared& prepared) {
   const Request& request = prepared.settings.request;
-  wire::Vigil vigil{.alarms = prepared.plan.alarms,
-                    .delay_ns = request.ring ? request.ring->after_ns : 0,
-                    .most_events_per_second = request.max_rate};
+  wire::StopConditions stop_conditions{.alarms = prepared.plan.alarms,
+                                       .delay_ns = request.ring ? request.ring->after_ns : 0,
+                                       .most_events_per_second = request.max_rate};
   for (const PlannedBuffer& buffer : prepared.plan.buffers) {
     if (buffer.is_for_tasks || request.max_rate == 0) continue;
     for (const uint32_t cpu : prepared.kernel.possible_cpus()) {
-      vigil.statistics.push_back(buffer.directory + "per_cpu/cpu" + std::to_string(cpu) + "/stats");
+      stop_conditions.statistics.push_back(buffer.directory + "per_cpu/cpu" + std::to_string(cpu) + "/stats");
     }
   }
   for (const std::string& module : prepared.plan.selection.awaited_modules) {
-    if (!contains(prepared.info.symbols.text(), "\t[" + module + "]")) vigil.modules.push_back(module);
+    if (!contains(prepared.info.symbols.text(), "\t[" + module + "]")) stop_conditions.modules.push_back(module);
   }
-  if (!vigil.modules.empty()) vigil.module_symbols_offset = offset_before_modules(prepared.kernel.symbols);
-  return vigil;
+  if (!stop_conditions.modules.empty())
+    stop_conditions.module_symbols_offset = offset_before_modules(prepared.kernel.symbols);
+  return stop_conditions;
 }
 
 }  // namespace
@@ -92,11 +93,11 @@ LiveStream::LiveStream(const Prepared& prepared, bool is_first, EventSink& sink)
   start_ = {.switch_on = plan.switch_on,
             .switch_off = {plan.switch_off.rbegin(), plan.switch_off.rend()},
             .round_ns = round_interval_for(request_, plan),
-            .vigil = vigil_for(prepared),
+            .stop_conditions = stop_conditions_for(prepared),
             .is_paused = request_.paused,
             .redirects_markers = plan.marker_buffer.has_value(),
             .marker_buffer = plan.marker_buffer.value_or("")};
-  awaited_modules_ = start_.vigil.modules;
+  awaited_modules_ = start_.stop_conditions.modules;
   if (prepared.session.command == 0) {
     start_.watched = request_.scope.processes;
     start_.watched.insert(start_.watched.end(), request_.scope.threads.begin(), request_.scope.threads.end());

@@ -8,20 +8,20 @@
 #include "plan/step_failure.h"
 #include "target/survey.h"
 #include "target/symbol_survey.h"
-#include "wire/exercise.h"
+#include "wire/timed_loop.h"
 
 namespace zond {
 namespace {
 
-using Loop = wire::Exercise::Loop;
+using Loop = wire::TimeLoop::Loop;
 
 // The fastest batch counts, which leaves out interrupts and whatever else the machine is doing.
 constexpr uint32_t kCallsInABatch = 500;
 constexpr uint32_t kBatches = 20;
 
 // setitimer is cheap, changes nothing here, and passes both of these, which hardly anyone else is tracing.
-constexpr const char* kExercisedFunction = "do_setitimer";
-constexpr const char* kExercisedTracepoint = "itimer_state";
+constexpr const char* kTimedFunction = "do_setitimer";
+constexpr const char* kTimedTracepoint = "itimer_state";
 
 class CostMeter {
  public:
@@ -33,7 +33,7 @@ class CostMeter {
 
   uint64_t tracepoint() {
     Plan plan;
-    plan.selection.static_events.push_back({{.system = "timer", .event = kExercisedTracepoint}});
+    plan.selection.static_events.push_back({{.system = "timer", .event = kTimedTracepoint}});
     return measure(plan, Loop::setitimer);
   }
 
@@ -41,7 +41,7 @@ class CostMeter {
     Request request = request_;
     request.question = question;
     request.engine = Request::Engine::graph;
-    request.probes = {Probe::parse(kExercisedFunction)};
+    request.probes = {Probe::parse(kTimedFunction)};
     const Plan plan = make_plan(request, kernel_, session_);
     if (plan.engine.tracer == Tracer::none) throw Error("the function tracer cannot be used");
     return run(plan, Loop::setitimer);
@@ -49,7 +49,7 @@ class CostMeter {
 
   uint64_t kprobe(bool at_return, uint64_t offset) {
     if (!kernel_.has_kprobes()) throw Error("it needs CONFIG_KPROBE_EVENTS");
-    const FunctionMatches matches = find_kernel_functions(kernel_, Probe::parse(kExercisedFunction));
+    const FunctionMatches matches = find_kernel_functions(kernel_, Probe::parse(kTimedFunction));
     return dynamic_probe({.place = places_of(kernel_, matches.symbols, offset).at(0), .at_return = at_return},
                          Loop::setitimer);
   }
@@ -69,7 +69,7 @@ class CostMeter {
 
   uint64_t uprobe(bool at_return, Loop loop) {
     if (!kernel_.files.has("uprobe_events")) throw Error("it needs CONFIG_UPROBE_EVENTS");
-    const auto offsets = agent_.call<wire::Exercised>(wire::Exercise{});
+    const auto offsets = agent_.call<wire::LoopTime>(wire::TimeLoop{});
     const uint64_t offset = loop == Loop::marker ? offsets.marker_offset : offsets.function_offset;
     return dynamic_probe(
         {.place = fmt::format("/proc/self/exe:{:#x}", offset), .at_return = at_return, .is_user = true}, loop);
@@ -89,7 +89,7 @@ class CostMeter {
   }
 
   uint64_t time(Loop loop) {
-    return agent_.call<wire::Exercised>(wire::Exercise{loop, kCallsInABatch, kBatches}).fastest_batch_ns;
+    return agent_.call<wire::LoopTime>(wire::TimeLoop{loop, kCallsInABatch, kBatches}).fastest_batch_ns;
   }
 
   uint64_t events_recorded(const Plan& plan) {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 namespace zond {
 namespace {

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "symbols/memory_map.h"
+#include "symbols/elf/memory_map.h"
 
 namespace zond {
 
-// A record of the perf buffers that the agent's sampler fills. Its ids are those of the agent's pid namespace.
+// A record of the perf buffers that the agent opens. Its ids are those of the agent's pid namespace.
 struct PerfRecord {
   struct Sample {
     std::string event;                // the trace event's own record

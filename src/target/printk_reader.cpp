@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "recording/text_line.h"
+#include "recording/text/text_line.h"
 
 namespace zond {
 namespace {

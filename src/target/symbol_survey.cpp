@@ -8,7 +8,7 @@
 #include "plan/probe_kind.h"
 #include "plan/site_values.h"
 #include "plan/tracepoints.h"
-#include "symbols/btf.h"
+#include "symbols/kernel/btf.h"
 
 namespace zond {
 namespace {

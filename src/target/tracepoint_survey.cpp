@@ -1,9 +1,9 @@
 #include "target/tracepoint_survey.h"
 
 #include "base/strings.h"
-#include "decode/print_format.h"
+#include "decode/print/print_format.h"
 #include "plan/tracepoints.h"
-#include "symbols/btf.h"
+#include "symbols/kernel/btf.h"
 
 namespace zond {
 namespace {

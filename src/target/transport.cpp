@@ -12,8 +12,8 @@
 #include "base/units.h"
 #include "symbols/sysroot.h"
 #include "target/agent.h"
-#include "target/agent_images.h"
-#include "target/remote_reader.h"
+#include "target/remote/agent_images.h"
+#include "target/remote/remote_reader.h"
 
 namespace zond {
 namespace {

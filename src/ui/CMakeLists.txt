@@ -11,7 +11,7 @@ target_include_directories(zond_http PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(zond_http PRIVATE PkgConfig::httplib)
 set(http_module ${CMAKE_CURRENT_BINARY_DIR}/libzond_http.so)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp index/*.cpp)
 add_library(zond_ui STATIC ${sources})
 target_link_libraries(zond_ui PUBLIC zond_export PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(zond_ui page zond_http)

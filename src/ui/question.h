@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/call_tree_builder.h"
+#include "analysis/calls/call_tree_builder.h"
 #include "ui/parameters.h"
 
 namespace zond {

@@ -6,11 +6,11 @@
 #include <string>
 #include <thread>
 
+#include "base/json_writer.h"
 #include "ui/child.h"
-#include "ui/json_writer.h"
+#include "ui/index/trace_index.h"
 #include "ui/question.h"
 #include "ui/target_catalog.h"
-#include "ui/trace_index.h"
 
 namespace zond {
 

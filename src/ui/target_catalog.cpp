@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "base/glob.h"
+#include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "ui/json_writer.h"
 #include "ui/question.h"
 
 namespace zond {

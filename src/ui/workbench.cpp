@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "ui/views.h"
+#include "ui/index/views.h"
 
 namespace zond {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "wire/frames.h"
 #include "wire/step.h"
-#include "wire/vigil.h"
+#include "wire/stop_conditions.h"
 
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
@@ -36,8 +36,8 @@ enum class Type : uint8_t {
   end_command,
   command_ended,
   task_ids,
-  exercise,
-  exercised,
+  time_loop,
+  loop_time,
   stopping,
 };
 
@@ -204,14 +204,14 @@ struct Start {
   uint64_t round_ns = 0;         // the longest wait between rounds
   std::vector<int32_t> watched;  // the capture ends when all these tasks have
   Sampling sampling;
-  Vigil vigil;
+  StopConditions stop_conditions;
   bool is_paused = false;
   bool redirects_markers = false;  // the command finds `marker_buffer`'s trace_marker and tracing_on at the usual paths
   std::string marker_buffer;
   bool outlasts_command = false;  // until a Stop says otherwise, as the command may leave children
   void members(auto& visit) {
-    visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, vigil, is_paused, redirects_markers,
-          marker_buffer, outlasts_command);
+    visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, stop_conditions, is_paused,
+          redirects_markers, marker_buffer, outlasts_command);
   }
 };
 

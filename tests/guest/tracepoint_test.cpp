@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/strings.h"
-#include "decode/event_printer.h"
-#include "decode/print_format.h"
+#include "decode/print/event_printer.h"
+#include "decode/print/print_format.h"
 #include "guest/support/guest_test.h"
 #include "recording/recording.h"
-#include "recording/text_line.h"
+#include "recording/text/text_line.h"
 
 namespace zond {
 namespace {

@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/call_tree_builder.h"
-#include "analysis/counts.h"
-#include "analysis/hit_assembler.h"
-#include "analysis/profile.h"
+#include "analysis/calls/call_tree_builder.h"
+#include "analysis/counts/counts.h"
+#include "analysis/counts/profile.h"
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
 #include "analysis/rate_watch.h"
-#include "analysis/stack_joiner.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "output/graph_writer.h"
-#include "output/hit_writer.h"
+#include "output/hits/hit_writer.h"
 #include "unit/support/made_up_trace.h"
 
 #ifdef __SANITIZE_ADDRESS__

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "analysis/error_origins.h"
-#include "analysis/histogram.h"
+#include "analysis/hist/histogram.h"
 #include "analysis/latency/kinds.h"
+#include "analysis/why/error_origins.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "decode/hist_file.h"

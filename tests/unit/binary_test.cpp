@@ -4,14 +4,14 @@
 
 #include <random>
 
-#include "symbols/binary_finder.h"
-#include "symbols/call_sites.h"
-#include "symbols/function_exits.h"
-#include "symbols/function_search.h"
-#include "symbols/unwinder.h"
-#include "symbols/unwinding_sites.h"
-#include "symbols/usdt.h"
-#include "symbols/value_resolver.h"
+#include "symbols/code/call_sites.h"
+#include "symbols/code/function_exits.h"
+#include "symbols/code/unwinder.h"
+#include "symbols/code/unwinding_sites.h"
+#include "symbols/elf/binary_finder.h"
+#include "symbols/elf/function_search.h"
+#include "symbols/elf/usdt.h"
+#include "symbols/values/value_resolver.h"
 #include "unit/support/test_programs.h"
 
 namespace zond {

@@ -1,4 +1,4 @@
-#include "symbols/btf.h"
+#include "symbols/kernel/btf.h"
 
 #include <gtest/gtest.h>
 

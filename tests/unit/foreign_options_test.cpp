@@ -3,8 +3,8 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "recording/dat_format.h"
-#include "recording/last_boot.h"
+#include "recording/dat/dat_format.h"
+#include "recording/dat/last_boot.h"
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
 

@@ -1,4 +1,4 @@
-#include "ui/index_memory.h"
+#include "ui/index/index_memory.h"
 
 #include <gtest/gtest.h>
 

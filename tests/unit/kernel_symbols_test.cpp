@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "plan/function_lookup.h"
-#include "symbols/kernel_sections.h"
+#include "symbols/kernel/kernel_sections.h"
 
 namespace zond {
 namespace {

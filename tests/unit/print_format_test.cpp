@@ -1,11 +1,11 @@
-#include "decode/print_format.h"
+#include "decode/print/print_format.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "decode/event_printer.h"
-#include "recording/dat_format.h"
+#include "decode/print/event_printer.h"
+#include "recording/dat/dat_format.h"
 #include "unit/support/made_up_trace.h"
 
 namespace zond {

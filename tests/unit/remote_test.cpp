@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
-#include "agent/lz4.h"
+#include "agent/link/lz4.h"
 #include "output/host_column.h"
-#include "target/remote_transport.h"
-#include "target/target_cache.h"
+#include "target/remote/remote_transport.h"
+#include "target/remote/target_cache.h"
 
 namespace zond {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "recording/dat_format.h"
-#include "recording/dat_sections.h"
+#include "recording/dat/dat_format.h"
+#include "recording/dat/dat_sections.h"
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
 #include "unit/support/test_data.h"

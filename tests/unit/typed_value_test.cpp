@@ -1,10 +1,10 @@
-#include "analysis/typed_value.h"
+#include "analysis/hits/typed_value.h"
 
 #include <gtest/gtest.h>
 
-#include "analysis/bound_condition.h"
+#include "analysis/hits/bound_condition.h"
 #include "base/error.h"
-#include "output/typed_values.h"
+#include "output/hits/typed_values.h"
 #include "target/address_spaces.h"
 
 namespace zond {

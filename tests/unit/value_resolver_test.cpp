@@ -1,10 +1,10 @@
-#include "symbols/value_resolver.h"
+#include "symbols/values/value_resolver.h"
 
 #include <gtest/gtest.h>
 
 #include "base/strings.h"
-#include "symbols/btf.h"
-#include "symbols/usdt.h"
+#include "symbols/elf/usdt.h"
+#include "symbols/kernel/btf.h"
 #include "unit/support/sample_btf.h"
 
 namespace zond {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/distribution.h"
+#include "analysis/counts/distribution.h"
 #include "analysis/latency/report.h"
 #include "analysis/task_filter.h"
 

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "analysis/errors.h"
+#include "analysis/hits/hit_sites.h"
 #include "analysis/latency/kinds.h"
-#include "analysis/sites.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "decode/attachments.h"

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "decode/print_format.h"
-#include "recording/dat_format.h"
+#include "decode/print/print_format.h"
+#include "recording/dat/dat_format.h"
 
 namespace zond {
 

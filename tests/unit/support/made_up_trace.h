@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "decode/event_printer.h"
+#include "decode/print/event_printer.h"
 #include "recording/recording.h"
 
 namespace zond {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/calls/call_summary.h"
+#include "analysis/hits/hit.h"
+
+namespace zond {
+
+// A box of a flame graph. Boxes are listed depth first, so those up to `end` are its callees.
+struct FlameNode : SummaryNode {
+  uint64_t start = 0;
+  uint64_t width = 0;  // total_ns, or more if calls that never returned had callees that did
+  uint32_t end = 0;
+};
+
+struct Flame {
+  std::vector<FlameNode> nodes;  // their names live as long as the FlameBuilder
+  uint64_t width = 0;
+  bool is_time = true;  // if not, every "_ns" counts hits
+  uint64_t left_out = 0;
+};
+
+// Merges call trees by time. A trace without any is merged by its hits' stacks, each under its task's name.
+class FlameBuilder {
+ public:
+  explicit FlameBuilder(const TraceInfo& info) : info_(info) {}
+
+  void add(const CallTree& tree);
+  void add(const Hit& hit);
+
+  Flame flame() const;
+
+ private:
+  void push_frame(std::string_view name);
+
+  const TraceInfo& info_;
+  CallSummary calls_;
+  CallSummary stacks_;
+  bool has_calls_ = false;
+  std::map<std::string, GraphFunction, std::less<>> functions_;
+  std::vector<Call> frames_;
+};
+
+}  // namespace zond

@@ -1,0 +1,89 @@
+#include "analysis/counts/counts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+namespace zond {
+namespace {
+
+std::optional<double> sort_value(const CountRow& row, CountOrder order) {
+  switch (order) {
+    case CountOrder::hits: return row.hits;
+    case CountOrder::time: return row.total_ns;
+    case CountOrder::avg: return row.avg_ns;
+    case CountOrder::variance: return row.variance_ns2;
+    case CountOrder::min: return row.min_ns;
+    case CountOrder::p50: return row.p50_ns;
+    case CountOrder::p99: return row.p99_ns;
+    case CountOrder::max: return row.max_ns;
+    case CountOrder::name: break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void CountRow::set_times(const Moments& timed) {
+  durations = timed;
+  if (durations.count == 0) return;
+  total_ns = durations.total;
+  avg_ns = std::llround(durations.mean());
+  variance_ns2 = durations.sample_variance();
+}
+
+void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t> top) {
+  std::sort(rows.begin(), rows.end(), [&](const CountRow& a, const CountRow& b) {
+    const double of_a = sort_value(a, order).value_or(-1);
+    const double of_b = sort_value(b, order).value_or(-1);
+    return std::tie(a.cpu, of_b, a.name, a.typed) < std::tie(b.cpu, of_a, b.name, b.typed);
+  });
+  if (!top) return;
+  std::map<std::optional<uint32_t>, size_t> seen;
+  std::vector<CountRow> kept;
+  for (CountRow& row : rows) {
+    if (seen[row.cpu]++ < *top) kept.push_back(std::move(row));
+  }
+  rows = std::move(kept);
+}
+
+void Counts::add(const CountedHit& hit) {
+  if (hit.site->index >= by_site_.size()) by_site_.resize(hit.site->index + 1);
+  SiteTallies& tallies = by_site_[hit.site->index];
+  tallies.site = hit.site;
+  const uint32_t cpu = per_cpu_ ? hit.cpu : 0;
+  if (cpu >= tallies.by_cpu.size()) tallies.by_cpu.resize(cpu + 1);
+  Tally& tally = tallies.by_cpu[cpu];
+  if (hit.counts) ++tally.hits;
+  if (hit.is_timed) tally.durations.add(hit.duration_ns);
+}
+
+std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
+  std::map<std::tuple<std::string, std::string, uint32_t>, Tally> merged;
+  for (const SiteTallies& tallies : by_site_) {
+    for (uint32_t cpu = 0; cpu < tallies.by_cpu.size(); ++cpu) {
+      const Tally& tally = tallies.by_cpu[cpu];
+      if (tally.hits == 0 && tally.durations.moments().count == 0) continue;
+      Tally& sum = merged[{tallies.site->name, tallies.site->typed, per_cpu ? cpu : 0}];
+      sum.hits += tally.hits;
+      sum.durations.merge(tally.durations);
+    }
+  }
+
+  std::vector<CountRow> rows;
+  for (const auto& [key, tally] : merged) {
+    CountRow& row =
+        rows.emplace_back(CountRow{.name = std::get<0>(key), .typed = std::get<1>(key), .hits = tally.hits});
+    if (per_cpu) row.cpu = std::get<2>(key);
+    row.set_times(tally.durations.moments());
+    if (!row.total_ns) continue;
+    row.min_ns = tally.durations.min();
+    row.p50_ns = tally.durations.percentile(50);
+    row.p99_ns = tally.durations.percentile(99);
+    row.max_ns = tally.durations.max();
+  }
+  return rows;
+}
+
+}  // namespace zond

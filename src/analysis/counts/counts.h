@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/counts/distribution.h"
+#include "analysis/hits/hit.h"
+
+namespace zond {
+
+// A line of `count`'s table. What was not measured is empty.
+struct CountRow {
+  std::string name;
+  std::string typed;
+  std::optional<uint32_t> cpu;
+  uint64_t hits = 0;
+  std::optional<uint64_t> total_ns;
+  std::optional<uint64_t> avg_ns;
+  std::optional<double> variance_ns2;
+  std::optional<uint64_t> min_ns;
+  std::optional<uint64_t> p50_ns;
+  std::optional<uint64_t> p99_ns;
+  std::optional<uint64_t> max_ns;
+  Moments durations;
+  std::string host;  // in a table of several targets
+
+  void set_times(const Moments& timed);
+};
+
+enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };
+
+// By CPU, then largest first (names ascending). With `top`, only that many of each CPU's rows stay.
+void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t> top);
+
+// All that counting needs of a hit. It can be kept, where the hit's event does not last.
+struct CountedHit {
+  explicit CountedHit(const Hit& hit)
+      : site(hit.site),
+        duration_ns(hit.duration_ns.value_or(0)),
+        cpu(hit.cpu()),
+        counts(hit.counts()),
+        is_timed(hit.duration_ns.has_value()) {}
+
+  const HitSite* site;
+  uint64_t duration_ns;
+  uint32_t cpu;
+  bool counts;
+  bool is_timed;
+};
+
+// A call is counted when it begins and timed when it returns, both for the CPU that it began on.
+class Counts {
+ public:
+  explicit Counts(bool per_cpu) : per_cpu_(per_cpu) {}
+
+  void add(const Hit& hit) { add(CountedHit(hit)); }
+  void add(const CountedHit& hit);
+  void clear() { by_site_.clear(); }
+
+  // Static functions that share a name share a row.
+  std::vector<CountRow> rows() const { return merged_rows(per_cpu_); }
+  std::vector<CountRow> summed_rows() const { return merged_rows(false); }
+
+ private:
+  struct Tally {
+    uint64_t hits = 0;
+    Distribution durations;
+  };
+  struct SiteTallies {
+    const HitSite* site = nullptr;
+    std::vector<Tally> by_cpu;
+  };
+
+  std::vector<CountRow> merged_rows(bool per_cpu) const;
+
+  bool per_cpu_;
+  std::vector<SiteTallies> by_site_;
+};
+
+}  // namespace zond

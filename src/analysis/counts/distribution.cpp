@@ -1,0 +1,79 @@
+#include "analysis/counts/distribution.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace zond {
+namespace {
+
+// Each power of two is cut into 64 buckets, and values below 128 have one each.
+constexpr uint32_t kPrecisionBits = 6;
+
+uint32_t bucket_of(uint64_t value) {
+  const uint32_t shift = std::max<uint32_t>(std::bit_width(value), kPrecisionBits + 1) - (kPrecisionBits + 1);
+  return (shift << kPrecisionBits) + static_cast<uint32_t>(value >> shift);
+}
+
+uint64_t middle_of(uint32_t bucket) {
+  const uint32_t shift = std::max(bucket >> kPrecisionBits, 1U) - 1;
+  return (uint64_t{bucket - (shift << kPrecisionBits)} << shift) + (uint64_t{1} << shift) / 2;
+}
+
+double deviation_between(const Moments& a, const Moments& b) {
+  if (a.count == 0 || b.count == 0) return 0;
+  const double distance = a.mean() - b.mean();
+  return distance * distance * static_cast<double>(a.count) * static_cast<double>(b.count) /
+         static_cast<double>(a.count + b.count);
+}
+
+}  // namespace
+
+void Moments::merge(const Moments& other) {
+  squared_deviations += other.squared_deviations + deviation_between(*this, other);
+  count += other.count;
+  total += other.total;
+}
+
+void Moments::remove(const Moments& part) {
+  count -= std::min(count, part.count);
+  total -= std::min(total, part.total);
+  squared_deviations = std::max(0.0, squared_deviations - part.squared_deviations - deviation_between(*this, part));
+}
+
+void Distribution::widen_to(uint32_t index) {
+  if (buckets_.empty()) first_bucket_ = index;
+  if (index < first_bucket_) {
+    buckets_.insert(buckets_.begin(), first_bucket_ - index, 0);
+    first_bucket_ = index;
+  } else {
+    buckets_.resize(index - first_bucket_ + 1);
+  }
+}
+
+void Distribution::add(uint64_t value) {
+  moments_.add(value);
+  min_ = std::min(min_, value);
+  max_ = std::max(max_, value);
+  ++bucket(bucket_of(value));
+}
+
+void Distribution::merge(const Distribution& other) {
+  moments_.merge(other.moments_);
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
+  for (uint32_t i = 0; i < other.buckets_.size(); ++i) bucket(other.first_bucket_ + i) += other.buckets_[i];
+}
+
+uint64_t Distribution::percentile(unsigned percent) const {
+  const uint64_t rank = (moments_.count * percent + 99) / 100;
+  if (rank >= moments_.count) return max_;
+  if (rank <= 1) return min_;
+  uint64_t seen = 0;
+  for (uint32_t i = 0; i < buckets_.size(); ++i) {
+    seen += buckets_[i];
+    if (seen >= rank) return std::clamp(middle_of(first_bucket_ + i), min_, max_);
+  }
+  return max_;
+}
+
+}  // namespace zond

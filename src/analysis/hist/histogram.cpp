@@ -1,0 +1,156 @@
+#include "analysis/hist/histogram.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <map>
+
+#include "analysis/hits/hit_sites.h"
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+struct PackedPart {
+  uint64_t number = 0;
+  uint32_t length = 0;  // of the bytes that follow
+  uint32_t kind = 0;
+};
+
+std::pair<PackedPart, std::string_view> take_part(std::string_view& bytes) {
+  PackedPart part;
+  std::memcpy(static_cast<void*>(&part), bytes.data(), sizeof part);
+  const std::string_view text = bytes.substr(sizeof part, part.length);
+  bytes.remove_prefix(sizeof part + part.length);
+  return {part, text};
+}
+
+std::string symbol_and_offset(const KernelSymbols& symbols, uint64_t address) {
+  TextBuffer text;
+  symbols.put_name_and_offset(text, address);
+  return std::string(text.view());
+}
+
+KeyValue unpack(const PackedPart& part, std::string_view text, const KernelSymbols& symbols) {
+  using Kind = KeyValue::Kind;
+  const auto kind = static_cast<KeyValue::Kind>(part.kind);
+  if (kind == Kind::stack) {
+    KeyValue value{kind};
+    for (size_t i = 0; i < part.number; ++i, text.remove_prefix(8)) {
+      value.frames.push_back(symbol_and_offset(symbols, load<uint64_t>(text.data())));
+    }
+    for (const std::string_view frame : split(text, '\n')) value.frames.emplace_back(frame);
+    return value;
+  }
+  if (kind == KeyValue::Kind::text) {
+    return {kind, 0, part.number != 0 ? function_name(symbols, part.number) : std::string(text)};
+  }
+  // Per-CPU variables have symbols with small addresses, which no small number means.
+  constexpr uint64_t kLowestKernelAddress = 0xb000'0000;
+  const bool is_symbol = text.empty() && kind != Kind::signed_number && part.number >= kLowestKernelAddress &&
+                         symbols.find(part.number) != nullptr;
+  return {kind, part.number, is_symbol ? symbol_and_offset(symbols, part.number) : std::string(text)};
+}
+
+}  // namespace
+
+double HistogramRow::mean() const {
+  double total = 0;
+  for (const Bucket& bucket : buckets) total += bucket.mean * static_cast<double>(bucket.hits);
+  return hits == 0 ? 0 : total / static_cast<double>(hits);
+}
+
+double HistogramRow::percentile(unsigned percent) const {
+  const uint64_t rank = (hits * percent + 99) / 100;
+  uint64_t seen = 0;
+  for (const Bucket& bucket : buckets) {
+    seen += bucket.hits;
+    if (seen >= rank) return bucket.mean;
+  }
+  return 0;
+}
+
+void PackedKey::add(KeyValue::Kind kind, uint64_t number, std::string_view text) {
+  const PackedPart part{number, static_cast<uint32_t>(text.size()), static_cast<uint32_t>(kind)};
+  bytes_.append(reinterpret_cast<const char*>(&part), sizeof part).append(text);
+}
+
+// As the kernel's histograms keep text: 255 bytes, padded with spaces.
+void PackedKey::add_text(std::string_view text) {
+  text = text.substr(0, 255);
+  add(KeyValue::Kind::text, 0, text.substr(0, text.find_last_not_of(' ') + 1));
+}
+
+void PackedKey::add_stack(std::span<const uint64_t> kernel_frames, std::string_view user_frames) {
+  std::string frames(reinterpret_cast<const char*>(kernel_frames.data()), kernel_frames.size_bytes());
+  add(KeyValue::Kind::stack, kernel_frames.size(), frames.append(user_frames));
+}
+
+void HistogramTable::add_value(PackedKey& key, uint64_t value, bool is_signed) {
+  const uint64_t bucket = spec_.step != 0 ? value / spec_.step * spec_.step : value > 1 ? std::bit_width(value - 1) : 0;
+  add(key, bucket, is_signed && static_cast<int64_t>(value) < 0, {1, value});
+}
+
+// The kernel takes a negative value for a huge one.
+void HistogramTable::add_bucket(PackedKey& key, uint64_t bucket, bool is_signed, uint64_t hits, uint64_t sum) {
+  add(key, bucket, is_signed && (spec_.step != 0 ? static_cast<int64_t>(bucket) < 0 : bucket == 64), {hits, sum});
+}
+
+void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, Cell more) {
+  const size_t key_size = key.bytes_.size();
+  key.add(is_negative ? KeyValue::Kind::signed_number : KeyValue::Kind::number, is_negative ? 0 : bucket, {});
+  auto cell = cells_.find(key.bytes_);
+  if (cell == cells_.end() && cells_.size() < spec_.most_cells) cell = cells_.emplace(key.bytes_, Cell{}).first;
+  key.bytes_.resize(key_size);
+  if (cell == cells_.end()) return add_dropped(more.hits);
+  cell->second.hits += more.hits;
+  cell->second.sum += more.sum;
+}
+
+void HistogramTable::clear() {
+  cells_.clear();
+  dropped_ = 0;
+}
+
+Bucket HistogramTable::bucket_of(uint64_t bucket, bool is_negative, const Cell& cell) const {
+  const auto hits = static_cast<double>(cell.hits);
+  if (is_negative) return {true, 0, 0, cell.hits, static_cast<double>(static_cast<int64_t>(cell.sum)) / hits};
+  Bucket result{.low = bucket, .high = bucket + std::min(spec_.step - 1, UINT64_MAX - bucket), .hits = cell.hits};
+  if (spec_.step == 0) {
+    result.low = bucket == 0 ? 0 : (uint64_t{1} << (std::min<uint64_t>(bucket, 64) - 1)) + 1;
+    result.high = bucket >= 64 ? UINT64_MAX : uint64_t{1} << bucket;
+  }
+  // A sum of values as large as addresses wraps around.
+  result.mean = std::clamp(static_cast<double>(cell.sum) / hits, static_cast<double>(result.low),
+                           static_cast<double>(result.high));
+  return result;
+}
+
+Histogram HistogramTable::result(const KernelSymbols& symbols) const {
+  // Cells meet again here: two addresses in one function are one caller.
+  std::map<std::vector<KeyValue>, std::map<std::pair<bool, uint64_t>, Cell>> merged;
+  for (const auto& [packed, cell] : cells_) {
+    std::string_view bytes = packed;
+    std::vector<KeyValue> key;
+    while (bytes.size() > sizeof(PackedPart)) {
+      const auto [part, text] = take_part(bytes);
+      key.push_back(unpack(part, text, symbols));
+    }
+    const PackedPart bucket = take_part(bytes).first;
+    Cell& sum = merged[key][{static_cast<KeyValue::Kind>(bucket.kind) == KeyValue::Kind::number, bucket.number}];
+    sum = {sum.hits + cell.hits, sum.sum + cell.sum};
+  }
+
+  Histogram histogram{.dropped = dropped_};
+  for (const auto& [key, cells] : merged) {
+    HistogramRow& row = histogram.rows.emplace_back(HistogramRow{key});
+    for (const auto& [bucket, cell] : cells) {
+      row.hits += cell.hits;
+      if (!spec_.of.empty()) row.buckets.push_back(bucket_of(bucket.second, !bucket.first, cell));
+    }
+  }
+  std::stable_sort(histogram.rows.begin(), histogram.rows.end(), [](auto& a, auto& b) { return a.hits > b.hits; });
+  return histogram;
+}
+
+}  // namespace zond

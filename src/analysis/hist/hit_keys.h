@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/hist/histogram.h"
+#include "analysis/hits/hit.h"
+#include "analysis/hits/typed_value.h"
+
+namespace zond {
+
+// A field of one event, or a value from the source that is made of its fields.
+class NamedValue {
+ public:
+  // Nothing if the event has none of that name. `probe` may be null.
+  static std::optional<NamedValue> find(std::string_view name, const EventFormat& format, const ProbeEvent* probe);
+
+  bool is_number() const;
+  bool is_array() const { return !is_number() && !is_text() && !is_real(); }
+  bool is_signed() const;
+
+  // Nothing for what is not known.
+  std::optional<uint64_t> number(ByteView record) const;
+
+  void add_to(PackedKey& key, ByteView record) const;
+
+  // The same for a number that the kernel has taken from the field.
+  void add_fetched_to(PackedKey& key, uint64_t fetched) const;
+
+ private:
+  bool has_style() const { return typed_ && typed_->style().kind != ValueStyle::Kind::as_fetched; }
+  bool is_text() const;
+  bool is_real() const { return typed_ && typed_->style().kind == ValueStyle::Kind::floating; }
+  void add_number_to(PackedKey& key, uint64_t number) const;
+
+  const Field* field_ = nullptr;
+  std::optional<TypedValue> typed_;
+  bool is_of_probe_ = false;
+};
+
+// The thread group, or the thread itself where that is not known.
+Tid process_of(const TaskTable& tasks, Tid tid, uint64_t ts_ns);
+
+// Takes from each hit the key and the value that a HistogramSpec asks for.
+class HitKeys {
+ public:
+  struct Sample {
+    PackedKey key;
+    std::optional<uint64_t> value;  // 0 without --of; nothing if it is not known
+    bool is_signed = false;
+  };
+
+  // Throws UsageError for a name that none of the trace's probes has, or that does not suit its use.
+  HitKeys(const TraceInfo& info, const HistogramSpec& spec);
+
+  // Null for a hit that is not the one of its call to be counted. It is valid until the next call.
+  Sample* sample_of(const Hit& hit);
+
+ private:
+  struct Part {
+    KeySource source = KeySource::field;
+    std::optional<NamedValue> value;
+    bool is_of_exit = false;
+  };
+  struct Binding {
+    std::vector<Part> parts;  // as HistogramSpec::names()
+    bool needs_exit = false;
+  };
+
+  Binding bind(const ProbeEvent* probe, const EventFormat& format) const;
+  void check_names() const;
+  void add_part(const Part& part, const Hit& hit);
+  void add_caller(const Hit& hit);
+  static const Event* event_of(const Part& part, const Hit& hit);
+
+  const TraceInfo& info_;
+  const HistogramSpec& spec_;
+  std::vector<std::optional<Binding>> bindings_;  // by site
+  Sample sample_;
+};
+
+}  // namespace zond

@@ -1,0 +1,265 @@
+#include "analysis/hits/hit_assembler.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "decode/stack_record.h"
+
+namespace zond {
+namespace {
+
+using Pairing = ProbeEvent::Pairing;
+
+// Deeper than any kernel stack allows, so what lies below it has lost its exit.
+constexpr size_t kMostOpenCalls = 1024;
+
+bool is_system_call(const HitSite& site) {
+  return site.probe != nullptr && site.probe->display == ProbeEvent::Display::values;
+}
+
+}  // namespace
+
+HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink)
+    : info_(info), sites_(info), sink_(sink), user_stack_format_(info.formats.find(kUserStackSystem, kUserStackEvent)) {
+  for (const ProbeEvent& probe : info.probes) {
+    if (probe.event == kPathCopyEvent) path_copy_ = info.formats.find(probe.system, probe.event);
+    if (probe.event == kUnwindingEvent) unwinding_ = info.formats.find(probe.system, probe.event);
+  }
+  for (const uint32_t cpu : cpus) {
+    cpus_.resize(std::max<size_t>(cpus_.size(), cpu + 1));
+    cpus_[cpu] = true;
+  }
+}
+
+HitAssembler::Task& HitAssembler::task_of(const Event& event) {
+  const int64_t key = event.task_key();
+  if (last_task_.first != key) last_task_ = {key, &tasks_[key]};
+  return *last_task_.second;
+}
+
+void HitAssembler::on_path_copy(const Event& event) {
+  const Field* result = path_copy_->find("result");
+  const Field* address = path_copy_->find("address");
+  const Field* text = path_copy_->find("text");
+  if (result == nullptr || address == nullptr || text == nullptr || !is_plausible_pointer(*result, event.data)) return;
+  CallStack& calls = task_of(event).calls;
+  for (size_t depth = 0; depth < calls.depth(); ++depth) {
+    for (const TypedValue& value : calls[depth].site->entry_values) {
+      value.fill_in_path(calls[depth].bytes, address->integer(event.data), text->string(event.data));
+    }
+  }
+}
+
+// An entry's stack is kept for the case that the call never returns.
+void HitAssembler::on_kernel_stack(const Event& event) {
+  const auto task = tasks_.find(event.task_key());
+  if (task == tasks_.end() || task->second.calls.depth() == 0) return;
+  OpenCall& call = task->second.calls.top();
+  if (!call.stack.empty() || call.entry.context_level() != event.context_level()) return;
+  for_each_frame(event, [&](uint64_t address) { call.stack.push_back(address); });
+}
+
+void HitAssembler::on_user_stack(const Event& event) {
+  if (!user_stack_of(event)) user_stack_.clear();
+  user_stack_owner_ = {event.ts_ns, event.tid};
+  if (const Field* frames = event.format->find("frames")) user_stack_ += frames->string(event.data);
+}
+
+std::optional<std::string_view> HitAssembler::user_stack_of(const Event& event) const {
+  return user_stack_owner_ == std::pair(event.ts_ns, event.tid) ? std::optional<std::string_view>(user_stack_)
+                                                                : std::nullopt;
+}
+
+void HitAssembler::end_task(Tid tid) {
+  auto task = tasks_.extract(tid);
+  last_task_ = {0, nullptr};
+  if (!task) return;
+  std::vector<OpenCall> calls;
+  while (task.mapped().calls.depth() > 0) calls.push_back(std::move(task.mapped().calls.pop()));
+  if (const auto process = processes_.find(task.mapped().process); process != processes_.end()) {
+    take_calls(process->second, tid, calls);
+    if (process->second.calls.empty() && process->second.goroutines.empty()) processes_.erase(process);
+  }
+  abandon(std::move(calls), Unfinished::exited);
+}
+
+void HitAssembler::on_task_change(const TaskChange& change) {
+  now_ns_ = std::max(now_ns_, change.ts_ns);
+  if (change.kind == TaskChange::Kind::exit) return end_task(change.tid);
+
+  // The old program's calls are gone, and those in the kernel go on.
+  if (auto process = processes_.extract(change.tid)) {
+    std::vector<OpenCall> calls;
+    take_calls(process.mapped(), std::nullopt, calls);
+    abandon(std::move(calls), Unfinished::exited);
+  }
+  if (change.old_tid != change.tid) end_task(change.tid);
+  follow_exec(tasks_, change);
+}
+
+void HitAssembler::on_task_end(Tid tid) { end_task(tid); }
+
+void HitAssembler::on_time(uint64_t ts_ns) {
+  now_ns_ = std::max(now_ns_, ts_ns);
+  sink_.on_time(ts_ns);
+}
+
+void HitAssembler::on_end() {
+  std::vector<OpenCall> calls;
+  for (auto& [key, task] : tasks_) {
+    while (task.calls.depth() > 0) calls.push_back(std::move(task.calls.pop()));
+  }
+  for (auto& [id, process] : processes_) take_calls(process, std::nullopt, calls);
+  abandon(std::move(calls), Unfinished::running);
+  sink_.on_end();
+}
+
+void HitAssembler::on_loss(const Loss& loss) {
+  gap_end_ns_ = std::max(gap_end_ns_, loss.until_ns);
+  sink_.on_loss(loss);
+}
+
+void HitAssembler::on_event(const Event& event) {
+  now_ns_ = event.ts_ns;
+  if (event.format == user_stack_format_) return on_user_stack(event);
+  if (const auto [site, role] = sites_.find(event); site != nullptr) {
+    ++record_count_;
+    if (role == ProbeEvent::Role::entry) {
+      on_entry(event, *site);
+    } else if (role == ProbeEvent::Role::exit) {
+      on_exit(event, *site);
+    } else if (is_on_chosen_cpu(event) && passes(*site, {&event})) {
+      deliver({.event = &event, .site = site, .user_stack = user_stack_of(event)});
+    }
+  } else if (event.format == path_copy_) {
+    on_path_copy(event);
+  } else if (event.format == unwinding_) {
+    on_unwinding(event);
+  } else if (event.format->kind == EventKind::kernel_stack) {
+    on_kernel_stack(event);
+  }
+  sink_.on_record(event);
+}
+
+OpenCall& HitAssembler::push(CallStack& calls) {
+  if (calls.depth() == kMostOpenCalls) abandon(calls.remove(0), std::nullopt);
+  return calls.push();
+}
+
+// The calls above it have lost their exits, but for those that end at this same moment and have yet to say so:
+// another probe's of the same call, or that of a function that it has jumped to.
+OpenCall* HitAssembler::close(CallStack& calls, const HitSite& site, uint64_t frame) {
+  size_t depth = calls.depth();
+  while (depth > 0 && (calls[depth - 1].site != &site || calls[depth - 1].frame != frame)) --depth;
+  if (depth == 0) return nullptr;
+  const auto shares_its_end = [&](const OpenCall& other) {
+    return frame != 0 ? other.frame == frame : is_system_call(site) && is_system_call(*other.site);
+  };
+  while (calls.depth() > depth && !shares_its_end(calls.top()))
+    abandon(calls.pop(), site.pairing == Pairing::by_goroutine ? std::optional(Unfinished::unwound) : std::nullopt);
+  return &calls.remove(depth - 1);
+}
+
+void HitAssembler::on_entry(const Event& event, const HitSite& site) {
+  if (site.pairing == Pairing::by_frame) return enter_frame(event, site);
+  if (site.pairing == Pairing::by_goroutine) return enter_goroutine(event, site);
+  Task& task = task_of(event);
+  // A task is in one system call at a time, and some have no exit event, as rt_sigreturn has none.
+  const auto is_over = [&](const OpenCall& old) {
+    return is_system_call(*old.site) && (old.site == &site || old.entry.ts_ns < task.last_system_call_exit_ns);
+  };
+  for (size_t index = is_system_call(site) ? task.calls.depth() : 0; index-- > 0;) {
+    if (is_over(task.calls[index])) abandon(task.calls.remove(index), std::nullopt);
+  }
+  begin(push(task.calls), event, site);
+}
+
+void HitAssembler::on_exit(const Event& event, const HitSite& site) {
+  if (site.pairing == Pairing::by_frame) return leave_frame(event, site);
+  if (site.pairing == Pairing::by_goroutine) return leave_goroutine(event, site);
+  Task& task = task_of(event);
+  if (is_system_call(site)) task.last_system_call_exit_ns = event.ts_ns;
+  OpenCall* call = close(task.calls, site, 0);
+  // A new task returns from a system call that it never made.
+  if (call != nullptr || !is_system_call(site)) finish(call, event, site);
+}
+
+void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site) {
+  call.site = &site;
+  call.entry = entry;
+  if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
+  entry.data.copy(call.bytes.data(), entry.data.size());
+  call.stack.clear();
+  if (user_stack_format_ != nullptr) call.user_stack = user_stack_of(entry);
+  call.is_wanted = is_on_chosen_cpu(entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
+  if (call.is_wanted && !site.is_decided_at_exit())
+    deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = user_stack_of(entry)});
+}
+
+void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site) {
+  // After a gap the open entry may be another call's. function_graph's exit has its own times, and needs no entry.
+  const bool times_itself = exit.format->kind == EventKind::graph_exit && !info_.graph_hides_sleep;
+  if (call != nullptr && call->entry.ts_ns < gap_end_ns_ && !times_itself) call = nullptr;
+
+  Hit hit{&exit, &site, Hit::Phase::exit};
+  if (call != nullptr) {
+    call->entry.data = call->bytes;
+    hit.entry = &call->entry;
+    if (call->user_stack) hit.user_stack = *call->user_stack;
+    hit.duration_ns =
+        times_itself ? sites_.tracer_fields().duration_of(exit) : exit.ts_ns - std::min(exit.ts_ns, call->entry.ts_ns);
+    const Field* has_returned = site.exit_fields.has_returned;
+    if (!info_.has_durations || (has_returned != nullptr && has_returned->integer(exit.data) == 0))
+      hit.duration_ns.reset();
+  }
+  const bool is_wanted = call != nullptr ? call->is_wanted : is_on_chosen_cpu(exit);
+  const bool was_tested = call != nullptr && !site.is_decided_at_exit();
+  if (is_wanted && (was_tested || passes(site, {&exit, hit.entry, hit.duration_ns}))) deliver(hit);
+}
+
+// Without `how`, the call has ended unseen.
+void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
+  const HitSite& site = *call.site;
+  if (!call.is_wanted || site.exit_format == nullptr) return;
+  if (call.jumped_over_ns) how = Unfinished::unwound;
+  if (call.entry.ts_ns < gap_end_ns_) how.reset();                     // Its exit may be among what was lost.
+  if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
+
+  call.entry.data = call.bytes;
+  const std::string bytes = info_.formats.without_fields(call.bytes, *site.exit_format);
+  Event exit = call.entry;
+  exit.ts_ns = std::max(now_ns_, call.entry.ts_ns);
+  exit.format = site.exit_format;
+  exit.data = bytes;
+  Hit hit{.event = &exit, .site = &site, .phase = Hit::Phase::exit, .entry = &call.entry};
+  hit.is_recorded = false;
+  hit.unfinished = how;
+  if (how && info_.has_times) hit.open_ns = call.jumped_over_ns.value_or(exit.ts_ns) - call.entry.ts_ns;
+  if (!call.stack.empty()) hit.stack = call.stack;
+  if (call.user_stack) hit.user_stack = *call.user_stack;
+  if (!site.is_decided_at_exit() || passes(site, {&exit, hit.entry, hit.open_ns})) deliver(hit);
+}
+
+// Task by task, and the innermost first, as they would have returned.
+void HitAssembler::abandon(std::vector<OpenCall> calls, Unfinished how) {
+  std::stable_sort(calls.begin(), calls.end(), [](const OpenCall& a, const OpenCall& b) {
+    return std::tuple(a.entry.task_key(), b.entry.ts_ns) < std::tuple(b.entry.task_key(), a.entry.ts_ns);
+  });
+  for (OpenCall& call : calls) abandon(call, how);
+}
+
+void HitAssembler::deliver(const Hit& hit) {
+  if (hit.site->index >= hit_sites_.size()) hit_sites_.resize(hit.site->index + 1);
+  if (hit_sites_[hit.site->index] == nullptr) hit_sites_[hit.site->index] = hit.site;
+  sink_.on_hit(hit);
+}
+
+std::set<std::string> HitAssembler::what_was_hit() const {
+  std::set<std::string> hit;
+  for (const HitSite* site : hit_sites_) {
+    if (site != nullptr) hit.insert({site->name, site->typed});
+  }
+  return hit;
+}
+
+}  // namespace zond

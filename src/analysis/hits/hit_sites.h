@@ -1,0 +1,127 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include <vector>
+
+#include "analysis/hits/bound_condition.h"
+#include "base/address_map.h"
+#include "decode/trace_info.h"
+#include "probe/function_pattern.h"
+
+namespace zond {
+
+// The fields by which an exit in a program finds its entry: see probe_event.h. Null for those that it lacks.
+struct CallFields {
+  const Field* key = nullptr;
+  int64_t key_offset = 0;
+  const Field* popped = nullptr;
+  const Field* return_address = nullptr;
+  const Field* stack_pointer = nullptr;
+  const Field* stack_top = nullptr;
+  const Field* has_returned = nullptr;
+};
+
+// What an event is a hit of: a probe, a tracepoint, or one function of the function tracers.
+struct HitSite {
+  uint32_t index = 0;  // dense, for tables
+  std::string name;
+  std::string typed;                  // the probe that asked for it, or empty
+  const ProbeEvent* probe = nullptr;  // for a pair, its entry's
+  const EventFormat* entry_format = nullptr;
+  const EventFormat* exit_format = nullptr;
+  std::shared_ptr<const BoundCondition> condition;
+  std::vector<TypedValue> entry_values;  // of a pair
+  ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
+  CallFields entry_fields;
+  CallFields exit_fields;
+
+  // Whether a call is known to be a hit only when it returns.
+  bool is_decided_at_exit() const { return condition != nullptr && condition->needs_exit(); }
+};
+
+// The fields of the function tracers' events.
+struct TracerFields {
+  const Field* function_ip = nullptr;
+  const Field* entry_function = nullptr;
+  const Field* exit_function = nullptr;
+  const Field* call_time = nullptr;
+  const Field* return_time = nullptr;
+  const Field* return_value = nullptr;  // only with CONFIG_FUNCTION_GRAPH_RETVAL
+
+  explicit TracerFields(const FormatTable& formats);
+
+  // For a function, graph_entry or graph_exit event.
+  uint64_t address_of(const Event& event) const {
+    const EventKind kind = event.format->kind;
+    const Field* field = kind == EventKind::function      ? function_ip
+                         : kind == EventKind::graph_entry ? entry_function
+                                                          : exit_function;
+    return field != nullptr ? field->integer(event.data) : 0;
+  }
+
+  // As the kernel timed the call, which leaves out most of the cost of recording it.
+  uint64_t duration_of(const Event& exit) const {
+    if (call_time == nullptr || return_time == nullptr) return 0;
+    return std::max<int64_t>(return_time->integer(exit.data) - call_time->integer(exit.data), 0);
+  }
+};
+
+// Whether the probe chooses functions of the function tracers, and not one event.
+bool chooses_functions(const ProbeEvent& probe);
+
+// What a hit of the event is called when no probe names it.
+std::string plain_name_of(const EventFormat& format);
+
+// The symbol's name, else the address in hex.
+std::string function_name(const KernelSymbols& symbols, uint64_t address);
+
+// Finds each event's site. If the trace lists its probes, events that none of them asked for have no site.
+class HitSiteTable {
+ public:
+  struct Match {
+    const HitSite* site = nullptr;
+    ProbeEvent::Role role = ProbeEvent::Role::hit;
+  };
+
+  // Throws UsageError for a condition that does not fit its probe.
+  explicit HitSiteTable(const TraceInfo& info);
+
+  Match find(const Event& event) {
+    const EventKind kind = event.format->kind;
+    if (kind != EventKind::function && kind != EventKind::graph_entry && kind != EventKind::graph_exit)
+      return match_of(*event.format);
+    const uint64_t address = tracer_fields_.address_of(event);
+    return {by_address_.get(address, [&] { return new_function_site(address); }),
+            kind == EventKind::function      ? ProbeEvent::Role::hit
+            : kind == EventKind::graph_entry ? ProbeEvent::Role::entry
+                                             : ProbeEvent::Role::exit};
+  }
+  const TracerFields& tracer_fields() const { return tracer_fields_; }
+
+ private:
+  struct FunctionChoice {
+    FunctionPattern pattern;
+    const ProbeEvent* probe;
+    std::shared_ptr<const BoundCondition> condition;
+  };
+
+  HitSite& add_site(std::string name, const ProbeEvent* probe);
+  void set_match(const EventFormat& format, Match match);
+  void add_probes();
+  void add_function_choice(const ProbeEvent& probe);
+  Match match_of(const EventFormat& format);
+  const HitSite* new_function_site(uint64_t address);
+  const HitSite* unlisted_site(const EventFormat& format);
+
+  const TraceInfo& info_;
+  TracerFields tracer_fields_;
+  std::deque<HitSite> sites_;
+  std::vector<std::optional<Match>> by_format_;
+  std::vector<FunctionChoice> function_choices_;
+  AddressMap<const HitSite*> by_address_;
+};
+
+}  // namespace zond

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/hits/hit_sites.h"
+
+// The calls that have begun, and whose ends have not been seen yet.
+namespace zond {
+
+struct OpenCall {
+  const HitSite* site = nullptr;
+  Event entry;  // without its data, which is in `bytes`
+  std::string bytes;
+  uint64_t frame = 0;           // where it is on its stack, which grows down; 0 if only the order is known
+  uint64_t return_address = 0;  // 0 if it is not known
+  std::vector<uint64_t> stack;
+  std::optional<std::string> user_stack;
+  std::optional<uint64_t> jumped_over_ns;  // by longjmp, which some coroutines use to come back later
+  bool is_wanted = false;
+};
+
+// The calls on one stack, outermost first. Their memory is used again.
+class CallStack {
+ public:
+  size_t depth() const { return depth_; }
+  OpenCall& operator[](size_t index) { return calls_[index]; }
+  OpenCall& top() { return calls_[depth_ - 1]; }
+
+  OpenCall& push() {
+    if (depth_ == calls_.size()) calls_.emplace_back();
+    return calls_[depth_++];
+  }
+
+  // The call stays valid until the stack next changes.
+  OpenCall& remove(size_t index) {
+    for (; index + 1 < depth_; ++index) std::swap(calls_[index], calls_[index + 1]);
+    return calls_[--depth_];
+  }
+  OpenCall& pop() { return calls_[--depth_]; }
+
+ private:
+  std::vector<OpenCall> calls_;
+  size_t depth_ = 0;
+};
+
+// The calls of one process, by their frames. A frame's address names a call on any stack and any thread, so nothing
+// here needs to know how the program switches between them.
+using CallsByFrame = std::multimap<uint64_t, OpenCall>;
+
+}  // namespace zond

@@ -1,0 +1,249 @@
+#include "analysis/hits/recorded_probes.h"
+
+#include <map>
+#include <set>
+
+#include "analysis/hits/hit_sites.h"
+#include "base/error.h"
+#include "base/near_matches.h"
+#include "base/strings.h"
+#include "probe/tracepoint_pattern.h"
+
+namespace zond {
+namespace {
+
+// One thing that a file has hits of: an event, an entry with its exit, or some functions of the function tracers.
+struct Recorded {
+  std::vector<ProbeEvent> events;
+  const EventFormat* format = nullptr;
+  const EventFormat* entry = nullptr;
+
+  const ProbeEvent& first() const { return events.front(); }
+};
+
+Recorded recorded_functions(const FormatTable& formats, ProbeEvent choice) {
+  if (choice.event == "function") return {{choice}, formats.find("ftrace", "function")};
+  return {{choice}, formats.find("ftrace", "funcgraph_exit"), formats.find("ftrace", "funcgraph_entry")};
+}
+
+std::vector<Recorded> all_recorded(const TraceInfo& info) {
+  std::vector<Recorded> all;
+  std::map<uint32_t, Recorded> pairs;
+  for (const ProbeEvent& probe : info.probes) {
+    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    if (chooses_functions(probe)) {
+      all.push_back(recorded_functions(info.formats, probe));
+    } else if (probe.role == ProbeEvent::Role::hit) {
+      all.push_back({{probe}, format});
+    } else if (probe.role != ProbeEvent::Role::context) {
+      Recorded& pair = pairs[probe.call];
+      pair.events.push_back(probe);
+      (probe.role == ProbeEvent::Role::entry ? pair.entry : pair.format) = format;
+    }
+  }
+  for (auto& [call, pair] : pairs) all.push_back(std::move(pair));
+
+  for (const auto& format : info.formats.all()) {
+    const bool is_event = format->kind == EventKind::tracepoint || format->kind == EventKind::probe ||
+                          format->kind == EventKind::return_probe;
+    const auto is_listed = [&](const ProbeEvent& probe) {
+      return probe.system == format->system && probe.event == format->name;
+    };
+    if (is_message(format->kind) ? std::none_of(info.probes.begin(), info.probes.end(), is_listed)
+                                 : is_event && info.probes.empty()) {
+      all.push_back(
+          {{{.system = format->system, .event = format->name, .name = plain_name_of(*format)}}, format.get()});
+    }
+  }
+  if (info.probes.empty()) {
+    const char* event = info.formats.find("ftrace", "function") != nullptr ? "function" : "funcgraph_exit";
+    all.push_back(recorded_functions(info.formats, {.system = "ftrace", .event = event, .name = "*"}));
+  }
+  std::erase_if(all, [](const Recorded& recorded) { return recorded.format == nullptr; });
+  return all;
+}
+
+// Why the condition cannot be tested on it, if it cannot.
+std::optional<UsageError> misfit(const Recorded& recorded, const Condition& condition) {
+  try {
+    std::vector<TypedValue> values;
+    std::vector<TypedValue> entry_values;
+    for (const ProbeEvent& event : recorded.events) {
+      const bool is_entry = event.role == ProbeEvent::Role::entry && recorded.entry != nullptr;
+      (is_entry ? entry_values : values) = typed_values(event, is_entry ? *recorded.entry : *recorded.format);
+    }
+    const BoundCondition bound(condition, *recorded.format, recorded.entry, values, entry_values);
+    return std::nullopt;
+  } catch (const UsageError& error) {
+    return error;
+  }
+}
+
+class RecordedProbeChooser {
+ public:
+  RecordedProbeChooser(const TraceInfo& info, const std::function<void()>& load_symbols)
+      : info_(info), load_symbols_(load_symbols), all_(all_recorded(info)) {}
+
+  void choose_all() { chosen_ = all_; }
+
+  void choose(const Probe& probe) {
+    std::vector<Recorded> matches = matching(probe);
+    if (matches.empty()) throw no_match(probe);
+    if (!probe.condition.empty()) {
+      const std::vector<bool> fits = add_condition(matches, probe.condition, "'" + probe.where + "'");
+      for (size_t i = 0; i < matches.size(); ++i) {
+        if (!fits[i]) matches[i].events.clear();
+      }
+    }
+    for (Recorded& match : matches) {
+      if (!match.events.empty()) add(std::move(match), probe);
+    }
+  }
+
+  void add_filter(const std::string& filter) { add_condition(chosen_, filter, "the recording"); }
+
+  std::vector<ProbeEvent> probes() const {
+    std::vector<ProbeEvent> probes;
+    // What is not listed is not shown, but for messages, which must be listed to be hidden. Later entries win.
+    for (const Recorded& recorded : all_) {
+      if (is_message(recorded.format->kind)) probes.emplace_back(recorded.first()).role = ProbeEvent::Role::context;
+    }
+    std::copy_if(info_.probes.begin(), info_.probes.end(), std::back_inserter(probes),
+                 [](const ProbeEvent& probe) { return probe.role == ProbeEvent::Role::context; });
+    for (const Recorded& recorded : chosen_)
+      probes.insert(probes.end(), recorded.events.begin(), recorded.events.end());
+    return probes;
+  }
+
+ private:
+  bool names_event(const Probe& probe, const ProbeEvent& event) const {
+    if (probe.typed == event.typed || Glob(probe.raw ? probe.raw->name : probe.where).matches(event.name)) return true;
+    if (const auto pattern = TracepointPattern::of(probe.where)) {
+      if (event.system != kTextSystem) return pattern->matches(event.system, event.event);
+      // Text does not name systems, and `sched:*` is most likely meant as `sched*`.
+      const bool is_whole_system = pattern->name.pattern() == "*";
+      return is_whole_system ? Glob(pattern->system.pattern() + "*").matches(event.event) ||
+                                   (pattern->system.pattern() == "syscalls" && event.event.starts_with("sys_"))
+                             : pattern->name.matches(event.event);
+    }
+    return FunctionPattern(probe.where).matches(event.name, "");
+  }
+
+  bool names_functions(const Probe& probe) const {
+    load_symbols_();
+    const FunctionPattern pattern(probe.where);
+    const auto& symbols = info_.symbols.all();
+    return probe.where.starts_with("0x") || probe.where == "*" ||
+           std::any_of(symbols.begin(), symbols.end(), [&](const KernelSymbol& symbol) {
+             return symbol.is_code() && pattern.matches(symbol.name, symbol.module);
+           });
+  }
+
+  std::vector<Recorded> matching(const Probe& probe) const {
+    const bool is_plain = probe.values.empty() && !probe.offset && !probe.at_return;
+    std::vector<Recorded> matches;
+    const Recorded* functions = nullptr;
+    for (const Recorded& recorded : all_) {
+      const ProbeEvent& event = recorded.first();
+      const bool is_root_of_why = probe.typed == event.typed && probe.where.starts_with("syscall:");
+      if (chooses_functions(event) && !is_root_of_why) {
+        functions = &recorded;
+      } else if (probe.typed == event.typed || ((is_plain || probe.raw) && names_event(probe, event))) {
+        matches.push_back(recorded);
+      }
+    }
+    if (functions != nullptr && is_plain && !probe.raw && (!matches.empty() || names_functions(probe))) {
+      matches.push_back(recorded_functions(
+          info_.formats, {.system = "ftrace", .event = functions->first().event, .name = probe.where}));
+    }
+    return matches;
+  }
+
+  Error no_match(const Probe& probe) const {
+    if (!probe.raw && (!probe.values.empty() || probe.offset || probe.at_return)) {
+      return Error("the recording has no probe '" + probe.typed + "'",
+                   "it has only the values that were recorded, which `zond report --info` lists; name the probe alone");
+    }
+    NearMatches near(probe.where.substr(probe.where.rfind(':') + 1));
+    for (const Recorded& recorded : all_) near.consider(recorded.first().name);
+    const std::string question = near.question();
+    return Error("nothing in the recording matches '" + probe.where + "'",
+                 (question.empty() ? "" : question + "  ") + "`zond count -i FILE` shows what it holds");
+  }
+
+  // Adds it to those that have its fields, and says which they are. Throws UsageError if none has.
+  std::vector<bool> add_condition(std::vector<Recorded>& candidates, const std::string& text,
+                                  const std::string& subject) const {
+    const Condition condition = Condition::parse(text);
+    const bool is_one_event = std::count_if(candidates.begin(), candidates.end(),
+                                            [](const Recorded& one) { return !chooses_functions(one.first()); }) == 1;
+    std::optional<UsageError> reason;
+    std::vector<bool> fits;
+    for (Recorded& recorded : candidates) {
+      // Another tool's file does not say which of the two function tracers ran.
+      if (info_.probes.empty() && recorded.first().event == "function" && misfit(recorded, condition)) {
+        Recorded calls = recorded_functions(info_.formats, {.system = "ftrace",
+                                                            .event = "funcgraph_exit",
+                                                            .name = recorded.first().name,
+                                                            .typed = recorded.first().typed,
+                                                            .condition = recorded.first().condition});
+        if (calls.format != nullptr && !misfit(calls, condition)) recorded = std::move(calls);
+      }
+      const std::optional<UsageError> error = misfit(recorded, condition);
+      fits.push_back(!error);
+      if (error &&
+          ((is_one_event && !chooses_functions(recorded.first())) || !contains(error->what(), " has no field ")))
+        reason = error;
+      if (error) continue;
+      for (ProbeEvent& event : recorded.events) event.condition = both_conditions(event.condition, text);
+    }
+    if (includes(fits, true)) return fits;
+    if (reason) throw UsageError(*reason);
+    throw UsageError("no event of " + subject +
+                     " has the fields that the condition names: " + join(condition.fields(), ", "));
+  }
+
+  // An event is a hit once, if any of the probes that name it wants it. HitSiteTable does the same for functions.
+  void add(Recorded recorded, const Probe& probe) {
+    const auto earlier = std::find_if(chosen_.begin(), chosen_.end(),
+                                      [&](const Recorded& known) { return known.format == recorded.format; });
+    if (earlier == chosen_.end() || chooses_functions(recorded.first())) {
+      for (ProbeEvent& event : recorded.events) {
+        if (event.typed.empty()) event.typed = probe.typed;
+      }
+      return chosen_.push_back(std::move(recorded));
+    }
+    for (ProbeEvent& event : earlier->events)
+      event.condition = either_condition(event.condition, recorded.first().condition);
+  }
+
+  const TraceInfo& info_;
+  const std::function<void()>& load_symbols_;
+  std::vector<Recorded> all_;
+  std::vector<Recorded> chosen_;
+};
+
+}  // namespace
+
+void choose_recorded_probes(TraceInfo& info, const std::vector<Probe>& probes, const std::string& filter,
+                            const std::function<void()>& load_symbols) {
+  if (probes.empty() && filter.empty()) return;
+  RecordedProbeChooser chooser(info, load_symbols);
+  if (probes.empty()) chooser.choose_all();
+  for (const Probe& probe : probes) chooser.choose(probe);
+  if (!filter.empty()) chooser.add_filter(filter);
+  info.probes = chooser.probes();
+}
+
+std::vector<bool> formats_without_a_probe(const TraceInfo& info) {
+  if (info.probes.empty()) return {};
+  std::set<std::string_view> wanted = {"sched_switch"};  // It names tasks.
+  for (const ProbeEvent& probe : info.probes) wanted.insert(probe.event);
+  std::vector<bool> is_unwanted(info.formats.id_limit());
+  for (const auto& format : info.formats.all()) {
+    is_unwanted[format->id] = format->system != "ftrace" && !wanted.contains(format->name);
+  }
+  return is_unwanted;
+}
+
+}  // namespace zond

@@ -1,0 +1,130 @@
+#include "analysis/hits/stack_joiner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/units.h"
+#include "decode/watch_event.h"
+
+namespace zond {
+namespace {
+
+// A stack follows within microseconds, unless the CPU is virtual and its host has other things to do.
+constexpr uint64_t kLongestWait = kSecond;
+
+constexpr size_t kMostHeld = 50'000;
+
+bool is_tracing_code(std::string_view name) {
+  for (const std::string_view prefix :
+       {"trace_event_raw_event_", "do_trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
+        "trace_buffer_unlock_commit", "__ftrace_trace_stack"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+StackJoiner::Held& StackJoiner::hold() {
+  if (spare_.empty()) spare_.emplace_back();
+  held_.splice(held_.end(), spare_, spare_.begin());
+  return held_.back();
+}
+
+StackJoiner::Held*& StackJoiner::waiting_at(const Event& event) {
+  if (event.cpu >= waiting_.size()) waiting_.resize(event.cpu + 1);
+  return waiting_[event.cpu][event.context_level()];
+}
+
+void StackJoiner::on_hit(const Hit& hit) {
+  Held& held = hold();
+  held.loss.reset();
+  held.hit = hit;
+  held.event = *hit.event;
+  held.event.data = held.event_bytes = hit.event->data;
+  held.hit.event = &held.event;
+  if (hit.entry != nullptr) {
+    held.entry = *hit.entry;
+    held.entry.data = held.entry_bytes = hit.entry->data;
+    held.hit.entry = &held.entry;
+  }
+  if (hit.user_stack) held.hit.user_stack = held.user_stack = *hit.user_stack;
+  held.is_waiting = hit.is_recorded;
+  if (hit.is_recorded) newest_ = &held;
+  if (!hit.stack) return;
+  held.stack.clear();
+  for (const uint64_t address : *hit.stack) add_frame(held, address);
+  held.hit.stack = held.stack;
+}
+
+void StackJoiner::add_frame(Held& held, uint64_t address) const {
+  const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
+  if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
+}
+
+void StackJoiner::take_stack(Held& held) const {
+  held.stack.clear();
+  // A return probe fires in the caller, and yet the stack is about the function that returned.
+  const Field* returned = held.event.format->find("__probe_func");
+  if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
+  for (const uint64_t address : mender_.frames()) add_frame(held, address);
+  // A watchpoint's stack begins where the access was, below the handling of its trap.
+  if (is_watch_event(*held.event.format)) {
+    const Field* ip = held.event.format->find(kWatchIpField);
+    const uint64_t access = ip != nullptr ? ip->integer(held.event.data) : 0;
+    held.stack.erase(held.stack.begin(), std::find(held.stack.begin(), held.stack.end(), access));
+    if (held.stack.empty()) held.stack.push_back(access);
+  }
+  held.hit.stack = held.stack;
+}
+
+void StackJoiner::on_record(const Event& event) {
+  if (event.format->kind == EventKind::user_stack) return;
+  mender_.on_record(event);
+  Held*& waiting = waiting_at(event);
+  if (waiting != nullptr) {
+    if (event.format->kind == EventKind::kernel_stack && event.tid == waiting->event.tid) take_stack(*waiting);
+    waiting->is_waiting = false;
+  }
+  waiting = std::exchange(newest_, nullptr);
+  release(event.ts_ns);
+}
+
+void StackJoiner::on_loss(const Loss& loss) {
+  mender_.on_loss();
+  if (loss.cpu < waiting_.size()) {
+    for (Held*& waiting : waiting_[loss.cpu]) {
+      if (waiting != nullptr) std::exchange(waiting, nullptr)->is_waiting = false;
+    }
+  }
+  Held& held = hold();
+  held.loss = loss;
+  held.is_waiting = false;
+}
+
+void StackJoiner::release(uint64_t now_ns) {
+  for (; !held_.empty(); spare_.splice(spare_.begin(), held_, held_.begin())) {
+    const Held& held = held_.front();
+    if (held.is_waiting) {
+      if (now_ns < held.event.ts_ns + kLongestWait && held_.size() < kMostHeld) return;
+      waiting_at(held.event) = nullptr;
+    }
+    if (held.loss) {
+      next_.on_loss(*held.loss);
+    } else {
+      next_.on_hit(held.hit);
+    }
+  }
+}
+
+void StackJoiner::on_time(uint64_t ts_ns) {
+  release(ts_ns);
+  next_.on_time(ts_ns);
+}
+
+void StackJoiner::on_end() {
+  release(UINT64_MAX);
+  next_.on_end();
+}
+
+}  // namespace zond

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <list>
+#include <string>
+#include <vector>
+
+#include "analysis/hits/hit.h"
+#include "analysis/hits/stack_mender.h"
+
+namespace zond {
+
+// Gives each hit its kernel stack, which is a record of its own that follows on the same CPU, unless an interrupt's
+// events come between. Hits are held until then, and keep their order.
+class StackJoiner : public HitSink {
+ public:
+  StackJoiner(const TraceInfo& info, HitSink& next) : info_(info), next_(next), mender_(info) {}
+
+  void on_hit(const Hit& hit) override;
+  void on_record(const Event& event) override;
+  void on_loss(const Loss& loss) override;
+  void on_time(uint64_t ts_ns) override;
+  void on_end() override;
+
+ private:
+  struct Held {
+    std::optional<Loss> loss;
+    Hit hit;
+    Event event;
+    Event entry;
+    std::string event_bytes;
+    std::string entry_bytes;
+    std::string user_stack;
+    std::vector<uint64_t> stack;
+    bool is_waiting = false;
+  };
+
+  Held& hold();
+  Held*& waiting_at(const Event& event);
+  void add_frame(Held& held, uint64_t address) const;
+  void take_stack(Held& held) const;
+  void release(uint64_t now_ns);
+
+  const TraceInfo& info_;
+  HitSink& next_;
+  StackMender mender_;
+  std::list<Held> held_;
+  std::list<Held> spare_;
+  Held* newest_ = nullptr;                     // made by the record that is about to be announced
+  std::vector<std::array<Held*, 4>> waiting_;  // for each CPU: task, softirq, hardirq, NMI
+};
+
+}  // namespace zond

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "decode/event_format.h"
+#include "model/probe_event.h"
+
+namespace zond {
+
+// A ProbeValue whose fields have been looked up in its event's format.
+class TypedValue {
+ public:
+  TypedValue(const ProbeValue& value, const EventFormat& format);
+
+  const std::string& name() const { return value_->name; }
+  const ValueStyle& style() const { return value_->style; }
+  const Field* field() const { return field_; }
+  bool is_path() const { return value_->is_path; }
+
+  // False if it cannot be known at this place, or if a pointer on the way to it was null or an error.
+  bool is_known(ByteView record) const;
+
+  // Nothing for what is not known.
+  std::optional<uint64_t> number(ByteView record) const;
+  std::optional<double> real_number(ByteView record) const;
+  std::optional<std::string_view> text(ByteView record) const;
+
+  // Of text that a pointer leads to: the pointer itself.
+  std::optional<uint64_t> address(ByteView record) const;
+  bool has_address() const { return value_->is_behind_pointer && !guards_.empty(); }
+
+  // Whether text() is only the start of a longer Go or Rust string.
+  bool is_cut(ByteView record) const;
+
+  // Gives a path that could not be read its text, if `address` is where it was to be read from.
+  void fill_in_path(std::string& record, uint64_t address, std::string_view path) const;
+
+ private:
+  const ProbeValue* value_;
+  const Field* field_;
+  const Field* length_;
+  const Field* high_;
+  std::vector<const Field*> guards_;
+};
+
+std::vector<TypedValue> typed_values(const ProbeEvent& probe, const EventFormat& format);
+
+// Neither null, nor a field of a null pointer, nor one of the kernel's error pointers.
+bool is_plausible_pointer(const Field& field, ByteView record);
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(model zond_probe fmt::fmt)

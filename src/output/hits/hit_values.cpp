@@ -1,0 +1,260 @@
+#include "output/hits/hit_values.h"
+
+#include <utility>
+
+#include "base/json_string.h"
+#include "base/strings.h"
+#include "output/hits/typed_values.h"
+
+namespace zond {
+namespace {
+
+bool is_probe(const EventFormat& format) {
+  return format.kind == EventKind::probe || format.kind == EventKind::return_probe;
+}
+
+// A tracepoint is printed by its own format, unless a probe has made something else of it.
+bool prints_itself(const Hit& hit) {
+  const EventFormat& format = *hit.event->format;
+  return is_message(format.kind) ||
+         (format.kind == EventKind::tracepoint && hit.phase == Hit::Phase::alone &&
+          (hit.site->probe == nullptr ||
+           (hit.site->probe->display == ProbeEvent::Display::by_format && hit.site->name == format.name)));
+}
+
+PaddedText json_key_of(std::string_view name) {
+  TextBuffer key;
+  put_json_string(key, name);
+  key.put(':');
+  return PaddedText(key.view());
+}
+
+// The conversion after ` name=` in a probe's print format, such as "0x%Lx".
+std::string_view conversion_of(const EventFormat& format, const Field& field) {
+  std::string_view text = format.print_format;
+  const size_t start = text.find(" " + field.name + "=");
+  if (start == text.npos) return {};
+  text.remove_prefix(start + field.name.size() + 2);
+  return text.substr(0, text.find_first_of(" ,"));
+}
+
+// A probe's string has no bytes at all, not even its NUL, when the memory could not be read.
+bool is_unreadable_string(const Field& field, const Event& event) {
+  return is_probe(*event.format) && field.bytes(event.data).empty();
+}
+
+void put_json_number(TextBuffer& out, const Field& field, uint64_t number) {
+  if (field.is_pointer) {
+    out.put("\"0x");
+    out.put_hex(number);
+    out.put('"');
+  } else if (field.is_signed) {
+    out.put_signed(static_cast<int64_t>(number));
+  } else {
+    out.put_unsigned(number);
+  }
+}
+
+void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
+  if (!ns) return out.put('?');
+  out.put_unsigned(*ns / 1000);
+  out.put('.');
+  out.put_unsigned(*ns % 1000, 3, '0');
+  out.put("us");
+}
+
+template <typename PutElement>
+void put_elements(TextBuffer& out, const Field& field, const Event& event, std::string_view brackets, PutElement put) {
+  const ByteView content = field.bytes(event.data);
+  out.put(brackets[0]);
+  for (size_t i = 0; i < field.element_count(content); ++i) {
+    if (i > 0) out.put(',');
+    put(field.element(content, i));
+  }
+  out.put(brackets[1]);
+}
+
+}  // namespace
+
+const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
+  if (format.id >= shapes_.size()) shapes_.resize(std::max<size_t>(info_.formats.id_limit(), format.id + 1));
+  if (shapes_[format.id]) return *shapes_[format.id];
+
+  Shape& shape = shapes_[format.id].emplace();
+  const bool is_function = format.kind == EventKind::function;
+  for (const Field& field : format.fields) {
+    if (field.name == "__probe_ip" || field.name == "__probe_func" || (is_function && field.name == "ip")) {
+      shape.place = &field;
+    } else if (field.name == "__probe_ret_ip" || field.name == kCallerField ||
+               (is_function && field.name == "parent_ip")) {
+      shape.caller = &field;
+    } else if (format.kind == EventKind::graph_entry || format.kind == EventKind::graph_exit) {
+      if (field.name == "retval") shape.values.push_back({&field, Style::hex, json_key_of(field.name)});
+    } else if (!is_function && !is_message(format.kind)) {
+      const std::string_view conversion = is_probe(format) ? conversion_of(format, field) : "";
+      shape.values.push_back({&field,
+                              contains(conversion, "%pS")                      ? Style::symbol
+                              : contains(conversion, "%c")                     ? Style::character
+                              : contains(conversion, "0x") || field.is_pointer ? Style::hex
+                                                                               : Style::decimal,
+                              json_key_of(field.name)});
+    }
+  }
+
+  const auto is_its_probe = [&](const ProbeEvent& probe) {
+    return probe.system == format.system && probe.event == format.name;
+  };
+  const auto probe = std::find_if(info_.probes.begin(), info_.probes.end(), is_its_probe);
+  if (probe == info_.probes.end() || probe->display == ProbeEvent::Display::by_format) return shape;
+  if (probe->display == ProbeEvent::Display::values) shape.place = shape.caller = nullptr;
+  const std::vector<Value> fields = std::exchange(shape.values, {});
+  for (const TypedValue& typed : typed_values(*probe, format)) {
+    const auto field =
+        std::find_if(fields.begin(), fields.end(), [&](const Value& value) { return value.field == typed.field(); });
+    shape.values.push_back(
+        {typed.field(), field != fields.end() ? field->style : Style::decimal, json_key_of(typed.name()), typed});
+  }
+  return shape;
+}
+
+// An entry without a line of its own gives its values to the exit's. The event is null if that entry was lost.
+template <typename Visit>
+void HitValues::for_each_value(const Hit& hit, Visit visit) {
+  if (hit.phase == Hit::Phase::exit && hit.site->entry_format != nullptr && hit.site->probe->is_silent) {
+    for (const Value& value : shape_of(*hit.site->entry_format).values) visit(value, hit.entry);
+  }
+  for (const Value& value : shape_of(*hit.event->format).values) visit(value, hit.event);
+}
+
+// Where a return is being traced, the kernel has put the address of its own trampoline in place of the caller's.
+void HitValues::put_caller(TextBuffer& out, uint64_t address) {
+  const size_t start = out.size();
+  symbols().put_name(out, address);
+  const std::string_view name = out.view().substr(start);
+  if (address == 0 || name == "return_to_handler" || name.ends_with("rethook_trampoline") ||
+      name.ends_with("kretprobe_trampoline")) {
+    out.truncate(start);
+    out.put('?');
+  }
+}
+
+void HitValues::put_place(TextBuffer& out, const Hit& hit, const Shape& shape) {
+  const ByteView data = hit.event->data;
+  out.put('(');
+  if (hit.event->format->kind == EventKind::return_probe) {
+    symbols().put_name_and_offset(out, shape.caller->integer(data));
+    out.put(" <- ");
+    symbols().put_name(out, shape.place->integer(data));
+  } else {
+    symbols().put_name_and_offset(out, shape.place->integer(data));
+  }
+  out.put(')');
+}
+
+void HitValues::put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const {
+  const char character = static_cast<char>(number);
+  switch (value.style) {
+    case Style::decimal:
+      return value.field->is_signed ? out.put_signed(static_cast<int64_t>(number)) : out.put_unsigned(number);
+    case Style::symbol: return info_.symbols.put_name_and_offset(out, number);
+    case Style::hex: out.put("0x"); return out.put_hex(size >= 8 ? number : number & ((uint64_t{1} << 8 * size) - 1));
+    case Style::character:
+      out.put('\'');
+      out.put_printable({&character, 1});
+      return out.put('\'');
+  }
+}
+
+void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event& event) const {
+  if (value.typed && put_typed_text(out, *value.typed, event.data)) return;
+  const Field& field = *value.field;
+  if (field.shape == Field::Shape::integer) return put_number(out, value, field.integer(event.data), field.size);
+  if (field.shape == Field::Shape::array) {
+    return put_elements(out, field, event, "{}",
+                        [&](uint64_t number) { put_number(out, value, number, field.element_size); });
+  }
+  if (is_unreadable_string(field, event)) return out.put("(fault)");
+  out.put('"');
+  out.put_printable(field.string(event.data));
+  out.put('"');
+}
+
+void HitValues::put_text(TextBuffer& out, const Hit& hit) {
+  const Event& event = *hit.event;
+  if (prints_itself(hit)) return printer_.put(out, event);
+  const Shape& shape = shape_of(*event.format);
+  out.put_printable(hit.site->name);
+  if (shape.caller != nullptr && event.format->kind != EventKind::return_probe) {
+    const uint64_t caller = shape.caller->integer(event.data);
+    if (caller == 0) return;
+    out.put(" <-");
+    return put_caller(out, caller);
+  }
+
+  out.put(':');
+  if (shape.place != nullptr && hit.is_recorded) {
+    out.put(' ');
+    put_place(out, hit, shape);
+  }
+  for_each_value(hit, [&](const Value& value, const Event* source) {
+    out.put(' ');
+    out.put_printable(value.name());
+    out.put('=');
+    value.is_in(source) ? put_value_text(out, value, *source) : out.put('?');
+  });
+  if (hit.phase != Hit::Phase::exit) return;
+  out.put(" duration=");
+  put_microseconds(out, hit.duration_ns);
+  if (!hit.unfinished) return;
+  out.put(" unfinished=");
+  out.put(name_of(*hit.unfinished));
+  out.put(" open=");
+  put_microseconds(out, hit.open_ns);
+}
+
+void HitValues::put_value_json(TextBuffer& out, const Value& value, const Event& event) {
+  if (value.typed && put_typed_json(out, *value.typed, event.data)) return;
+  const Field& field = *value.field;
+  if (field.shape == Field::Shape::integer) return put_json_number(out, field, field.integer(event.data));
+  if (field.shape == Field::Shape::array) {
+    return put_elements(out, field, event, "[]", [&](uint64_t number) { put_json_number(out, field, number); });
+  }
+  is_unreadable_string(field, event) ? out.put("null") : put_json_string(out, field.string(event.data));
+}
+
+void HitValues::put_json(TextBuffer& out, const Hit& hit) {
+  char separator = '{';
+  const auto put_key = [&](std::string_view key) {
+    out.put(std::exchange(separator, ','));
+    put_json_string(out, key);
+    out.put(':');
+  };
+  for_each_value(hit, [&](const Value& value, const Event* source) {
+    out.put(std::exchange(separator, ','));
+    out.put(value.json_key);
+    value.is_in(source) ? put_value_json(out, value, *source) : out.put("null");
+  });
+  // Text that could not be taken apart is kept whole.
+  const EventFormat& format = *hit.event->format;
+  if (is_message(format.kind)) {
+    put_key("text");
+    put_json_string(out, printer_.message(*hit.event));
+  } else if (const Field* text = format.fields.empty() ? format.verbatim() : nullptr) {
+    std::string_view line = text->bytes(hit.event->data);
+    if (take_prefix(line, format.name)) take_prefix(line, ":");
+    put_key("text");
+    put_json_string(out, trim(line));
+  }
+
+  const Field* caller = shape_of(*hit.event->format).caller;
+  if (caller != nullptr && hit.event->format->kind != EventKind::return_probe) {
+    put_key("caller");
+    scratch_.clear();
+    put_caller(scratch_, caller->integer(hit.event->data));
+    const std::string_view name = scratch_.view();
+    name == "?" ? out.put("null") : put_json_string(out, name.substr(0, name.find(' ')));
+  }
+  out.put(separator == '{' ? "{}" : "}");
+}
+
+}  // namespace zond

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/hits/hit.h"
+#include "base/text_buffer.h"
+#include "decode/print/event_printer.h"
+#include "decode/trace_info.h"
+
+namespace zond {
+
+// Prints what a hit says: as the text after a line's prefix, and as JSON.
+class HitValues {
+ public:
+  explicit HitValues(const TraceInfo& info) : info_(info), printer_(info) {}
+
+  void put_text(TextBuffer& out, const Hit& hit);
+
+  // The `fields` object.
+  void put_json(TextBuffer& out, const Hit& hit);
+
+  SymbolCache& symbols() { return printer_.symbols(); }
+
+ private:
+  enum class Style : uint8_t { decimal, hex, symbol, character };
+
+  struct Value {
+    const Field* field = nullptr;
+    Style style = Style::decimal;
+    PaddedText json_key;
+    std::optional<TypedValue> typed;
+
+    std::string_view name() const { return typed ? typed->name() : field->name; }
+    bool is_in(const Event* event) const {
+      if (event == nullptr || typed) return event != nullptr;
+      return field->is_in(event->data) && !(field->holds_user_data() && field->bytes(event->data).empty());
+    }
+  };
+
+  // What is worked out once for each format.
+  struct Shape {
+    std::vector<Value> values;
+    const Field* place = nullptr;
+    const Field* caller = nullptr;
+  };
+
+  const Shape& shape_of(const EventFormat& format);
+  template <typename Visit>
+  void for_each_value(const Hit& hit, Visit visit);
+  void put_caller(TextBuffer& out, uint64_t address);
+  void put_place(TextBuffer& out, const Hit& hit, const Shape& shape);
+  void put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const;
+  void put_value_text(TextBuffer& out, const Value& value, const Event& event) const;
+  static void put_value_json(TextBuffer& out, const Value& value, const Event& event);
+
+  const TraceInfo& info_;
+  EventPrinter printer_;
+  std::vector<std::optional<Shape>> shapes_;
+  TextBuffer scratch_;
+};
+
+}  // namespace zond

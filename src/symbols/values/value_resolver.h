@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/value_style.h"
+#include "symbols/values/source_scope.h"
+
+namespace zond {
+
+// What a probe must fetch for one value, and what to make of it. All operands are in the kernel's fetch syntax.
+struct Fetch {
+  std::string operand;  // empty for a constant, and for what is unknown
+  std::string type;
+  ValueStyle style;
+
+  // The pointers on the way. Where the kernel cannot follow one, it leaves stale bytes in the event without a word.
+  std::vector<std::string> guards;
+
+  std::string length;     // of text that does not end with a NUL
+  std::string high_half;  // of a 64-bit number in two 32-bit registers
+  std::string why_unknown;
+};
+
+// The most bytes that are fetched of a Go or Rust string, and the most elements of an array.
+constexpr uint64_t kLongestFetchedArray = 64;
+
+// Resolves `name`, `$retval`, `a->b.c[2]`, `*p` or `&a->b`. `type` is a fetch type such as "x32", or empty for the
+// value's own. Throws Error for a name or field that does not exist, listing those that do.
+Fetch resolve_value(const SourceScope& scope, std::string_view expression, std::string_view type);
+
+// The same for all of a parameter, as `$args` does: what has no single value is unknown, and no error.
+Fetch resolve_parameter(const SourceScope& scope, const Variable& parameter);
+
+// For a number or address that has no C type, such as a USDT argument.
+Fetch fetch_as(const Location& location, const ValueStyle& style, std::string_view type);
+
+// The variable that an expression starts with: "file" of "*file->f_inode".
+std::string_view root_of(std::string_view expression);
+
+// Whether a `char *` of that name is better shown as an address than as text.
+bool is_buffer_name(std::string_view name);
+
+// Whether a number of that name is best read in hexadecimal.
+bool is_flags_name(std::string_view name);
+
+}  // namespace zond
