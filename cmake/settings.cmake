@@ -28,7 +28,7 @@ if(ZOND_FUZZ)
   add_compile_definitions(FMT_HEADER_ONLY)
 endif()
 
-# Makes the calling folder a library that may use only the libraries named.
+# Makes the calling folder a library, which links those named.
 function(zond_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")

@@ -8,8 +8,8 @@
 #include "analysis/hits/hit_assembler.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "capture/capture.h"
 #include "output/hits/hit_writer.h"
-#include "target/capture.h"
 
 namespace zond {
 
@@ -42,10 +42,10 @@ inline uint64_t replay_capture(std::string_view input) {
   input.remove_prefix(input.empty() ? 0 : 1);
   const auto kallsyms = is_local ? std::optional(take_until(input, '\0')) : std::nullopt;
   ReplayedAgent transport(input, kallsyms);
-  CaptureSettings settings{.command = {.arguments = {"true"}}};
-  settings.request.probes = {Probe::parse("sched:sched_process_exit"), Probe::parse("do_exit code=%di"),
-                             Probe::parse("exit_files")};
-  settings.request.scope.command_only = true;
+  CaptureSettings settings{.question = {.command = {"true"}}};
+  settings.question.probes = {Probe::parse("sched:sched_process_exit"), Probe::parse("do_exit code=%di"),
+                              Probe::parse("exit_files")};
+  settings.question.scope.command_only = true;
   Capture capture(transport, settings);
   capture.set_up();
 

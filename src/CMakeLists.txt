@@ -1,17 +1,9 @@
-# In the order of their dependencies: a folder uses only those before it.
-add_subdirectory(base)
-add_subdirectory(wire)
-add_subdirectory(agent)
-add_subdirectory(probe)
-add_subdirectory(model)
-add_subdirectory(symbols)
-add_subdirectory(decode)
-add_subdirectory(recording)
-add_subdirectory(plan)
-add_subdirectory(target)
-add_subdirectory(analysis)
-add_subdirectory(output)
-add_subdirectory(share)
-add_subdirectory(export)
-add_subdirectory(ui)
-add_subdirectory(cli)
+# Each folder is a library. cmake/check_includes.cmake says which others it may include.
+foreach(folder base wire agent probe model symbols decode recording target resolve engine capture analysis output share
+               export run ui cli)
+  add_subdirectory(${folder})
+endforeach()
+
+add_custom_target(check_includes COMMAND ${CMAKE_COMMAND} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}
+                  -P ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake VERBATIM)
+add_dependencies(zond check_includes)

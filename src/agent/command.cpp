@@ -113,9 +113,8 @@ void Command::release(const std::optional<std::string>& marker_buffer) {
 
 bool Command::has_ended() {
   int status = 0;
-  if (!status_ && ::waitpid(pid_, &status, WNOHANG) == pid_) {
+  if (!status_ && ::waitpid(pid_, &status, WNOHANG) == pid_)
     status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  }
   return status_.has_value();
 }
 

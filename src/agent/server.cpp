@@ -103,9 +103,8 @@ void Server::lock(const wire::Lock& request) {
   const uint64_t deadline = monotonic_ns() + 300 * kSecond;
   while (!setup_lock_.try_acquire()) {
     if (must_leave()) return;
-    if (monotonic_ns() > deadline) {
+    if (monotonic_ns() > deadline)
       throw Error("another zond has been setting up for five minutes", "it may be suspended: resume it, or end it");
-    }
     link_.wait(20 * kMillisecond);
   }
   link_.send(review_journals(request.sweep));
@@ -175,9 +174,8 @@ std::optional<Reason> Server::reason_to_stop() {
   if (const auto reason = capture_->stop_watcher->reason_to_stop(has_command_ended)) return reason;
   if (has_command_ended) return Reason::command_ended;
   if (monotonic_ns() >= capture_->deadline) return Reason::duration;
-  if (!watched.empty() && std::all_of(watched.begin(), watched.end(), [](auto& task) { return task.has_ended(); })) {
+  if (!watched.empty() && std::ranges::all_of(watched, [](auto& task) { return task.has_ended(); }))
     return Reason::tasks_ended;
-  }
   return std::nullopt;
 }
 

@@ -71,10 +71,7 @@ bool is_in_pid_namespace() {
 std::vector<int32_t> root_ids_of(const std::vector<int32_t>& tasks) {
   if (!is_in_pid_namespace()) return tasks;
   static WaitWatcher watcher;  // Closing it takes the kernel tens of milliseconds.
-  std::vector<int32_t> ids;
-  ids.reserve(tasks.size());
-  for (const int32_t task : tasks) ids.push_back(watcher.root_id_of(task));
-  return ids;
+  return each_of(tasks, [&](int32_t task) { return watcher.root_id_of(task); });
 }
 
 std::vector<int32_t> root_ids_of_listed(const std::vector<int32_t>& tasks) {

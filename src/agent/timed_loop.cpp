@@ -16,13 +16,13 @@ namespace zond::agent {
 namespace {
 
 // Its first instruction is an ordinary one, which the kernel has to step through.
-ZOND_PROBEABLE unsigned exercised_function(unsigned value) {
+ZOND_PROBEABLE unsigned timed_function(unsigned value) {
   asm volatile("" : "+r"(value));
   return 3 * value + 1;
 }
 
 // The kernel emulates a nop, which is why a USDT probe is one.
-ZOND_PROBEABLE void exercised_marker() { asm volatile("nop"); }
+ZOND_PROBEABLE void timed_marker() { asm volatile("nop"); }
 
 uint64_t file_offset_of(uintptr_t address) {
   std::pair<uintptr_t, uint64_t> search{address, 0};
@@ -44,8 +44,8 @@ uint64_t file_offset_of(uintptr_t address) {
 ZOND_PROBEABLE void run_loop(wire::TimeLoop::Loop loop, uint32_t calls) {
   const itimerval stopped{};
   // Through pointers that the compiler cannot see through, or it would call clones of them.
-  auto* volatile function = exercised_function;
-  auto* volatile marker = exercised_marker;
+  auto* volatile function = timed_function;
+  auto* volatile marker = timed_marker;
   for (uint32_t i = 0; i < calls; ++i) {
     switch (loop) {
       case wire::TimeLoop::Loop::setitimer: ::setitimer(ITIMER_VIRTUAL, &stopped, nullptr); break;
@@ -58,8 +58,8 @@ ZOND_PROBEABLE void run_loop(wire::TimeLoop::Loop loop, uint32_t calls) {
 }  // namespace
 
 wire::LoopTime time_loop(const wire::TimeLoop& request) {
-  wire::LoopTime result{UINT64_MAX, file_offset_of(reinterpret_cast<uintptr_t>(exercised_function)),
-                        file_offset_of(reinterpret_cast<uintptr_t>(exercised_marker))};
+  wire::LoopTime result{UINT64_MAX, file_offset_of(reinterpret_cast<uintptr_t>(timed_function)),
+                        file_offset_of(reinterpret_cast<uintptr_t>(timed_marker))};
   for (uint32_t batch = 0; batch < request.batches; ++batch) {
     const uint64_t start_ns = monotonic_ns();
     run_loop(request.loop, request.calls);

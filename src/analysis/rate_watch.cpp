@@ -44,8 +44,8 @@ void RateWatch::count(uint64_t events, uint64_t ts_ns) {
 }
 
 std::string RateWatch::hottest() const {
-  const auto most = std::max_element(samples_.begin(), samples_.end(),
-                                     [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most =
+      std::ranges::max_element(samples_, [](const auto& a, const auto& b) { return a.second < b.second; });
   return most == samples_.end() ? "" : most->first->name;
 }
 

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <unordered_map>
 
 #include "analysis/hits/hit_sites.h"
 
 namespace zond {
 
 // Passes events on, and reports once if they come fast enough to distort what they measure.
-class RateWatch : public EventSink {
+class RateWatch : public EventStage {
  public:
   // At about a microsecond for a probe's hit, this is a twentieth of a CPU.
   static constexpr uint64_t kDistortingRate = 50'000;
@@ -17,14 +15,10 @@ class RateWatch : public EventSink {
   using Report = std::function<void(uint64_t events_per_second, const std::string& hottest)>;
 
   RateWatch(const TraceInfo& info, Report report, EventSink& next)
-      : info_(info), report_(std::move(report)), next_(next) {}
+      : EventStage(next), info_(info), report_(std::move(report)) {}
 
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override;
-  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
-  void on_task_end(Tid tid) override { next_.on_task_end(tid); }
-  void on_time(uint64_t ts_ns) override { next_.on_time(ts_ns); }
-  void on_end() override { next_.on_end(); }
 
   // Of the recent events; empty if there were none.
   std::string hottest() const;
@@ -34,7 +28,6 @@ class RateWatch : public EventSink {
 
   const TraceInfo& info_;
   Report report_;
-  EventSink& next_;
   std::optional<HitSiteTable> sites_;
   std::unordered_map<const HitSite*, uint64_t> samples_;
   uint32_t until_sample_ = 0;

@@ -6,11 +6,9 @@ namespace zond {
 
 TaskFilter::TaskFilter(const TraceInfo& info, std::vector<Tid> processes, std::vector<Tid> threads,
                        const std::vector<std::string>& names, EventSink& next)
-    : tasks_(info.tasks), processes_(std::move(processes)), threads_(std::move(threads)), next_(next) {
+    : EventStage(next), tasks_(info.tasks), processes_(std::move(processes)), threads_(std::move(threads)) {
   constexpr size_t kLongestTaskName = 15;
-  for (const std::string& name : names) {
-    names_.emplace_back(is_glob(name) ? name : name.substr(0, kLongestTaskName));
-  }
+  for (const std::string& name : names) names_.emplace_back(is_glob(name) ? name : name.substr(0, kLongestTaskName));
   for (const auto& [event, name] : {std::pair{"sched_switch", "next_pid"},
                                     {"sched_waking", "pid"},
                                     {"sched_wakeup", "pid"},
@@ -29,8 +27,7 @@ bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
   if (names_.empty()) return true;
   const std::string_view name = tasks_.name(tid, ts_ns);
   // A name such as "[worker]" is not meant as a pattern.
-  return std::any_of(names_.begin(), names_.end(),
-                     [&](const Glob& glob) { return glob.pattern() == name || glob.matches(name); });
+  return std::ranges::any_of(names_, [&](const Glob& glob) { return glob.pattern() == name || glob.matches(name); });
 }
 
 bool TaskFilter::passes(const Event& event) const {

@@ -79,9 +79,8 @@ const Timeline::Meaning& Timeline::meaning_of(const EventFormat& format) {
 }
 
 Timeline::Cpu& Timeline::cpu_of(uint32_t number) {
-  for (uint32_t next = cpus_.size(); next <= number; ++next) {
+  for (uint32_t next = cpus_.size(); next <= number; ++next)
     cpus_.emplace_back().identity = {.cpu = next, .owner = "CPU " + std::to_string(next)};
-  }
   return cpus_[number];
 }
 
@@ -145,9 +144,8 @@ void Timeline::on_switch(const Event& event, const Meaning& meaning) {
 
   // If another task leaves than the one that came, a filter has hidden the switches between.
   Cpu& cpu = cpu_of(event.cpu);
-  if (cpu.running == change.from.tid && change.from.tid > 0) {
+  if (cpu.running == change.from.tid && change.from.tid > 0)
     sink_.on_run({track_of(cpu, Track::Kind::running), change.from.name}, change.from.tid, cpu.run.ts_ns, event.ts_ns);
-  }
   if (cpu.running && cpu.running != change.from.tid) are_switches_hidden_ = true;
   cpu.running = change.to.tid;
   cpu.run.name = change.to.name;
@@ -181,9 +179,8 @@ void Timeline::on_interrupt(const Event& event, const Meaning& meaning) {
     return;
   }
   const Track& track = track_of(cpu, Track::Kind::interrupts);
-  if (depth == cpu.interrupts.size()) {
+  if (depth == cpu.interrupts.size())
     return sink_.on_slice({track, event.format->name}, event.ts_ns, event.ts_ns, depth);
-  }
   drop_interrupts(cpu, depth + 1);
   sink_.on_slice({track, cpu.interrupts.back().name}, cpu.interrupts.back().ts_ns, event.ts_ns, depth);
   cpu.interrupts.pop_back();

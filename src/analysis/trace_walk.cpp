@@ -21,7 +21,9 @@ TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sin
       stacks_(info, hits_),
       calls_(info, for_any_recording(std::move(options)), trees_),
       assembler_(std::in_place, info, cpus_, stacks_),
-      has_calls_(info.probes.empty() || std::any_of(info.probes.begin(), info.probes.end(), chooses_functions)) {
+      has_calls_(info.probes.empty() || std::ranges::any_of(info.probes, chooses_functions)) {
+  first_ = &calls_;
+  second_ = &*assembler_;
   for (const ProbeEvent& probe : info.probes) {
     if (probe.event != "sched_switch") continue;
     context_switch_ = probe.role == ProbeEvent::Role::context ? info.formats.find(probe.system, probe.event) : nullptr;
@@ -32,9 +34,8 @@ void TraceWalk::take_calls_as_hits(TraceInfo& info) {
   calls_are_hits_ = true;
   if (info.graph_roots.empty()) return;
   replaced_probes_.swap(info.probes);
-  for (const ProbeEvent& probe : replaced_probes_) {
+  for (const ProbeEvent& probe : replaced_probes_)
     info.probes.push_back(chooses_functions(probe) ? ProbeEvent{probe.system, probe.event, "*"} : probe);
-  }
   assembler_.emplace(info, cpus_, stacks_);
 }
 
@@ -52,29 +53,8 @@ void TraceWalk::on_event(const Event& event) {
   if (event.format == context_switch_) sink_.on_context_switch(event);
 }
 
-void TraceWalk::on_loss(const Loss& loss) {
-  calls_.on_loss(loss);
-  assembler_->on_loss(loss);
-}
-
-void TraceWalk::on_task_change(const TaskChange& change) {
-  calls_.on_task_change(change);
-  assembler_->on_task_change(change);
-}
-
-void TraceWalk::on_time(uint64_t ts_ns) {
-  calls_.on_time(ts_ns);
-  assembler_->on_time(ts_ns);
-}
-
-void TraceWalk::on_task_end(Tid tid) {
-  calls_.on_task_end(tid);
-  assembler_->on_task_end(tid);
-}
-
 void TraceWalk::on_end() {
-  calls_.on_end();
-  assembler_->on_end();
+  EventFork::on_end();
   sink_.on_end();
 }
 

@@ -20,7 +20,7 @@ class TraceSink : public HitSink, public CallTreeSink {
 };
 
 // Runs the analyses of `trace` and `graph` side by side, for those who show a recording without knowing its verb.
-class TraceWalk final : public EventSink {
+class TraceWalk final : public EventFork {
  public:
   TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink);
 
@@ -28,10 +28,6 @@ class TraceWalk final : public EventSink {
   void take_calls_as_hits(TraceInfo& info);
 
   void on_event(const Event& event) override;
-  void on_loss(const Loss& loss) override;
-  void on_task_change(const TaskChange& change) override;
-  void on_task_end(Tid tid) override;
-  void on_time(uint64_t ts_ns) override;
   void on_end() override;
 
   uint64_t record_count() const { return assembler_->record_count() + (calls_are_hits_ ? 0 : calls_.record_count()); }

@@ -17,6 +17,13 @@ void Fd::close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
 }
 
+std::string Fd::read_some() {
+  char chunk[65536];  // all that a pipe holds
+  const ssize_t got = fd_ >= 0 ? ::read(fd_, chunk, sizeof chunk) : 0;
+  if (got == 0) close();
+  return {chunk, static_cast<size_t>(std::max<ssize_t>(got, 0))};
+}
+
 Fd open_file(const std::string& path, int flags, unsigned mode) {
   Fd fd(::open(path.c_str(), flags | O_CLOEXEC, mode));
   if (!fd) throw SystemError("cannot open " + path, errno);
@@ -64,11 +71,6 @@ int try_write_all(int fd, std::string_view data) {
     }
   }
   return 0;
-}
-
-void write_file(const std::string& path, std::string_view content) {
-  const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  if (const int error = try_write_all(fd.get(), content)) throw SystemError("cannot write " + path, error);
 }
 
 int try_list_directory(const std::string& path, std::vector<std::string>& names) {

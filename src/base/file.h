@@ -22,6 +22,8 @@ class Fd {
   int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
   void close();
+  // For a pipe: what one read gives. It closes this at the end.
+  std::string read_some();
 
  private:
   int fd_ = -1;
@@ -33,7 +35,6 @@ int try_read_all(int fd, std::string& content);
 int try_read_file(const std::string& path, std::string& content);
 std::string read_file(const std::string& path);
 int try_write_all(int fd, std::string_view data);
-void write_file(const std::string& path, std::string_view content);
 
 // The names in a directory, sorted, without "." and "..".
 int try_list_directory(const std::string& path, std::vector<std::string>& names);

@@ -19,9 +19,8 @@ size_t thread_count() {
   static const size_t count = [] {
     constexpr size_t kMostUseful = 8;  // One thread merges the CPUs' events, and it cannot feed more.
     const char* wanted = std::getenv("ZOND_THREADS");
-    if (const auto number = parse_number<size_t>(wanted == nullptr ? "" : wanted)) {
+    if (const auto number = parse_number<size_t>(wanted == nullptr ? "" : wanted))
       return std::clamp<size_t>(*number, 1, 64);
-    }
     cpu_set_t cores;
     return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min<size_t>(CPU_COUNT(&cores), kMostUseful)
                                                              : kMostUseful;

@@ -52,12 +52,13 @@ std::vector<std::string> NearMatches::best() const {
   return names;
 }
 
-std::string NearMatches::question() const {
+std::string NearMatches::question(const std::string& advice) const {
   std::vector<std::string> names = best();
-  if (names.empty()) return {};
+  if (names.empty()) return advice;
   const std::string last = names.back();
   names.pop_back();
-  return "did you mean " + (names.empty() ? last : join(names, ", ") + " or " + last) + "?";
+  return "did you mean " + (names.empty() ? last : join(names, ", ") + " or " + last) +
+         (advice.empty() ? "?" : "?  " + advice);
 }
 
 }  // namespace zond

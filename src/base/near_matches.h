@@ -17,8 +17,8 @@ class NearMatches {
   // At most three, nearest first.
   std::vector<std::string> best() const;
 
-  // "did you mean a, b or c?", or nothing.
-  std::string question() const;
+  // "did you mean a, b or c?", or nothing; and then the advice.
+  std::string question(const std::string& advice = {}) const;
 
  private:
   std::string wanted_;

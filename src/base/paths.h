@@ -14,4 +14,10 @@ std::optional<std::string> read_link(const std::string& path);
 std::string follow_links(const std::string& root, std::string path,
                          const std::function<std::optional<std::string>(const std::string&)>& link_at);
 
+// "trace.TAG.dat" for "trace.dat".
+inline std::string tagged_path(std::string path, const std::string& tag) {
+  const size_t dot = path.rfind('.');
+  return path.insert(dot != path.npos && dot > path.rfind('/') + 1 ? dot : path.size(), "." + tag);
+}
+
 }  // namespace zond

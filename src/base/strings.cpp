@@ -3,7 +3,7 @@
 namespace zond {
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text.front()) && std::all_of(text.begin(), text.end(), is_identifier_char);
+  return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_identifier_char);
 }
 
 std::string_view trim(std::string_view text) {
@@ -21,7 +21,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trim(text); !text.empty(); text = trim(text)) {
-    const size_t length = std::find_if(text.begin(), text.end(), is_space) - text.begin();
+    const size_t length = std::ranges::find_if(text, is_space) - text.begin();
     words.push_back(text.substr(0, length));
     text.remove_prefix(length);
   }
@@ -42,7 +42,7 @@ std::string count_of(uint64_t count, std::string_view noun) {
 
 std::string shell_quote(std::string_view word) {
   const auto is_plain = [](char c) { return is_identifier_char(c) || contains("-+=./:,@%", {&c, 1}); };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   std::string quoted = "'";
   for (const char c : word) {
     if (c == '\'') {

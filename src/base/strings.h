@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,6 +51,14 @@ std::vector<std::string_view> split_words(std::string_view text);
 
 // What follows `key` on the first line that starts with it, trimmed: for files such as /proc/meminfo.
 std::string_view value_after(std::string_view text, std::string_view key);
+
+// What `function`, or a pointer to a member, gives for each.
+auto each_of(const auto& range, const auto& function) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<decltype(function), decltype(*range.begin())>>> results;
+  results.reserve(range.size());
+  for (const auto& item : range) results.push_back(std::invoke(function, item));
+  return results;
+}
 
 template <typename Range>
 std::string join(const Range& pieces, std::string_view separator) {

@@ -55,7 +55,8 @@ class TextBuffer {
     *reserve(1) = c;
     ++end_;
   }
-  void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
+  // Inlined, so that a literal becomes a store or two.
+  [[gnu::always_inline]] void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
   void put(const PaddedText& text) { end_ = text.write(reserve(text.room())); }
   void fill(char c, size_t count) {
     std::memset(reserve(count), c, count);
@@ -78,6 +79,7 @@ class TextBuffer {
 
   // With control characters as \xNN, so that text from a trace cannot drive a terminal or forge a line.
   void put_printable(std::string_view text);
+  void put_line(std::string_view text) { put_printable(text), put('\n'); }
 
  private:
   void grow(size_t count);

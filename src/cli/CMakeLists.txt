@@ -1,6 +1,5 @@
-zond_library(cli zond_target zond_output zond_recording zond_share zond_export zond_ui)
+zond_library(cli zond_run zond_ui)
 target_link_libraries(zond_cli PRIVATE CLI11::CLI11)
-target_include_directories(zond_cli PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 set(version ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 set(write_version ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${version}

@@ -1,8 +1,5 @@
 #include "cli/capture_options.h"
 
-#include "base/error.h"
-#include "base/strings.h"
-#include "plan/awaited_modules.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -11,132 +8,172 @@ namespace {
 // What such a command mounts would stay inside the mount namespace that lending it the files takes.
 bool mentions_mounting(const std::vector<std::string>& command) {
   std::string text = join(command, " ");
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return !is_identifier_char(c); }, ' ');
+  std::ranges::replace_if(
+      text, [](char c) { return !is_identifier_char(c); }, ' ');
   const std::vector<std::string_view> words = split_words(text);
   return includes(words, "mount") || includes(words, "umount");
 }
 
 }  // namespace
 
+void CaptureOptions::declare_probes(Options& options) {
+  options.positionals("PROBE", probes, "WHERE [VALUE...] [if CONDITION], each as one word");
+}
+
+void CaptureOptions::declare_range(Options& options) {
+  options.value("--from", "TIME", input.from, time_value,
+                "Start at this time of the recording: 33.967264, or +250ms after its first event");
+  options.value("--to", "TIME", input.to, time_value, "End at this time");
+}
+
+void CaptureOptions::declare_save(Options& options, const std::string& names, const std::string& help) {
+  const auto file_value = [](const std::string& text) {
+    if (text.empty() || text == "-") throw UsageError("expected the name of a file");
+    return text;
+  };
+  const auto version_value = [](auto& text) { return choice_value<int>(text, {{"6", 6}, {"7", 7}}, "6 or 7"); };
+  options.value(names, "FILE", save.path, file_value, help);
+  options.value("--file-version", "N", save.version, version_value,
+                "Of trace.dat: 7, with zstd (the default), or 6 for older tools");
+}
+
 void CaptureOptions::declare_text(Options& options) {
-  request.shows_marks = true;
-  options.flag("--printk", request.printk, "Merge in the text of trace_printk");
+  question.messages.marks = true;
+  options.flag("--printk", question.messages.printk, "Merge in the text of trace_printk");
   options.flag("--no-markers", no_markers, "Take no marks, and leave COMMAND the machine's own trace_marker");
 }
 
 void CaptureOptions::declare_narrowing(Options& options) {
-  Scope& scope = request.scope;
+  Scope& scope = question.scope;
   options.value(
       "-p,--pid", "PID,...", [&](auto& text) { add_id_values(text, scope.processes); },
       "Only these processes, with all their threads");
   options.value(
       "-t,--tid", "TID,...", [&](auto& text) { add_id_values(text, scope.threads); }, "Only these threads");
-  options.value(
-      "--comm", "NAME", [&](auto& text) { scope.names.push_back(text); }, "Only tasks of this name, or glob");
-  options.value(
-      "--cgroup", "PATH", [&](auto& text) { scope.cgroup = text; }, "Only the processes of this cgroup: one container");
+  options.value("--comm", "NAME", scope.names, text_value, "Only tasks of this name, or glob");
+  options.value("--cgroup", "PATH", scope.cgroup, text_value, "Only the processes of this cgroup: one container");
   options.value(
       "--cpu", "LIST", [&](auto& text) { add_cpu_values(text, scope.cpus); }, "Only these CPUs: 0,2-3");
   options.value(
       "--filter", "CONDITION",
       [&](auto& text) {
         Condition::parse(text);
-        request.filter = both_conditions(request.filter, text);
+        question.filter = both_conditions(question.filter, text);
       },
       "An `if` for every probe that has those fields");
 }
 
 void CaptureOptions::declare(Options& options, bool with_save) {
   options.group("What to capture");
-  options.value(
-      "-d,--duration", "TIME", [&](auto& text) { duration_ns = duration_value(text); },
-      "Stop after this long: 4, 250ms, 2m. Else at Ctrl-C, or when the command ends");
+  options.value("-d,--duration", "TIME", question.limits.duration_ns, duration_value,
+                "Stop after this long: 4, 250ms, 2m. Else at Ctrl-C, or when the command ends");
   declare_narrowing(options);
-  options.flag("--stack", request.stack, "Show the kernel stack of each hit (trace)");
-  options.flag("--user-stack", request.user_stack, "Show the program's stack at each hit (trace)");
+  options.flag("--stack", question.stacks.kernel, "Show the kernel stack of each hit (trace)");
+  options.flag("--user-stack", question.stacks.user, "Show the program's stack at each hit (trace)");
   options.flag("-a,--all", all, "Capture everything while COMMAND runs, not just it and its children");
-  options.value(
-      "--user", "NAME", [&](auto& text) { user = text; }, "Run COMMAND as this user");
+  options.value("--user", "NAME", user, text_value, "Run COMMAND as this user");
 
-  options.value(
-      "--module", "NAME", [&](auto& text) { request.modules.push_back(module_named_by(text)); },
-      "A module that may be loaded later, or its .ko; without a probe, all its functions");
-  options.flag("--paused", request.paused,
+  options.value("--module", "NAME", question.modules, module_value,
+                "A module that may be loaded later, or its .ko; without a probe, all its functions");
+  options.flag("--paused", question.starts_paused,
                "Start with the recording off, until the program or `zond mark --start` switches it on");
-  options.value(
-      "--max-rate", "N", [&](auto& text) { request.max_rate = positive_value(text); },
-      "Stop on the target if more than N events a second are recorded");
+  options.value("--max-rate", "N", question.limits.max_rate, positive_value,
+                "Stop on the target if more than N events a second are recorded");
 
   options.group("Recordings");
-  if (with_save) save.declare(options, "--save", "Also save the events in a trace.dat");
-  options.value(
-      "-i,--input", "FILE", [&](auto& text) { input.path = text; },
-      "Read a trace.dat or ftrace text in place of the kernel; - for stdin");
-  input.declare_range(options);
+  if (with_save) declare_save(options, "--save", "Also save the events in a trace.dat");
+  options.value("-i,--input", "FILE", input.path, text_value,
+                "Read a trace.dat or ftrace text in place of the kernel; - for stdin");
+  declare_range(options);
 
   options.group("How");
-  format.declare(options);
-  options.value(
-      "-b,--buffer", "SIZE", [&](auto& text) { request.buffer_bytes = size_value(text); },
-      "The kernel's buffer for each CPU: 64K, 32M");
-  options.value(
-      "--vmlinux", "FILE", [&](auto& text) { request.kernel_debug_files.push_back(text); },
-      "The kernel, or a module, with debug information: for lines and local variables");
-  options.flag("--dry-run", dry_run, "Print the steps, and change nothing");
-  options.flag("--take-over", request.take_over, "Use a busy top-level buffer, erasing what it holds");
-  options.flag("--unsafe-returns", request.unsafe_returns,
+  formats.declare(options);
+  options.value("-b,--buffer", "SIZE", question.limits.buffer_bytes, size_value,
+                "The kernel's buffer for each CPU: 64K, 32M");
+  options.value("--vmlinux", "FILE", question.kernel_debug_files, text_value,
+                "The kernel, or a module, with debug information: for lines and local variables");
+  options.flag("--dry-run", is_dry_run, "Print the steps, and change nothing");
+  options.flag("--take-over", question.consent.take_over, "Use a busy top-level buffer, erasing what it holds");
+  options.flag("--unsafe-returns", question.consent.unsafe_returns,
                "Where a program's return cannot be seen safely, let the kernel replace the return address. That can "
                "crash any process that runs the function");
-  target.declare(options);
+  declare_targets(options, targets);
 }
 
-CaptureOptions CaptureOptions::narrowed_to(const TargetOptions& one) const {
-  CaptureOptions narrowed = *this;
-  narrowed.target = one;
-  narrowed.save.path = one.own_file(save.path);
-  return narrowed;
+void CaptureOptions::check_for_tracer(const std::string& verb, bool wants_returns) {
+  if (wants_returns || !probes.empty() || !question.filter.empty() || question.stacks.kernel || question.stacks.user)
+    throw UsageError(verb + " takes no probes, conditions, returns or stacks: the tracer decides what it records");
+  if (question.scope.narrows_tasks())
+    throw UsageError(verb + " watches whole CPUs, and cannot be narrowed to some tasks");
+  all = input.path.empty();
 }
 
-CaptureSettings CaptureOptions::settings(const Invocation& invocation) const {
-  if (probes.empty() && request.tracepoints.empty() && request.tracer.empty() && request.modules.empty() &&
-      !request.printk)
+void CaptureOptions::check_for_recording() const {
+  if (targets.is_remote())
+    throw UsageError("-i reads a recording on this machine, so it cannot go with another target");
+  const auto* count = question.as<CountQuestion>();
+  const auto* hist = question.as<HistQuestion>();
+  const std::pair<bool, const char*> live_only[] = {
+      {hist != nullptr && hist->where == HistQuestion::Where::kernel, "--engine kernel"},
+      {!question.command.empty(), "a command"},
+      {all, "-a"},
+      {!question.scope.cgroup.empty(), "--cgroup"},
+      {!user.empty(), "--user"},
+      {is_dry_run, "--dry-run"},
+      {question.starts_paused, "--paused"},
+      {question.limits.max_rate != 0, "--max-rate"},
+      {!question.modules.empty(), "--module"},
+      {question.consent.take_over, "--take-over"},
+      {question.consent.unsafe_returns, "--unsafe-returns"},
+      {question.limits.buffer_bytes.has_value(), "-b"},
+      {count != nullptr && count->method != CountQuestion::Method::automatic, "--engine"}};
+  for (const auto& [is_given, name] : live_only) {
+    if (is_given) throw UsageError(std::string(name) + " is for a live capture, and -i reads a recording");
+  }
+}
+
+void CaptureOptions::check_for_capture() const {
+  const std::string tracer(question.needs().tracer);
+  if (probes.empty() && !question.as<LatencyQuestion>() && tracer.empty() && question.modules.empty() &&
+      !question.messages.printk)
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
   if (input.has_range()) throw UsageError("--from and --to are for a recording, which -i names");
-  if (!save.path.empty() && request.engine == Request::Engine::profiler) {
+  const auto* count = question.as<CountQuestion>();
+  if (question.is_saved && count != nullptr && count->method == CountQuestion::Method::profiler)
     throw UsageError("the kernel's profiler has no events to save", "leave out --engine profiler");
-  }
-  if (!request.tracer.empty() &&
-      (request.paused || request.printk || request.max_rate != 0 || !request.modules.empty()))
-    throw UsageError("the " + request.tracer + " tracer takes no --paused, --printk, --max-rate or --module");
-  if (!user.empty() && invocation.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
-  if (all && request.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
-  if ((request.stack || request.user_stack) && request.question != Request::Question::trace) {
-    const std::string option = request.stack ? "--stack" : "--user-stack";
+  if (!tracer.empty() && (question.starts_paused || question.messages.printk || question.limits.max_rate != 0 ||
+                          !question.modules.empty()))
+    throw UsageError("the " + tracer + " tracer takes no --paused, --printk, --max-rate or --module");
+  if (!user.empty() && question.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
+  if (all && question.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
+  if ((question.stacks.kernel || question.stacks.user) && !question.needs().values()) {
+    const std::string option = question.stacks.kernel ? "--stack" : "--user-stack";
     throw UsageError(option + " needs a line for each hit to show the stack under",
                      "`zond trace PROBE " + option + "` does that");
   }
+}
 
-  CaptureSettings settings{.request = request,
-                           .command = {invocation.command, format.format() != Format::text, user},
-                           .duration_ns = duration_ns,
-                           .command_line = invocation.command_line,
-                           .note = [](const std::string& note) { tell_user(note); }};
-  for (const std::string& probe : probes) settings.request.probes.push_back(Probe::parse(probe));
-  for (const std::string& module :
-       probes.empty() && request.tracepoints.empty() ? request.modules : std::vector<std::string>())
-    settings.request.probes.push_back(Probe::parse("*:mod:" + module));
-  if (!invocation.command.empty()) settings.request.program = invocation.command.front();
-  settings.is_saved = !save.path.empty();
-  settings.request.shows_marks = request.shows_marks && !no_markers;
-  settings.request.lends_marker_files =
-      !no_markers && request.tracer.empty() &&
-      (request.paused || (request.shows_marks && !mentions_mounting(invocation.command)));
-  if (!save.path.empty()) settings.request.why_events_are_needed = "--save needs the events";
+RunSettings CaptureOptions::settings(VerbQuestion verb, const Invocation& invocation) {
+  question.verb = std::move(verb);
+  question.command = invocation.command;
+  question.is_saved = !save.path.empty();
+  command_line = invocation.command_line;
+  input.path.empty() ? check_for_capture() : check_for_recording();
+  format = formats.format();
+
+  for (const std::string& probe : probes)
+    question.probes.push_back(about(kProbeSubject, [&] { return Probe::parse(probe); }));
+  for (const std::string& module : question.modules) {
+    if (probes.empty() && !question.as<LatencyQuestion>()) question.probes.push_back(Probe::parse("*:mod:" + module));
+  }
+  question.messages.marks &= !no_markers;
+  question.messages.lends_marker_files =
+      !no_markers && question.needs().tracer.empty() &&
+      (question.starts_paused || (question.messages.marks && !mentions_mounting(question.command)));
   // Beside -p or -t, the command only sets the time.
-  settings.request.scope.command_only =
-      !invocation.command.empty() && !all && !request.scope.narrows_by_id() && request.scope.cgroup.empty();
-  return settings;
+  question.scope.command_only =
+      !question.command.empty() && !all && !question.scope.has_ids() && question.scope.cgroup.empty();
+  return *this;
 }
 
 }  // namespace zond

@@ -1,47 +1,54 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "cli/option_values.h"
-#include "cli/recording_options.h"
-#include "cli/target_options.h"
-#include "cli/verb.h"
-#include "target/capture.h"
 
 namespace zond {
 
-// The probes and the options that every capturing verb takes.
-struct CaptureOptions {
-  Request request;  // a verb sets its own parts of it
+// The probes and the options that every verb with a question takes.
+struct CaptureOptions : RunSettings {
   std::vector<std::string> probes;
-  uint64_t duration_ns = 0;
-  std::string user;
   bool all = false;
-  bool dry_run = false;
   bool no_markers = false;
-  FormatOptions format;
-  TargetOptions target;
+  FormatOptions formats;
 
-  InputOptions input;
-  SaveOptions save;
-  bool uses_fields = false;  // the verb reads events' fields, even without a condition
-  bool is_report = false;    // it only prints, and takes a recorded graph by its roots
-  bool keeps_roots = false;  // only the latter
-
+  void declare_probes(Options& options);
   void declare(Options& options, bool with_save = true);
-
+  void declare_save(Options& options, const std::string& names, const std::string& help);
   // For the verbs that show text among their events: marks, and --printk.
   void declare_text(Options& options);
-
   // The part of it that chooses among events: -p, -t, --comm, --cpu and --filter.
   void declare_narrowing(Options& options);
+  void declare_range(Options& options);
 
+  // For one of the kernel's tracers. Throws UsageError for the options that it cannot heed.
+  void check_for_tracer(const std::string& verb, bool wants_returns = false);
   // Parses the probes, and checks the options against each other. Throws UsageError.
-  CaptureSettings settings(const Invocation& invocation) const;
+  RunSettings settings(VerbQuestion verb, const Invocation& invocation);
 
-  // The same options for one of several targets.
-  CaptureOptions narrowed_to(const TargetOptions& one) const;
+ private:
+  void check_for_recording() const;
+  void check_for_capture() const;
+};
+
+class QuestionVerb : public Verb {
+ protected:
+  bool takes_command() const override { return true; }
+
+  CaptureOptions capture_;
+};
+
+// One that reads the recording which its argument names.
+class RecordingVerb : public Verb {
+ protected:
+  void declare_selection(Options& options, const std::string& title, const std::string& event_help) {
+    options.group(title);
+    options.value("-e,--event", "GLOB", capture_.probes, text_value, event_help);
+    capture_.declare_narrowing(options);
+    capture_.declare_range(options);
+  }
+
+  std::vector<std::string> files_;
+  CaptureOptions capture_;
 };
 
 }  // namespace zond

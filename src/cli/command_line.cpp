@@ -3,12 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "base/error.h"
+#include "base/interruption.h"
 #include "base/near_matches.h"
-#include "base/strings.h"
-#include "cli/verb.h"
 #include "cli/version.h"
-#include "output/output.h"
+#include "output/diagnostics.h"
 #include "share/approval.h"
 #include "share/member.h"
 
@@ -34,7 +32,7 @@ class ParserOptions : public Options {
       try {
         for (const std::string& text : given) take(text);
       } catch (const UsageError& error) {
-        throw UsageError(name + ": " + error.what(), error.hint());
+        throw UsageError(name + ": " + error.what(), error.hint(), name);
       }
       return true;
     };
@@ -77,9 +75,8 @@ class ParserOptions : public Options {
     for (const CLI::Option* option : std::as_const(app_).get_options()) {
       for (const std::string& long_name : option->get_lnames()) near.consider("--" + long_name);
     }
-    const std::string question = name.size() > 2 ? near.question() : "";
-    throw UsageError("unknown option " + name,
-                     (question.empty() ? "" : question + "  ") + "`" + app_.get_name() + " --help` lists them all");
+    const std::string advice = "`" + app_.get_name() + " --help` lists them all";
+    throw UsageError("unknown option " + name, name.size() > 2 ? near.question(advice) : advice);
   }
 
   CLI::App& app_;
@@ -87,12 +84,12 @@ class ParserOptions : public Options {
   std::vector<std::string>* words_ = nullptr;
 };
 
-std::string overview(const std::vector<std::unique_ptr<Verb>>& verbs) {
+std::string overview() {
   std::string text =
       "zond shows what your Linux kernel or program is doing right now.\n\n"
       "Usage: zond VERB [PROBE...] [OPTION...] [-- COMMAND...]\n\nVerbs:\n";
-  for (const auto& verb : verbs) {
-    Verb::Description description = verb->describe();
+  for (const auto make : kVerbs) {
+    Verb::Description description = make()->describe();
     description.name.resize(9, ' ');
     text += "  " + description.name + description.summary + "\n";
   }
@@ -106,11 +103,12 @@ Examples:
 )";
 }
 
-std::string help_for(const CLI::App& app, const Verb::Description& description) {
+std::string help_for(const CLI::App& app, const Verb& verb) {
+  const std::string examples = verb.describe().examples;
   std::string text = app.help();
-  if (description.takes_command) text.insert(text.find('\n', text.find("Usage: ")), " [-- COMMAND...]");
+  if (verb.takes_command()) text.insert(text.find('\n', text.find("Usage: ")), " [-- COMMAND...]");
   text = std::string(trim(text)) + "\n\nExamples:\n";
-  for (const std::string_view line : split(trim(description.examples), '\n')) text += "  " + std::string(line) + "\n";
+  for (const std::string_view line : split(trim(examples), '\n')) text += "  " + std::string(line) + "\n";
   return text;
 }
 
@@ -127,11 +125,19 @@ std::optional<std::string> take_share_name(std::vector<std::string>& words) {
   return std::nullopt;
 }
 
-int run_verb(Verb& verb, const std::vector<std::string>& arguments) {
+Command printing(std::string text, int status = 0) {
+  return [text = std::move(text), status] {
+    std::fputs(text.c_str(), status == 0 ? stdout : stderr);
+    return status;
+  };
+}
+
+Command parse_verb(Verb& verb, const std::vector<std::string>& arguments) {
   const Verb::Description description = verb.describe();
   const bool is_shareable = share::is_shareable(description.name);
   if (std::vector words(arguments.begin() + 1, arguments.end()); is_shareable) {
-    if (const auto name = take_share_name(words)) return share::run_shared(*name, words);
+    if (const auto name = take_share_name(words))
+      return [name = *name, words] { return share::run_shared(name, words); };
   }
   const auto separator = std::find(arguments.begin() + 2, arguments.end(), "--");
   Invocation invocation;
@@ -139,7 +145,7 @@ int run_verb(Verb& verb, const std::vector<std::string>& arguments) {
     invocation.command_line += (&word == &arguments[0] ? "" : " ") + shell_quote(word);
   if (separator != arguments.end()) {
     invocation.command.assign(separator + 1, arguments.end());
-    if (!description.takes_command) throw UsageError(description.name + " runs no command");
+    if (!verb.takes_command()) throw UsageError(description.name + " runs no command");
     if (invocation.command.empty()) throw UsageError("expected a command after --");
   }
 
@@ -149,58 +155,51 @@ int run_verb(Verb& verb, const std::vector<std::string>& arguments) {
   ParserOptions options(app);
   verb.declare(options);
   if (is_shareable)
-    options.value(
-        "--shared", "NAME", [](auto&) {}, "Without root: the probes of that share");
+    options.value("--shared", "NAME", Options::Take([](auto&) {}), "Without root: the probes of that share");
   std::vector<std::string> reversed = options.take_positionals({arguments.begin() + 2, separator});
-  std::reverse(reversed.begin(), reversed.end());
+  std::ranges::reverse(reversed);
   try {
     app.parse(reversed);
   } catch (const CLI::CallForHelp&) {
-    std::fputs(help_for(app, description).c_str(), stdout);
-    return 0;
+    return printing(help_for(app, verb));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what(), "see `zond " + description.name + " --help`");
   }
-  return verb.run(invocation);
-}
-
-int dispatch(std::vector<std::string> arguments) {
-  const auto verbs = all_verbs();
-  if (arguments.size() == 3 && arguments[1] == "help") arguments = {arguments[0], arguments[2], "--help"};
-  const std::string word = arguments.size() > 1 ? arguments[1] : "";
-  if (word.empty() || word == "--help" || word == "-h" || word == "help") {
-    std::fputs(overview(verbs).c_str(), word.empty() ? stderr : stdout);
-    return word.empty() ? kWrongUsage : 0;
-  }
-  if (word == "--version") {
-    std::puts(version_text());
-    return 0;
-  }
-
-  NearMatches near(word);
-  for (const auto& verb : verbs) {
-    if (verb->describe().name == word) return run_verb(*verb, arguments);
-    near.consider(verb->describe().name);
-  }
-  const std::string question = near.question();
-  throw UsageError(word.starts_with('-') ? "the verb comes first, before " + word : "unknown verb '" + word + "'",
-                   (question.empty() ? "" : question + "  ") + "`zond --help` lists the verbs");
+  return verb.command(invocation);
 }
 
 }  // namespace
 
-int run_command_line(const std::vector<std::string>& arguments) {
-  try {
-    return dispatch(arguments);
-  } catch (const UsageError& error) {
-    tell_user(error.what(), error.hint());
-    return kWrongUsage;
-  } catch (const Error& error) {
-    tell_user(error.what(), error.hint());
-  } catch (const std::exception& error) {
-    tell_user(error.what());
+Command parse_command_line(std::vector<std::string> arguments) {
+  if (arguments.size() == 3 && arguments[1] == "help") arguments = {arguments[0], arguments[2], "--help"};
+  const std::string word = arguments.size() > 1 ? arguments[1] : "";
+  if (word.empty() || word == "--help" || word == "-h" || word == "help")
+    return printing(overview(), word.empty() ? kWrongUsage : 0);
+  if (word == "--version") return printing(version_text() + std::string("\n"));
+  NearMatches near(word);
+  for (const auto make : kVerbs) {
+    const std::unique_ptr<Verb> verb = make();
+    if (verb->describe().name == word) return parse_verb(*verb, arguments);
+    near.consider(verb->describe().name);
   }
-  return kFailed;
+  throw UsageError(word.starts_with('-') ? "the verb comes first, before " + word : "unknown verb '" + word + "'",
+                   near.question("`zond --help` lists the verbs"));
+}
+
+int run_command_line(const std::vector<std::string>& arguments) {
+  using enum Diagnostic::Kind;
+  try {
+    const Command command = parse_command_line(arguments);
+    const auto* settings = std::get_if<RunSettings>(&command);
+    return settings != nullptr ? answer(*settings) : std::get<1>(command)();
+  } catch (const Error& failure) {
+    const bool is_interruption = dynamic_cast<const Interrupted*>(&failure) != nullptr;
+    tell_user({failure.what(), failure.hint(), is_interruption ? interrupted : error, failure.subject()});
+    return dynamic_cast<const UsageError*>(&failure) != nullptr ? kWrongUsage : kFailed;
+  } catch (const std::exception& failure) {
+    tell_user({failure.what(), "", error});
+    return kFailed;
+  }
 }
 
 }  // namespace zond

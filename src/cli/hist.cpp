@@ -1,12 +1,7 @@
 #include <bit>
 
-#include "base/error.h"
-#include "base/strings.h"
 #include "base/units.h"
-#include "cli/hist_views.h"
-#include "cli/intervals.h"
-#include "cli/run_capture.h"
-#include "cli/verbs.h"
+#include "cli/capture_options.h"
 
 namespace zond {
 namespace {
@@ -16,51 +11,45 @@ std::string field_name_value(std::string_view text) {
   return std::string(text);
 }
 
-class HistVerb : public Verb {
+HistQuestion::Where where_value(const std::string& text) {
+  using enum HistQuestion::Where;
+  return choice_value<HistQuestion::Where>(text, {{"auto", automatic}, {"kernel", kernel}, {"host", host}},
+                                           "auto, kernel or host");
+}
+
+class HistVerb final : public QuestionVerb {
  public:
   Description describe() const override {
     return {"hist", "How is a field, or the duration, distributed?", R"(
 sudo zond hist kmem:kmalloc --by comm --of bytes_req -d 4
 sudo zond hist vfs_read --of duration --interval 1
 sudo zond hist 'libc:malloc size=%di' --of size -- make
-sudo zond hist watch:jiffies:rw --by caller -d 2)",
-            true};
+sudo zond hist watch:jiffies:rw --by caller -d 2)"};
   }
 
   void declare(Options& options) override {
-    options.positionals("PROBE", capture_.probes, "WHERE [VALUE...] [if CONDITION], each as one word");
+    capture_.declare_probes(options);
     options.value(
         "--by", "KEY,...", [&](auto& text) { add_keys(text); }, "Fields, comm, pid, tid, cpu, caller, stack or probe");
-    options.value(
-        "--of", "FIELD", [&](auto& text) { spec_.of = field_name_value(text); },
-        "Put this field, or `duration`, in buckets of powers of two");
-    options.value(
-        "--step,--linear", "WIDTH", [&](auto& text) { step_ = text; }, "Buckets of this width instead: 100, 50us");
-    options.value(
-        "--top", "N", [&](auto& text) { hist_.top = positive_value(text); }, "Only the N keys with the most hits");
-    options.value(
-        "--interval", "TIME", [&](auto& text) { hist_.interval_ns = interval_value(text); },
-        "Show each interval's results as it ends; a terminal is redrawn");
+    options.value("--of", "FIELD", spec_.of, field_name_value,
+                  "Put this field, or `duration`, in buckets of powers of two");
+    options.value("--step,--linear", "WIDTH", step_, text_value, "Buckets of this width instead: 100, 50us");
+    options.value("--top", "N", hist_.top, positive_value, "Only the N keys with the most hits");
+    options.value("--interval", "TIME", hist_.interval_ns, interval_value,
+                  "Show each interval's results as it ends; a terminal is redrawn");
     options.value(
         "--max-keys", "N", [&](auto& text) { set_most_cells(text); },
         "Room for N keys, or with --of N buckets in all: 16384, up to 131072");
-    options.value(
-        "--engine", "NAME", [&](auto& text) { set_engine(text); }, "Where hits are added up: auto, kernel or host");
+    options.value("--engine", "NAME", hist_.where, where_value, "Where hits are added up: auto, kernel or host");
     capture_.declare(options);
   }
 
-  int run(const Invocation& invocation) override {
-    Request& request = capture_.request;
+  Command command(const Invocation& invocation) override {
+    const Question::Stacks& stacks = capture_.question.stacks;
     if (!step_.empty()) spec_.step = step_value();
-    if (request.needs_kernel_aggregation && !capture_.input.path.empty())
-      throw UsageError("--engine kernel is for a live capture, and -i reads a recording");
-    if ((request.stack || request.user_stack) && !spec_.uses("stack") && !spec_.uses("caller")) add_keys("stack");
+    if ((stacks.kernel || stacks.user) && !spec_.uses_stacks()) add_keys("stack");
     if (spec_.keys.empty() && spec_.of.empty()) add_keys("probe");
-    request.histogram = spec_;
-    request.may_aggregate_in_kernel = true;
-    capture_.uses_fields = true;
-    return run_capture(capture_, invocation,
-                       [&](const ViewContext& context) { return make_hist_view(context, hist_); });
+    return capture_.settings(hist_, invocation);
   }
 
  private:
@@ -81,13 +70,6 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)",
     spec_.most_cells = std::bit_ceil(std::max(cells, 128U));
   }
 
-  void set_engine(const std::string& text) {
-    if (text != "auto" && text != "kernel" && text != "host")
-      throw UsageError("expected auto, kernel or host, not '" + text + "'");
-    capture_.request.needs_kernel_aggregation = text == "kernel";
-    capture_.request.why_events_are_needed = text == "host" ? "--engine asks for that" : "";
-  }
-
   uint64_t step_value() const {
     if (spec_.of.empty()) throw UsageError("--step is the width of the buckets of --of, and there is none");
     const auto step = spec_.of == "duration" && !parse_number(step_) ? parse_duration(step_, 1) : parse_size(step_);
@@ -96,9 +78,8 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)",
     return *step;
   }
 
-  CaptureOptions capture_;
-  HistogramSpec spec_;
-  HistOptions hist_;
+  HistQuestion hist_;
+  HistogramSpec& spec_ = hist_.spec;
   std::string step_;
 };
 

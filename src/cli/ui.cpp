@@ -1,7 +1,4 @@
-#include "base/error.h"
-#include "base/strings.h"
-#include "cli/target_options.h"
-#include "cli/verbs.h"
+#include "cli/option_values.h"
 #include "ui/server.h"
 
 namespace zond {
@@ -13,7 +10,7 @@ uint16_t port_value(const std::string& text) {
   return static_cast<uint16_t>(port);
 }
 
-class UiVerb : public Verb {
+class UiVerb final : public Verb {
  public:
   Description describe() const override {
     return {"ui", "All of this in a browser", R"(
@@ -24,31 +21,29 @@ zond ui trace.dat --port 8080)"};
 
   void declare(Options& options) override {
     options.positionals("FILE", files_, "A recording to show: a trace.dat or ftrace text");
-    options.value(
-        "--port", "PORT", [&](auto& text) { settings_.port = port_value(text); },
-        "Listen on this port of 127.0.0.1; by default, on any free one");
-    target_.declare(options);
+    options.value("--port", "PORT", settings_.port, port_value,
+                  "Listen on this port of 127.0.0.1; by default, on any free one");
+    declare_targets(options, targets_);
   }
 
-  int run(const Invocation& /*invocation*/) override {
+  Command command(const Invocation& /*invocation*/) override {
     if (files_.size() > 1)
       throw UsageError("the page shows one recording, and there are " + count_of(files_.size(), "file"));
     if (!files_.empty() && files_.front().empty())
       throw UsageError("expected the name of a recording, and it is empty");
     if (!files_.empty()) settings_.file = files_.front();
-    for (const TargetOptions& one : target_.one_by_one()) settings_.targets.push_back({one.name(), one.as_arguments()});
-    if (!target_.is_remote()) {
-      target_.transport();  // It refuses options that need another machine.
-      if (files_.empty()) settings_.targets.push_back({"this machine", target_.as_arguments(), true});
+    for (const Targets& one : targets_.one_by_one()) settings_.targets.push_back({one.name(), one.as_arguments()});
+    if (!targets_.is_remote()) {
+      targets_.transport();  // It refuses options that need another machine.
+      if (files_.empty()) settings_.targets.push_back({"this machine", targets_.as_arguments(), true});
     }
-    serve_page(settings_);
-    return 0;
+    return [settings = settings_] { return serve_page(settings), 0; };
   }
 
  private:
   std::vector<std::string> files_;
   UiSettings settings_;
-  TargetOptions target_;
+  Targets targets_;
 };
 
 }  // namespace

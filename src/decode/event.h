@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
-#include "base/bytes.h"
 #include "decode/event_format.h"
 #include "model/tid.h"
 
@@ -91,6 +87,43 @@ class EventSink {
   virtual void on_time(uint64_t /*ts_ns*/) {}
 
   virtual void on_end() {}
+};
+
+// A link in a chain of sinks. It passes on all that it does not override.
+class EventStage : public EventSink {
+ public:
+  explicit EventStage(EventSink& next) : next_(next) {}
+
+  void on_event(const Event& event) override { next_.on_event(event); }
+  void on_loss(const Loss& loss) override { next_.on_loss(loss); }
+  void on_task_change(const TaskChange& change) override { next_.on_task_change(change); }
+  void on_task_end(Tid tid) override { next_.on_task_end(tid); }
+  void on_time(uint64_t ts_ns) override { next_.on_time(ts_ns); }
+  void on_end() override { next_.on_end(); }
+
+ protected:
+  EventSink& next_;
+};
+
+// Passes all on to two sinks, once it has them.
+class EventFork : public EventSink {
+ public:
+  void on_event(const Event& event) override { tell_both(&EventSink::on_event, event); }
+  void on_loss(const Loss& loss) override { tell_both(&EventSink::on_loss, loss); }
+  void on_task_change(const TaskChange& change) override { tell_both(&EventSink::on_task_change, change); }
+  void on_task_end(Tid tid) override { tell_both(&EventSink::on_task_end, tid); }
+  void on_time(uint64_t ts_ns) override { tell_both(&EventSink::on_time, ts_ns); }
+  void on_end() override { tell_both(&EventSink::on_end); }
+
+ protected:
+  EventSink* first_ = nullptr;
+  EventSink* second_ = nullptr;
+
+ private:
+  void tell_both(auto method, const auto&... arguments) {
+    if (first_ != nullptr) (first_->*method)(arguments...);
+    if (second_ != nullptr) (second_->*method)(arguments...);
+  }
 };
 
 }  // namespace zond

@@ -71,9 +71,8 @@ std::optional<Field> parse_field_line(std::string_view line, const PageLayout& l
 
 EventKind kind_of(const EventFormat& format) {
   if (format.find("__probe_ip") != nullptr) return EventKind::probe;
-  if (format.find("__probe_func") != nullptr && format.find("__probe_ret_ip") != nullptr) {
+  if (format.find("__probe_func") != nullptr && format.find("__probe_ret_ip") != nullptr)
     return EventKind::return_probe;
-  }
   if (format.system != "ftrace") return EventKind::tracepoint;
 
   struct Special {
@@ -93,9 +92,7 @@ EventKind kind_of(const EventFormat& format) {
   };
   const auto has = [&](std::string_view name) { return format.find(name) != nullptr; };
   for (const Special& special : kSpecial) {
-    if (special.name == format.name && std::all_of(special.needed_fields.begin(), special.needed_fields.end(), has)) {
-      return special.kind;
-    }
+    if (special.name == format.name && std::ranges::all_of(special.needed_fields, has)) return special.kind;
   }
   return EventKind::tracepoint;
 }
@@ -122,7 +119,7 @@ std::vector<Field> parse_fields(std::string_view text, const PageLayout& layout)
 }
 
 const Field* find_field(const std::vector<Field>& fields, std::string_view name) {
-  const auto found = std::find_if(fields.begin(), fields.end(), [&](const Field& field) { return field.name == name; });
+  const auto found = std::ranges::find_if(fields, [&](const Field& field) { return field.name == name; });
   return found == fields.end() ? nullptr : &*found;
 }
 
@@ -147,9 +144,8 @@ EventFormat EventFormat::parse(std::string_view system, std::string_view text, c
 
   const size_t print_start = text.find(kPrintFormat);
   if (print_start != text.npos) format.print_format = trim(text.substr(print_start + kPrintFormat.size()));
-  for (Field& field : parse_fields(text.substr(0, print_start), layout)) {
+  for (Field& field : parse_fields(text.substr(0, print_start), layout))
     (field.name.starts_with("common_") ? format.common_fields : format.fields).push_back(std::move(field));
-  }
 
   if (const Field* presence = format.find(kPresenceField)) {
     for (uint32_t i = 0; i < format.fields.size(); ++i) {

@@ -33,9 +33,8 @@ PageReader::PageReader(ByteView page, const PageLayout& layout) : big_endian_(la
   end_ = at_ + std::min(used, room);
 
   follows_loss_ = (commit & ring::kEventsLost) != 0;
-  if (follows_loss_ && (commit & ring::kLostCountStored) != 0 && used + layout.long_size <= room) {
+  if (follows_loss_ && (commit & ring::kLostCountStored) != 0 && used + layout.long_size <= room)
     lost_count_ = load_unsigned(end_, layout.long_size, swap);
-  }
 }
 
 }  // namespace zond

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "decode/format_table.h"
 #include "decode/kernel_strings.h"
-#include "decode/page.h"
 #include "decode/task_table.h"
 #include "model/probe_event.h"
+#include "model/stack_table.h"
 #include "symbols/kernel/kernel_symbols.h"
 
 namespace zond {
@@ -28,6 +25,7 @@ struct TraceInfo {
   KernelStrings strings;
   std::map<std::string, int64_t, std::less<>> constants;  // enumerators that print formats leave unresolved
   TaskTable tasks;
+  mutable StackTable stacks;             // filled by the thread that runs the analyses
   std::vector<ProbeEvent> probes;        // events that are not listed here are shown as they are
   std::vector<std::string> graph_roots;  // the functions that a graph was asked for
   uint32_t cpu_count = 0;

@@ -1,11 +1,8 @@
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <set>
-#include <utility>
-
-#include "base/json_string.h"
 #include "export/exporter.h"
-#include "export/hit_details.h"
+#include "output/hits/hit_values.h"
 
 namespace zond {
 namespace {
@@ -18,51 +15,45 @@ class ChromeExporter final : public Exporter, private TimelineSink {
  public:
   explicit ChromeExporter(const ExportContext& context)
       : output_(context.output),
-        out_(output_.text()),
+        json_(output_.text()),
         info_(context.recording.info()),
-        details_(info_),
+        values_(info_),
         timeline_(info_, *this) {
-    out_.put(R"({"displayTimeUnit":"ns","traceEvents":[)");
+    json_.open('{').member("displayTimeUnit", "ns").key("traceEvents").open('[');
   }
 
   TraceSink& sink() override { return timeline_; }
 
   void finish(const TraceTotals& totals) override {
-    out_.put(fmt::format("\n],\"otherData\":{{\"lost\":{},\"missed\":{},\"unparsed\":{}}}}}\n", totals.lost,
-                         totals.missed, totals.unparsed));
+    json_.end_line().close(']').key("otherData").open('{').member("lost", totals.lost);
+    json_.member("missed", totals.missed).member("unparsed", totals.unparsed).close('}').close('}').end_line();
   }
 
  private:
-  void put_microseconds(uint64_t ns) {
-    out_.put_unsigned(ns / 1000);
-    out_.put('.');
-    out_.put_unsigned(ns % 1000, 3, '0');
+  static JsonWriter& put_microseconds(JsonWriter& json, uint64_t ns) {
+    TextBuffer& out = json.begin_value();
+    out.put_unsigned(ns / 1000);
+    out.put('.');
+    out.put_unsigned(ns % 1000, 3, '0');
+    return json;
   }
 
-  void open_event(char phase, std::string_view name, std::string_view ids) {
+  template <char Phase>
+  JsonWriter& open_event(std::string_view name, const PaddedText& ids) {
+    static const PaddedText opening(JsonWriter().open('{').member("ph", std::string(1, Phase)).text());
     output_.flush_if_full();
-    out_.put(std::exchange(separator_, ",\n"));
-    out_.put(R"({"ph":")");
-    out_.put(phase);
-    out_.put(R"(","name":)");
-    put_json_string(out_, name);
-    out_.put(ids);
+    return json_.break_line().raw(opening).member("name", name).raw(ids);
   }
 
-  void open_event(char phase, const TrackItem& item, uint64_t ts_ns) {
-    open_event(phase, item.name, ids_[item.track.index]);
-    out_.put(R"(,"ts":)");
-    put_microseconds(ts_ns);
-    if (item.hit == nullptr) return;
-    out_.put(R"(,"args":)");
-    out_.put(details_.all(*item.hit));
+  template <char Phase>
+  JsonWriter& open_event(const TrackItem& item, uint64_t ts_ns) {
+    put_microseconds(open_event<Phase>(item.name, ids_[item.track.index]).key("ts"), ts_ns);
+    if (item.hit != nullptr) values_.put_details(json_.key("args"), *item.hit);
+    return json_;
   }
 
-  void write_name(std::string_view what, std::string_view ids, std::string_view name) {
-    open_event('M', what, ids);
-    out_.put(R"(,"args":{"name":)");
-    put_json_string(out_, name);
-    out_.put("}}");
+  void write_name(std::string_view what, const PaddedText& ids, std::string_view name) {
+    open_event<'M'>(what, ids).key("args").open('{').member("name", name).close('}').close('}');
   }
 
   void on_track(const Track& track) override {
@@ -70,9 +61,9 @@ class ChromeExporter final : public Exporter, private TimelineSink {
     const bool is_counter = track.kind == Track::Kind::counter;
     const bool is_first = has_task && (is_counter || threads_.insert(track.tid).second);
     const int64_t process = has_task ? track.process : kFirstFreeId;
-    const std::string ids =
-        fmt::format(R"(,"pid":{},"tid":{})", process, is_first ? track.tid : kFirstFreeId + track.index);
-    ids_.push_back(fmt::format(R"(,"cat":"{}"{})", track.kind_name(), ids));
+    const PaddedText ids(
+        JsonWriter().member("pid", process).member("tid", is_first ? track.tid : kFirstFreeId + track.index).text());
+    ids_.emplace_back(JsonWriter().member("cat", track.kind_name()).raw(ids).text());
     if (processes_.insert(process).second) {
       const std::string_view name = info_.tasks.name(track.process, UINT64_MAX);
       write_name("process_name", ids, !has_task ? "CPUs" : name != "<...>" || is_counter ? name : track.owner);
@@ -81,31 +72,20 @@ class ChromeExporter final : public Exporter, private TimelineSink {
     write_name("thread_name", ids, is_first ? track.owner : track.owner + " " + std::string(track.kind_name()));
   }
 
-  void on_begin(const TrackItem& item, uint64_t ts_ns) override {
-    open_event('B', item, ts_ns);
-    out_.put('}');
-  }
-
-  void on_finish(const TrackItem& item, uint64_t ts_ns) override {
-    open_event('E', item, ts_ns);
-    out_.put('}');
-  }
+  void on_begin(const TrackItem& item, uint64_t ts_ns) override { open_event<'B'>(item, ts_ns).close('}'); }
+  void on_finish(const TrackItem& item, uint64_t ts_ns) override { open_event<'E'>(item, ts_ns).close('}'); }
 
   void on_slice(const TrackItem& item, uint64_t from_ns, uint64_t to_ns, size_t /*depth*/) override {
-    open_event('X', item, from_ns);
-    out_.put(R"(,"dur":)");
-    put_microseconds(to_ns - from_ns);
-    out_.put('}');
+    put_microseconds(open_event<'X'>(item, from_ns).key("dur"), to_ns - from_ns).close('}');
   }
 
   void on_instant(const TrackItem& item, uint64_t ts_ns) override {
-    open_event('i', item, ts_ns);
-    out_.put(R"(,"s":"t"})");
+    open_event<'i'>(item, ts_ns).member("s", "t").close('}');
   }
 
   void on_counter(const Track& track, uint64_t ts_ns, double value) override {
-    open_event('C', {track, track.owner}, ts_ns);
-    out_.put(fmt::format(R"(,"args":{{"value":{}}}}})", value));
+    open_event<'C'>({track, track.owner}, ts_ns).key("args").open('{');
+    json_.key("value").raw(fmt::format("{}", value)).close('}').close('}');
   }
 
   void on_run(const TrackItem& item, Tid tid, uint64_t from_ns, uint64_t to_ns) override {
@@ -113,14 +93,13 @@ class ChromeExporter final : public Exporter, private TimelineSink {
   }
 
   Output& output_;
-  TextBuffer& out_;
+  JsonWriter json_;
   const TraceInfo& info_;
-  HitDetails details_;
+  HitValues values_;
   Timeline timeline_;
-  std::vector<std::string> ids_;  // by track, as JSON members
+  std::vector<PaddedText> ids_;  // by track, as JSON members
   std::set<int64_t> processes_;
   std::set<Tid> threads_;
-  std::string_view separator_ = "\n";
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "export/exporter.h"
-#include "export/hit_details.h"
 #include "output/hits/event_line.h"
-#include "output/record_writer.h"
+#include "output/hits/hit_values.h"
 
 namespace zond {
 namespace {
@@ -11,7 +10,7 @@ class CsvExporter final : public Exporter, private TraceSink {
  public:
   explicit CsvExporter(const ExportContext& context)
       : info_(context.recording.info()),
-        details_(info_),
+        values_(info_),
         rows_(context.output, "",
               {"ts_ns", "cpu", "tid", "comm", "type", "name", "duration_ns", "flags", "fields", "stack", "depth",
                "self_ns", "ret", "lost"}) {}
@@ -30,8 +29,9 @@ class CsvExporter final : public Exporter, private TraceSink {
     const auto flags = flag_letters(event);
     rows_.text("event").text(hit.site->name).number(hit.duration_ns);
     info_.has_flags ? rows_.text({flags.data(), flags.size()}) : rows_.null();
-    rows_.nested(details_.fields(hit));
-    rows_.nested(details_.stack(hit)).end();
+    rows_.nested([&](JsonWriter& json) { values_.put_json(json, hit); });
+    if (hit.has_stack()) rows_.nested([&](JsonWriter& json) { values_.put_frames(json, {hit.stack, hit.user_stack}); });
+    rows_.end();
   }
 
   void on_tree(const CallTree& tree) override {
@@ -53,7 +53,7 @@ class CsvExporter final : public Exporter, private TraceSink {
   }
 
   const TraceInfo& info_;
-  HitDetails details_;
+  HitValues values_;
   RecordWriter rows_;
 };
 

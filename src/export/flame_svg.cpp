@@ -1,12 +1,12 @@
 #include "export/flame_svg.h"
 
 #include <fmt/core.h>
-
-#include <algorithm>
+#include <fmt/format.h>
 
 #include "base/strings.h"
 #include "base/units.h"
 #include "export/safe_text.h"
+#include "output/diagnostics.h"
 
 namespace zond {
 namespace {
@@ -86,8 +86,7 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   const double scale = kFlameWidth / static_cast<double>(std::max<uint64_t>(flame.width, 1));
   double narrowest = flame.nodes.size() <= kFewBoxes ? kNarrowestOfFewBoxes : kNarrowestBox;
   const auto is_drawn = [&](const FlameNode& node) { return node.width * scale >= narrowest; };
-  while (static_cast<size_t>(std::count_if(flame.nodes.begin(), flame.nodes.end(), is_drawn)) > kMostBoxes)
-    narrowest *= 2;
+  while (static_cast<size_t>(std::ranges::count_if(flame.nodes, is_drawn)) > kMostBoxes) narrowest *= 2;
   uint32_t rows = 1;
   for (const FlameNode& node : flame.nodes) rows = std::max(rows, is_drawn(node) ? node.depth + 1 : 0);
   const auto amount = [&](uint64_t value) { return amount_in(flame, value); };

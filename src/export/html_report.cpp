@@ -120,8 +120,7 @@ class HtmlExporter final : public Exporter, private TraceSink {
     }
     const auto is_new = [](const Call& call) { return !call.began_earlier; };
     const Call& root = tree.calls.front();
-    note(tree.tid, root.ts_ns, std::max(root.ts_ns, root.end_ns),
-         std::count_if(tree.calls.begin(), tree.calls.end(), is_new));
+    note(tree.tid, root.ts_ns, std::max(root.ts_ns, root.end_ns), std::ranges::count_if(tree.calls, is_new));
   }
 
   void on_loss(const Loss& loss) override {
@@ -190,9 +189,8 @@ class HtmlExporter final : public Exporter, private TraceSink {
     arrange(rows, CountOrder::hits, kMostReportedRows);
     for (const CountRow& row : rows) {
       open_row(row.name, row.hits);
-      for (const auto& ns : {row.total_ns, row.avg_ns, row.p50_ns, row.p99_ns, row.max_ns}) {
+      for (const auto& ns : {row.total_ns, row.avg_ns, row.p50_ns, row.p99_ns, row.max_ns})
         out_.put(fmt::format("<td data-value=\"{}\">{}", ns.value_or(0), ns ? describe_duration(*ns) : "-"));
-      }
     }
     out_.put("</table></div>\n");
   }
@@ -214,9 +212,8 @@ class HtmlExporter final : public Exporter, private TraceSink {
   void write_lines() {
     if (lines_.text().size() == 0) return;
     out_.put("<h2>Events</h2>\n");
-    if (lines_left_out_ > 0) {
+    if (lines_left_out_ > 0)
       out_.put(fmt::format("<p>The first {}. The tables and the graph cover all.</p>\n", line_writer_.written()));
-    }
     out_.put(R"(<input id="search" type="search" placeholder="Search" aria-label="Search the events">)");
     out_.put(R"(<div class="scroll"><pre id="events">)");
     for (const std::string_view line : split(lines_.text().view(), '\n')) out_.put(markup_text(line) + "\n");

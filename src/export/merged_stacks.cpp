@@ -1,9 +1,8 @@
-#include <algorithm>
-
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "export/exporter.h"
 #include "export/flame_svg.h"
+#include "output/diagnostics.h"
 
 namespace zond {
 namespace {
@@ -38,7 +37,7 @@ class FoldedExporter final : public MergingExporter {
     for (size_t i = 0; i < flame.nodes.size(); ++i) {
       const FlameNode& node = flame.nodes[i];
       std::string name = plain_text(node.name);
-      std::replace(name.begin(), name.end(), ';', ':');
+      std::ranges::replace(name, ';', ':');
       path.resize(path_sizes[node.depth]);
       path += node.depth == 0 ? name : ";" + name;
       path_sizes.resize(node.depth + 1);

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <protozero/pbf_writer.hpp>
-#include <set>
 
 #include "base/unicode.h"
 #include "export/exporter.h"
-#include "export/hit_details.h"
+#include "output/hits/hit_values.h"
+#include "symbols/values/types.h"
 
 namespace zond {
 namespace {
@@ -58,7 +58,7 @@ constexpr uint32_t kIncrementalStateCleared = 1;
 class PerfettoExporter final : public Exporter, private TimelineSink {
  public:
   explicit PerfettoExporter(const ExportContext& context)
-      : output_(context.output), info_(context.recording.info()), details_(info_), timeline_(info_, *this) {
+      : output_(context.output), info_(context.recording.info()), values_(info_), timeline_(info_, *this) {
     write_packet([&](Message& packet) {
       packet.add_uint32(PacketProto::sequence_flags, kIncrementalStateCleared);
       if (info_.release.empty()) return;
@@ -164,7 +164,10 @@ class PerfettoExporter final : public Exporter, private TimelineSink {
     write_event(item.track, type, ts_ns, [&](Message& event) {
       event.add_string(TrackEventProto::name, plain_text(item.name));
       if (item.hit == nullptr) return;
-      const std::string_view json = details_.all(*item.hit);
+      details_.clear();
+      JsonWriter writer(details_);
+      values_.put_details(writer, *item.hit);
+      const std::string_view json = details_.view();
       annotation(event, "hit").add_string(AnnotationProto::json_value, json.data(), json.size());
     });
   }
@@ -234,7 +237,8 @@ class PerfettoExporter final : public Exporter, private TimelineSink {
 
   Output& output_;
   const TraceInfo& info_;
-  HitDetails details_;
+  HitValues values_;
+  TextBuffer details_;
   Timeline timeline_;
   std::set<uint64_t> described_;
   std::string bytes_;

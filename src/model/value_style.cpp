@@ -52,9 +52,8 @@ std::string ValueStyle::name_of(uint64_t number) const {
 // The numbers are the same on every architecture that zond knows.
 std::string_view errno_name(int64_t error) {
   if (error <= 0 || error > kLargestErrno) return {};
-  if (error >= kFirstKernelErrno) {
+  if (error >= kFirstKernelErrno)
     return error - kFirstKernelErrno < std::ssize(kKernelErrnos) ? kKernelErrnos[error - kFirstKernelErrno] : "";
-  }
   const char* name = ::strerrorname_np(static_cast<int>(error));
   return name != nullptr ? name : "";
 }

@@ -1,1 +1,1 @@
-zond_library(output zond_analysis)
+zond_library(output zond_analysis zond_wire)

@@ -1,11 +1,12 @@
 #include "output/count_writer.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <map>
 #include <set>
 
 #include "base/units.h"
+#include "output/diagnostics.h"
 #include "output/table.h"
 
 namespace zond {
@@ -75,6 +76,18 @@ void CountWriter::write_tables(const std::vector<CountRow>& rows) {
     }
     table.print(output_);
   }
+}
+
+void tell_of_untimed_calls(std::vector<CountRow> rows) {
+  constexpr size_t kMostNamed = 3;
+  std::erase_if(rows, [](const CountRow& row) { return row.durations.count == 0 || row.durations.count >= row.hits; });
+  if (rows.empty()) return;
+  const size_t others = rows.size() - std::min(rows.size(), kMostNamed);
+  arrange(rows, CountOrder::hits, kMostNamed);
+  const auto parts =
+      each_of(rows, [](auto& row) { return fmt::format("{} of {} of {}", row.durations.count, row.hits, row.name); });
+  tell_user(fmt::format("only the calls that were seen to return are timed: {}{}", join(parts, ", "),
+                        others == 0 ? "" : fmt::format(", and some of {} more", others)));
 }
 
 }  // namespace zond

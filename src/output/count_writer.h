@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "analysis/counts/counts.h"
 #include "output/record_writer.h"
 
@@ -23,5 +20,8 @@ class CountWriter {
   RecordWriter records_;
   std::string heading_;
 };
+
+// For the rows whose times cover some of their calls, but not all.
+void tell_of_untimed_calls(std::vector<CountRow> rows);
 
 }  // namespace zond

@@ -1,11 +1,12 @@
 #include "output/error_origin_writer.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/errors.h"
 #include "base/error.h"
 #include "base/strings.h"
-#include "output/json_text.h"
+#include "output/diagnostics.h"
 #include "output/record_writer.h"
 
 namespace zond {
@@ -26,14 +27,14 @@ void write_origin_text(Output& output, const ErrorOrigin& origin) {
   out.put(origin.is_certain ? "\n" : "  (uncertain)\n");
   for (const std::string& caller : origin.chain) {
     out.put("     called by  ");
-    out.put_printable(caller);
-    out.put('\n');
+    out.put_line(caller);
   }
 }
 
 }  // namespace
 
-void write_error_origins(Output& output, const std::vector<ErrorOrigin>& origins) {
+void write_error_origins(Output& output, const ErrorOrigins& found) {
+  const std::vector<ErrorOrigin> origins = found.origins();
   RecordWriter records(output, "error_origin",
                        {"errno", "function", "chain", "certain", "probe", "hits", "tid", "comm"});
   for (const ErrorOrigin& origin : origins) {
@@ -42,14 +43,22 @@ void write_error_origins(Output& output, const std::vector<ErrorOrigin>& origins
       write_origin_text(output, origin);
       continue;
     }
-    records.begin().text(errno_symbol(origin.error_number)).text(origin.function).nested(json_strings(origin.chain));
-    records.boolean(origin.is_certain)
-        .text(origin.probe)
-        .number(origin.hits)
-        .number(origin.tid)
-        .text(origin.comm)
-        .end();
+    records.begin().text(errno_symbol(origin.error_number)).text(origin.function).texts(origin.chain);
+    records.boolean(origin.is_certain).text(origin.probe).number(origin.hits);
+    records.number(origin.tid).text(origin.comm).end();
   }
+  output.flush();
+  if (origins.empty() && found.calls() > 0) tell_user("none of " + count_of(found.calls(), "call") + " failed");
+  if (found.calls() == 0 && found.record_count() > 0)
+    tell_user("no call both began and returned a value in the trace",
+              "`zond why PROBE --save FILE` records what is needed");
+  if (!std::ranges::all_of(origins, &ErrorOrigin::is_certain)) {
+    tell_user(
+        "an answer is uncertain: where a function's type is not known, what a void one leaves behind can look like an "
+        "error, and a callee without a return probe can hide one");
+  }
+  if (found.failures_left_out() > 0)
+    tell_user("left out " + count_of(found.failures_left_out(), "failing call") + " of yet other origins");
 }
 
 }  // namespace zond

@@ -1,9 +1,8 @@
 #include "output/graph_writer.h"
 
-#include <utility>
-
+#include "base/strings.h"
 #include "base/units.h"
-#include "output/hits/event_line.h"
+#include "output/diagnostics.h"
 #include "output/table.h"
 
 namespace zond {
@@ -13,6 +12,30 @@ constexpr size_t kLinesInABatch = 2048;
 
 // From here on a closing brace is too far from its opening to go without a name.
 constexpr size_t kCallsOnAScreen = 20;
+
+void write_summary_rows(Output& output, const CallSummary& summary, bool with_off_cpu) {
+  if (output.format() != Format::text) {
+    RecordWriter records(output, "node", {"name", "depth", "hits", "total_ns", "self_ns", "off_cpu_ns"});
+    for (const SummaryNode& node : summary.nodes()) {
+      records.begin().text(node.name).number(node.depth).number(node.hits).number(node.total_ns).number(node.self_ns);
+      if (with_off_cpu) records.number(node.off_cpu_ns);
+      records.end();
+    }
+    return;
+  }
+
+  std::vector<Table::Column> columns = {{"Hit"}, {"Total"}, {"Self"}};
+  if (with_off_cpu) columns.push_back({"Off-CPU"});
+  columns.push_back({"Function", Table::Align::left});
+  Table table(columns);
+  for (const SummaryNode& node : summary.nodes()) {
+    std::vector cells = {std::to_string(node.hits), describe_duration(node.total_ns), describe_duration(node.self_ns)};
+    if (with_off_cpu) cells.push_back(node.off_cpu_ns == 0 ? "-" : describe_duration(node.off_cpu_ns));
+    cells.push_back(std::string(2 * node.depth, ' ') += node.name);
+    table.add(std::move(cells));
+  }
+  table.print(output);
+}
 
 }  // namespace
 
@@ -111,27 +134,11 @@ void GraphWriter::add_heading(std::string_view heading) {
 }
 
 void write_call_summary(Output& output, const CallSummary& summary, bool with_off_cpu) {
-  if (output.format() != Format::text) {
-    RecordWriter records(output, "node", {"name", "depth", "hits", "total_ns", "self_ns", "off_cpu_ns"});
-    for (const SummaryNode& node : summary.nodes()) {
-      records.begin().text(node.name).number(node.depth).number(node.hits).number(node.total_ns).number(node.self_ns);
-      if (with_off_cpu) records.number(node.off_cpu_ns);
-      records.end();
-    }
-    return;
-  }
-
-  std::vector<Table::Column> columns = {{"Hit"}, {"Total"}, {"Self"}};
-  if (with_off_cpu) columns.push_back({"Off-CPU"});
-  columns.push_back({"Function", Table::Align::left});
-  Table table(columns);
-  for (const SummaryNode& node : summary.nodes()) {
-    std::vector cells = {std::to_string(node.hits), describe_duration(node.total_ns), describe_duration(node.self_ns)};
-    if (with_off_cpu) cells.push_back(node.off_cpu_ns == 0 ? "-" : describe_duration(node.off_cpu_ns));
-    cells.push_back(std::string(2 * node.depth, ' ') += node.name);
-    table.add(std::move(cells));
-  }
-  table.print(output);
+  write_summary_rows(output, summary, with_off_cpu);
+  if (summary.calls_left_out() == 0) return;
+  tell_user("the summary is full at " + count_of(CallSummary::kMostNodes, "path") + ", and leaves out " +
+                count_of(summary.calls_left_out(), "call"),
+            "--depth, --exclude and --no-irqs make it smaller");
 }
 
 }  // namespace zond

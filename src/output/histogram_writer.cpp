@@ -1,10 +1,10 @@
 #include "output/histogram_writer.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "output/json_text.h"
 #include "output/table.h"
 
 namespace zond {
@@ -17,24 +17,25 @@ std::vector<std::string_view> bucket_keys(const HistogramSpec& spec, bool has_in
   return keys;
 }
 
-std::string key_value_json(const KeyValue& value) {
+JsonWriter& put_key_value(JsonWriter& json, const KeyValue& value) {
   switch (value.kind) {
     case KeyValue::Kind::number:
-    case KeyValue::Kind::hex: return std::to_string(value.number);
-    case KeyValue::Kind::signed_number: return std::to_string(static_cast<int64_t>(value.number));
-    case KeyValue::Kind::pointer: return fmt::format("\"{:#x}\"", value.number);
-    case KeyValue::Kind::text: return json_string(value.text);
-    case KeyValue::Kind::stack: return json_strings(value.frames);
+    case KeyValue::Kind::hex: return json.value(value.number);
+    case KeyValue::Kind::signed_number: return json.value(static_cast<int64_t>(value.number));
+    case KeyValue::Kind::pointer: return json.hex(value.number);
+    case KeyValue::Kind::text: return json.value(value.text);
+    case KeyValue::Kind::stack: return json.value(value.frames);
     case KeyValue::Kind::unknown: break;
   }
-  return "null";
+  return json.null();
 }
 
 std::string key_value_text(const KeyValue& value) {
   if (value.kind == KeyValue::Kind::text || !value.text.empty()) return value.text;
   if (value.kind == KeyValue::Kind::unknown) return "?";
   const bool is_hex = value.kind == KeyValue::Kind::pointer || value.kind == KeyValue::Kind::hex;
-  return is_hex ? fmt::format("{:#x}", value.number) : key_value_json(value);
+  JsonWriter json;
+  return is_hex ? fmt::format("{:#x}", value.number) : put_key_value(json, value).text();
 }
 
 // Any hit at all gets a mark.
@@ -60,10 +61,11 @@ void HistogramWriter::write(const Histogram& histogram, std::optional<uint64_t> 
 }
 
 void HistogramWriter::write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns) {
-  std::vector<std::string> members;
-  for (size_t i = 0; i < row.key.size(); ++i)
-    members.push_back(json_string(spec_.keys[i]) + ":" + key_value_json(row.key[i]));
-  const std::string key = "{" + join(members, ",") + "}";
+  const auto key = [&](JsonWriter& json) {
+    json.open('{');
+    for (size_t i = 0; i < row.key.size(); ++i) put_key_value(json.key(spec_.keys[i]), row.key[i]);
+    json.close('}');
+  };
   const auto end = [&](RecordWriter& record) { (ts_ns ? record.number(*ts_ns) : record).end(); };
   if (spec_.of.empty()) return end(buckets_.begin().nested(key).number(row.hits));
 
@@ -83,8 +85,7 @@ void HistogramWriter::write_counts(const Histogram& histogram) {
   columns.insert(columns.end(), {{"Hit"}, {"", Table::Align::left}});
   Table table(columns);
   for (const HistogramRow& row : histogram.rows) {
-    std::vector<std::string> cells;
-    for (const KeyValue& value : row.key) cells.push_back(key_value_text(value));
+    auto cells = each_of(row.key, key_value_text);
     cells.insert(cells.end(), {std::to_string(row.hits), bar_of(row.hits, histogram.rows.front().hits)});
     table.add(std::move(cells));
   }
@@ -117,8 +118,7 @@ void HistogramWriter::write_block(const HistogramRow& row) {
   for (const KeyValue& value : row.key) {
     for (const std::string& frame : value.frames) {
       output_.text().put(" => ");
-      output_.text().put_printable(frame);
-      output_.text().put('\n');
+      output_.text().put_line(frame);
     }
   }
   if (!spec_.of.empty()) write_bars(row);
@@ -133,9 +133,8 @@ void HistogramWriter::write_bars(const HistogramRow& row) {
   std::optional<uint64_t> top;
   for (const Bucket& bucket : row.buckets) {
     std::vector<Bucket> empty;
-    for (; top && *top + 1 < bucket.low && empty.size() <= kMostEmptyBuckets; top = empty.back().high) {
+    for (; top && *top + 1 < bucket.low && empty.size() <= kMostEmptyBuckets; top = empty.back().high)
       empty.push_back({.low = *top + 1, .high = *top + (spec_.step != 0 ? spec_.step : *top)});
-    }
     if (empty.size() > kMostEmptyBuckets) empty = {{.low = empty.front().low, .high = bucket.low - 1}};
     for (const Bucket& gap : empty) table.add({range_of(gap), "0"});
     table.add({range_of(bucket), std::to_string(bucket.hits), bar_of(bucket.hits, most)});

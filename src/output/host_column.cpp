@@ -1,9 +1,5 @@
 #include "output/host_column.h"
 
-#include <utility>
-
-#include "base/json_string.h"
-#include "base/strings.h"
 #include "base/units.h"
 #include "output/record_writer.h"
 
@@ -18,7 +14,7 @@ void HostColumn::put_record(const std::string& host, Stream& stream, std::string
     const size_t after_type = record.find('"', kOpening.size()) + 1;
     out.put(record.substr(0, after_type));
     out.put(R"(,"host":)");
-    host.empty() ? out.put("null") : put_json_string(out, host);
+    host.empty() ? out.put("null") : void(JsonWriter(out).value(host));
     record.remove_prefix(after_type);
   } else if (output_.format() == Format::csv && is_first) {
     if (std::exchange(csv_header_, record) == record) return;

@@ -1,12 +1,13 @@
 #include "output/latency_writer.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <variant>
 
-#include "base/strings.h"
+#include "analysis/latency/analysis.h"
 #include "base/units.h"
-#include "output/json_text.h"
+#include "output/diagnostics.h"
 #include "output/record_writer.h"
 #include "output/table.h"
 
@@ -40,12 +41,10 @@ std::vector<LatencyColumn> columns_of(const LatencyKind& kind) {
       {"p99_ns", title("p99", "Wait p99"), [](Row row) { return number_cell(row.latency.p99_ns); }},
       {"max_ns", title("Max", "Wait max"), [](Row row) { return number_cell(row.latency.max_ns); }}};
   const auto commonest = [](Row row) -> LatencyCell { return row.commonest; };
-  if (kind.name == "wakeup") {
+  if (kind.name == "wakeup")
     columns.insert(columns.begin() + 1, {"tid", "Tid", [](Row row) { return number_cell(row.tid); }});
-  }
-  if (kind.name == "irq" || kind.name == "timerlat") {
+  if (kind.name == "irq" || kind.name == "timerlat")
     columns.insert(columns.begin() + 1, {"context", "Context", [](Row row) -> LatencyCell { return row.context; }});
-  }
   if (is_work) {
     columns.insert(columns.end(), {{"run_p50_ns", "Run p50", [](Row row) { return number_cell(row.run.p50_ns); }},
                                    {"run_p99_ns", "Run p99", [](Row row) { return number_cell(row.run.p99_ns); }},
@@ -56,7 +55,8 @@ std::vector<LatencyColumn> columns_of(const LatencyKind& kind) {
     columns.insert(columns.end(), {{"errors", "Errors", [](Row row) { return number_cell(std::optional(row.errors)); }},
                                    {"errno", "Mostly", commonest}});
   }
-  if (kind.uses_tracer && !is_stack) columns.push_back({"cpu", "", [](Row row) { return number_cell(row.cpu); }});
+  if (kind.source != LatencyKind::Source::tracepoints && !is_stack)
+    columns.push_back({"cpu", "", [](Row row) { return number_cell(row.cpu); }});
   if (is_stack) columns.push_back({"bytes", "Bytes", [](Row row) { return number_cell(row.stack_bytes); }});
   return columns;
 }
@@ -115,43 +115,48 @@ void write_story_text(Output& output, const LatencyStory& story) {
   output.put_heading(heading.view());
   for (const StoryStep& step : story.steps) {
     out.put(fmt::format("{:>11}  ", "+" + describe_duration(step.offset_ns)));
-    out.put_printable(step.text);
-    out.put('\n');
+    out.put_line(step.text);
   }
   if (!story.steps.empty() && !story.trace.empty()) out.put('\n');
   for (const std::string& line : story.trace) {
-    out.put_printable(line);
-    out.put('\n');
+    out.put_line(line);
     output.flush_if_full();
   }
 }
 
-std::string steps_as_json(const std::vector<StoryStep>& steps) {
-  const auto number = [](const auto& value) { return value ? std::to_string(*value) : "null"; };
-  std::vector<std::string> objects;
-  objects.reserve(steps.size());
+void put_steps(JsonWriter& json, const std::vector<StoryStep>& steps) {
+  json.open('[');
   for (const StoryStep& step : steps) {
-    objects.push_back(fmt::format(R"({{"what":"{}","offset_ns":{},"duration_ns":{},"tid":{},"name":{},"text":{}}})",
-                                  step.what, step.offset_ns, number(step.duration_ns), number(step.tid),
-                                  step.name.empty() ? "null" : json_string(step.name), json_string(step.text)));
+    json.open('{').member("what", step.what).member("offset_ns", step.offset_ns);
+    json.member("duration_ns", step.duration_ns).member("tid", step.tid).key("name");
+    (step.name.empty() ? json.null() : json.value(step.name)).member("text", step.text).close('}');
   }
-  return "[" + join(objects, ",") + "]";
+  json.close(']');
+}
+
+void write_worst_record(Output& output, const LatencyKind& kind, const LatencyStory& story) {
+  RecordWriter worst(output, "worst", {"kind", "name", "ts_ns", "latency_ns", "cpu", "steps", "trace"});
+  worst.begin().text(kind.name).text(story.name).number(story.ts_ns).number(story.latency_ns).number(story.cpu);
+  worst.nested([&](JsonWriter& json) { put_steps(json, story.steps); }).texts(story.trace).end();
 }
 
 }  // namespace
 
-void write_latencies(Output& output, const LatencyKind& kind, const LatencyReport& report) {
-  if (output.format() == Format::text) {
-    write_latency_table(output, columns_of(kind), report.rows);
-    if (report.worst) write_story_text(output, *report.worst);
-    return;
-  }
-  write_latency_records(output, kind, report.rows);
-  if (output.format() != Format::json || !report.worst) return;
-  const LatencyStory& story = *report.worst;
-  RecordWriter worst(output, "worst", {"kind", "name", "ts_ns", "latency_ns", "cpu", "steps", "trace"});
-  worst.begin().text(kind.name).text(story.name).number(story.ts_ns).number(story.latency_ns).number(story.cpu);
-  worst.nested(steps_as_json(story.steps)).nested(json_strings(story.trace)).end();
+void write_latencies(Output& output, const LatencyKind& kind, LatencyReport report, std::optional<size_t> top) {
+  const size_t rows = report.rows.size();
+  report.rows.resize(std::min(rows, top.value_or(rows)));
+  const bool is_text = output.format() == Format::text;
+  is_text ? write_latency_table(output, columns_of(kind), report.rows)
+          : write_latency_records(output, kind, report.rows);
+  if (report.worst && is_text) write_story_text(output, *report.worst);
+  if (report.worst && output.format() == Format::json) write_worst_record(output, kind, *report.worst);
+  output.flush();
+  if (rows == 0)
+    tell_user(fmt::format("no {} latency was measured: none both began and ended during the capture", kind.name));
+  if (rows > LatencyAnalysis::kMostRows)
+    tell_user("the table is full at " + count_of(LatencyAnalysis::kMostRows, "row") + ": the rest are in (others)");
+  if (report.untimed > 0)
+    tell_user(count_of(report.untimed, "event") + " came while too many were in progress, and are left out");
 }
 
 }  // namespace zond

@@ -4,12 +4,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 
-#include "base/error.h"
 #include "base/interruption.h"
-#include "base/strings.h"
 
 namespace zond {
 namespace {
@@ -62,19 +59,6 @@ void Output::check_reader() {
   if (::poll(&state, 1, 0) <= 0 || (state.revents & POLLERR) == 0) return;
   has_lost_reader_ = true;
   interrupt();
-}
-
-void tell_user(std::string_view message, std::string_view hint) {
-  TextBuffer text;
-  text.put("zond: ");
-  text.put_printable(message);
-  text.put('\n');
-  for (const std::string_view line : split(hint, '\n')) {
-    text.put("  ");
-    text.put_printable(line);
-    text.put('\n');
-  }
-  write_unless_stalled(STDERR_FILENO, text.view());
 }
 
 }  // namespace zond

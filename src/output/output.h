@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-
 #include "base/text_buffer.h"
 
 namespace zond {
@@ -48,8 +45,5 @@ class Output {
   bool has_lost_reader_ = false;
   TextBuffer text_;
 };
-
-// "zond: MESSAGE" on stderr, and the hint's lines indented below it.
-void tell_user(std::string_view message, std::string_view hint = {});
 
 }  // namespace zond

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
 #include <type_traits>
-#include <vector>
 
+#include "base/json_writer.h"
 #include "output/output.h"
 
 namespace zond {
@@ -29,12 +26,20 @@ class RecordWriter {
   // A key that does not apply: JSON leaves it out.
   RecordWriter& omit();
 
-  // An object or array, already in JSON. CSV holds it as text.
-  RecordWriter& nested(std::string_view json);
+  // An object or an array, which `write` gives to a JsonWriter. CSV holds it as text.
+  RecordWriter& nested(const std::invocable<JsonWriter&> auto& write) {
+    cell_.clear();
+    JsonWriter json(is_json_ ? begin_value() : cell_);
+    write(json);
+    return is_json_ ? *this : text(cell_.view());
+  }
+  RecordWriter& texts(const std::vector<std::string>& values) {
+    return nested([&](JsonWriter& json) { json.value(values); });
+  }
 
   template <typename T>
   RecordWriter& number(T value) {
-    put_key();
+    begin_value();
     if constexpr (std::is_floating_point_v<T>) {
       put_rounded(value);
     } else if constexpr (std::is_signed_v<T>) {
@@ -51,14 +56,20 @@ class RecordWriter {
   }
 
  private:
-  void put_key() { out_.put(keys_[next_key_++]); }
+  TextBuffer& begin_value() {
+    if (is_json_) return json_.key(keys_[next_key_++]).begin_value();
+    if (next_key_++ > 0) out_.put(',');
+    return out_;
+  }
   void put_rounded(double value);
 
   Output& output_;
   TextBuffer& out_;
+  JsonWriter json_;
   bool is_json_;
   PaddedText opening_;
-  std::vector<PaddedText> keys_;  // all that stands before each value
+  std::vector<JsonKey> keys_;
+  TextBuffer cell_;
   size_t next_key_ = 0;
 };
 

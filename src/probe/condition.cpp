@@ -1,7 +1,5 @@
 #include "probe/condition.h"
 
-#include <optional>
-
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
@@ -112,9 +110,8 @@ class ConditionParser {
     }
     const bool works_on_text =
         comparison.op == Op::equal || comparison.op == Op::unequal || comparison.op == Op::matches;
-    if (!comparison.is_number && !works_on_text) {
+    if (!comparison.is_number && !works_on_text)
       fail(comparison.field == kDurationField ? "expected a time, such as 250us or 1.5ms" : "expected a number");
-    }
     skip(end + (is_quoted ? 1 : 0));
   }
 
@@ -123,9 +120,8 @@ class ConditionParser {
 };
 
 void collect_fields(const Condition& condition, std::vector<std::string>& fields) {
-  if (condition.kind == Condition::Kind::comparison && !includes(fields, condition.comparison.field)) {
+  if (condition.kind == Condition::Kind::comparison && !includes(fields, condition.comparison.field))
     fields.push_back(condition.comparison.field);
-  }
   for (const Condition& operand : condition.operands) collect_fields(operand, fields);
 }
 
@@ -139,9 +135,8 @@ std::string kernel_comparison(const Comparison& comparison) {
 }  // namespace
 
 Condition Condition::parse(std::string_view text) {
-  if (text.size() > kLongestCondition) {
+  if (text.size() > kLongestCondition)
     throw UsageError("a condition may have at most " + count_of(kLongestCondition, "character"));
-  }
   return ConditionParser(text).parse_all();
 }
 
@@ -153,9 +148,7 @@ std::vector<std::string> Condition::fields() const {
 
 std::string Condition::to_kernel_filter() const {
   if (kind == Kind::comparison) return kernel_comparison(comparison);
-  std::vector<std::string> parts;
-  parts.reserve(operands.size());
-  for (const Condition& operand : operands) parts.push_back("(" + operand.to_kernel_filter() + ")");
+  auto parts = each_of(operands, [](auto& operand) { return "(" + operand.to_kernel_filter() + ")"; });
   return kind == Kind::negation ? "!" + parts.front() : join(parts, kind == Kind::all_of ? " && " : " || ");
 }
 
@@ -170,6 +163,12 @@ bool is_universal_field(std::string_view name) {
 std::string either_condition(const std::string& a, const std::string& b) {
   return a == b ? a : a.empty() || b.empty() ? "" : "(" + a + ") || (" + b + ")";
 }
+
+std::vector<std::string> fields_in(const std::string& condition) {
+  return condition.empty() ? std::vector<std::string>() : Condition::parse(condition).fields();
+}
+
+bool mentions(const std::string& condition, std::string_view field) { return includes(fields_in(condition), field); }
 
 std::string both_conditions(const std::string& a, const std::string& b) {
   return a.empty() ? b : b.empty() ? a : "(" + a + ") && (" + b + ")";

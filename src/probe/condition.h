@@ -42,6 +42,10 @@ struct Condition {
 // Fields that every event has, though its format does not list them or lists them as common.
 bool is_universal_field(std::string_view name);
 
+// These take a condition's text, which may be empty.
+std::vector<std::string> fields_in(const std::string& condition);
+bool mentions(const std::string& condition, std::string_view field);
+
 // "(a) && (b)", where either may be empty.
 std::string both_conditions(const std::string& a, const std::string& b);
 

@@ -30,7 +30,7 @@ bool FunctionPattern::matches(std::string_view symbol, std::string_view module) 
 
 std::string module_name(std::string_view spelling) {
   std::string name(spelling);
-  if (!contains(name, "[")) std::replace(name.begin(), name.end(), '-', '_');
+  if (!contains(name, "[")) std::ranges::replace(name, '-', '_');
   return name;
 }
 

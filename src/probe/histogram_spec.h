@@ -25,6 +25,7 @@ struct HistogramSpec {
   // The keys, then `of` if there is one.
   std::vector<std::string> names() const;
   bool uses(std::string_view name) const;
+  bool uses_stacks() const { return uses("stack") || uses("caller"); }
 };
 
 // In the order in which `caller` tries them. Without any, it is taken from the stack.

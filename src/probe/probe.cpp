@@ -54,7 +54,7 @@ class ProbeParser {
     if (text_.size() > kLongestProbe)
       throw UsageError("a probe may have at most " + count_of(kLongestProbe, "character"));
     const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; };
-    if (std::any_of(rest_.begin(), rest_.end(), is_control)) {
+    if (std::ranges::any_of(rest_, is_control)) {
       throw UsageError("bad probe: it has a line break or another control character",
                        "give each probe as an argument of its own");
     }
@@ -87,9 +87,8 @@ class ProbeParser {
   void parse_raw_head(std::string_view head) {
     const std::string_view kind = take_until(head, ':');
     const std::string_view name = head.substr(head.find('/') + 1);  // The probe goes in zond's own group.
-    if (!name.empty() && (!is_identifier(name) || name.size() > kLongestKernelName)) {
+    if (!name.empty() && (!is_identifier(name) || name.size() > kLongestKernelName))
       fail(name, "a probe's name is up to 63 letters, digits and '_', and starts with no digit");
-    }
     probe_.at_return = kind.starts_with('r');
     probe_.raw = {std::string(name), parse_number<uint32_t>(kind.substr(1))};
   }
@@ -139,7 +138,7 @@ class ProbeParser {
   }
 
   bool has_value(const std::string& name) const {
-    return std::any_of(probe_.values.begin(), probe_.values.end(), [&](const Value& v) { return v.name == name; });
+    return std::ranges::any_of(probe_.values, [&](const Value& v) { return v.name == name; });
   }
 
   std::string make_name(const std::string& expression) const {

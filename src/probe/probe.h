@@ -38,6 +38,9 @@ struct Probe {
 
   // Throws UsageError, with a caret under the fault.
   static Probe parse(std::string_view text);
+
+  // It names a place, and perhaps a condition, and nothing more.
+  bool is_bare() const { return !raw && !at_return && !offset && values.empty(); }
 };
 
 constexpr size_t kMostValues = 128;

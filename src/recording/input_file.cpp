@@ -53,9 +53,8 @@ TemporaryFile::TemporaryFile() {
 }
 
 void TemporaryFile::append(std::string_view bytes) {
-  if (const int error = try_write_all(fd_.get(), bytes)) {
+  if (const int error = try_write_all(fd_.get(), bytes))
     throw SystemError("cannot write a temporary file in " + directory_, error, "set TMPDIR to a folder with more room");
-  }
 }
 
 InputFile::InputFile(Fd fd, std::string name) : fd_(std::move(fd)), name_(std::move(name)) {

@@ -199,9 +199,8 @@ void Recorder::finish(const TraceTotals& totals) {
 
 std::string finish_recording(const std::string& path, const std::string& destination, int version) {
   InputFile file = InputFile::open(path);
-  if (!file.read_some(0, kSpoolMagic.size()).starts_with(kSpoolMagic)) {
+  if (!file.read_some(0, kSpoolMagic.size()).starts_with(kSpoolMagic))
     throw Error(path + " is not an unfinished recording", "`zond report --info` tells what it is");
-  }
   Spool spool(std::move(file));
   if (const Fd device = open_if_not_regular(destination)) {
     write_trace_dat(spool, version, device.get(), destination);

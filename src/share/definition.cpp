@@ -30,9 +30,8 @@ void make_folder(const std::string& path, mode_t mode) {
 
 void check_name(const std::string& name) {
   const auto fits = [](char c) { return is_identifier_char(c) || c == '-'; };
-  if (name.empty() || name.size() > 64 || name[0] == '-' || !std::all_of(name.begin(), name.end(), fits)) {
+  if (name.empty() || name.size() > 64 || name[0] == '-' || !std::ranges::all_of(name, fits))
     throw UsageError("a share's name is up to 64 letters, digits, '_' and '-', and '" + name + "' is not");
-  }
 }
 
 std::string socket_path(const std::string& name) {

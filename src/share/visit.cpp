@@ -1,16 +1,14 @@
 #include "share/visit.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <csignal>
 
 #include "base/interruption.h"
+#include "base/process.h"
 #include "share/approval.h"
 #include "share/protocol.h"
 
@@ -44,23 +42,14 @@ std::string own_program() {
 // Nothing of the member's reaches it but the arguments: no environment, no folder, no descriptor.
 pid_t start_zond(const Definition& definition, std::vector<std::string> arguments, int output, int errors) {
   arguments.insert(arguments.begin(), own_program());
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  words.push_back(nullptr);
-  std::string path = "PATH=" + definition.search_path;
-  std::string home = "HOME=/root";
-  char* const environment[] = {path.data(), home.data(), nullptr};
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  ::posix_spawn_file_actions_addchdir_np(&actions, definition.directory.c_str());
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, words[0], &actions, nullptr, words.data(), environment);
-  ::posix_spawn_file_actions_destroy(&actions);
+  const auto [pid, error] =
+      start_process({.path = arguments.front(),
+                     .arguments = arguments,
+                     .environment = std::vector<std::string>{"PATH=" + definition.search_path, "HOME=/root"},
+                     .directory = definition.directory,
+                     .input = ProcessOptions::kDevNull,
+                     .output = output,
+                     .errors = errors});
   if (error != 0) throw SystemError("the service cannot start zond in " + definition.directory, error);
   return pid;
 }
@@ -74,7 +63,6 @@ int run_approved(const Definition& definition, const std::vector<std::string>& a
 
   bool is_stopping = false;
   bool is_member_gone = false;
-  std::string chunk(65536, '\0');
   while (output || errors) {
     pollfd watched[] = {{.fd = output.get(), .events = POLLIN},
                         {.fd = errors.get(), .events = POLLIN},
@@ -82,20 +70,15 @@ int run_approved(const Definition& definition, const std::vector<std::string>& a
                         {.fd = is_stopping ? -1 : interruption_fd(), .events = POLLIN}};
     ::poll(watched, std::size(watched), -1);
     for (const bool is_stderr : {false, true}) {
-      Fd& pipe = is_stderr ? errors : output;
-      if (watched[is_stderr ? 1 : 0].revents == 0) continue;
-      const ssize_t got = ::read(pipe.get(), chunk.data(), chunk.size());
-      if (got == 0) pipe.close();
-      if (got <= 0 || is_member_gone) continue;
-      is_member_gone =
-          write_unless_stalled(connection, bytes_of(Printed{is_stderr, {chunk.data(), static_cast<size_t>(got)}})) != 0;
+      const std::string bytes =
+          watched[is_stderr ? 1 : 0].revents != 0 ? (is_stderr ? errors : output).read_some() : "";
+      if (!bytes.empty() && !is_member_gone)
+        is_member_gone = write_unless_stalled(connection, bytes_of(Printed{is_stderr, bytes})) != 0;
     }
     const bool should_stop = is_member_gone || watched[2].revents != 0 || is_interrupted();
     if (should_stop && !std::exchange(is_stopping, true)) ::kill(zond, SIGINT);
   }
-  int status = 0;
-  while (::waitpid(zond, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for_exit(zond);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 

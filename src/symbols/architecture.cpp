@@ -32,7 +32,7 @@ constexpr Architecture kX86{.instruction_set = InstructionSet::x86_64,
                             .word_size = 8,
                             .registers = kX86Registers,
                             .perf_registers = kX86PerfRegisters,
-                            .program_counter = "%ip",
+                            .program_counter = "ip",
                             .perf_program_counter = 8,
                             .stack_pointer = 7,
                             .frame_pointer = 6,
@@ -54,7 +54,7 @@ constexpr Architecture kArm64{.instruction_set = InstructionSet::arm64,
                               .word_size = 8,
                               .registers = kArm64Registers,
                               .perf_registers = kInOrder,
-                              .program_counter = "%pc",
+                              .program_counter = "pc",
                               .perf_program_counter = 32,
                               .stack_pointer = 31,
                               .frame_pointer = 29,
@@ -76,7 +76,7 @@ constexpr Architecture kArm{.instruction_set = InstructionSet::arm,
                             .word_size = 4,
                             .registers = kArmRegisters,
                             .perf_registers = {kInOrder, 15},
-                            .program_counter = "%pc",
+                            .program_counter = "pc",
                             .perf_program_counter = 15,
                             .stack_pointer = 13,
                             .frame_pointer = 11,
@@ -127,8 +127,8 @@ const Architecture* Architecture::of_elf(uint16_t machine) {
   return nullptr;
 }
 
-std::string Architecture::fetch_register(uint64_t number) const {
-  return number < registers.size() ? "%" + std::string(registers[number]) : std::string();
+Operand Architecture::fetch_register(uint64_t number) const {
+  return number < registers.size() ? Operand::of_register(registers[number]) : Operand();
 }
 
 std::optional<uint8_t> Architecture::find_register(std::string_view assembler_name) const {
@@ -157,9 +157,8 @@ std::vector<SyscallName> Architecture::compat_syscall_names() const { return par
 std::string Architecture::register_form() const {
   std::vector<std::string> values;
   values.reserve(argument_registers.size());
-  for (const uint8_t number : argument_registers) {
-    values.push_back("arg" + std::to_string(values.size() + 1) + "=" + fetch_register(number));
-  }
+  for (const uint8_t number : argument_registers)
+    values.push_back("arg" + std::to_string(values.size() + 1) + "=" + fetch_register(number).text());
   return join(values, " ");
 }
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "probe/operand.h"
 
 namespace zond {
 
@@ -28,7 +25,7 @@ struct Architecture {
 
   std::span<const std::string_view> registers;  // as the kernel's fetch syntax names them
   std::span<const uint8_t> perf_registers;      // the bit of each in perf's sample_regs_user
-  std::string_view program_counter;             // as an operand
+  std::string_view program_counter;             // as `registers` are named
   uint8_t perf_program_counter;
   uint8_t stack_pointer;
   uint8_t frame_pointer;
@@ -51,8 +48,8 @@ struct Architecture {
   static const Architecture* of_uname(std::string_view machine);
   static const Architecture* of_elf(uint16_t machine);
 
-  // "%di"; empty for a register that a probe cannot read.
-  std::string fetch_register(uint64_t number) const;
+  // Empty for a register that a probe cannot read.
+  Operand fetch_register(uint64_t number) const;
 
   // From an assembler's name for a register or its low part: "edi", "w0".
   std::optional<uint8_t> find_register(std::string_view assembler_name) const;

@@ -37,9 +37,8 @@ std::string demangle(std::string_view symbol, int options) {
   if (!text) text.reset(cplus_demangle_v3(plain.c_str(), options));
   if (!text) return plain;
   std::string name = text.get();
-  for (size_t tag = name.find("[abi:"); tag != name.npos; tag = name.find("[abi:")) {
+  for (size_t tag = name.find("[abi:"); tag != name.npos; tag = name.find("[abi:"))
     name.erase(tag, std::min(name.find(']', tag), name.size()) - tag + 1);
-  }
   return name;
 }
 

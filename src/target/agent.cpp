@@ -1,5 +1,7 @@
 #include "target/agent.h"
 
+#include <algorithm>
+
 #include "base/interruption.h"
 #include "target/remote/remote_reader.h"
 
@@ -22,9 +24,8 @@ void continue_answers(std::vector<wire::FileAnswer>& files, std::vector<wire::Fi
 Agent::Agent(Transport& transport, const std::string& label, Patience patience)
     : connection_(transport), own_kallsyms_path_(transport.own_kallsyms_path()), patience_(patience) {
   welcome_ = call<wire::Welcome>(wire::Hello{.label = label});
-  if (welcome_.version != wire::kProtocolVersion) {
+  if (welcome_.version != wire::kProtocolVersion)
     throw Error("zond-agent is from another release of zond", "install both programs from the same build");
-  }
   if (!transport.is_local()) remote_reader_ = std::make_shared<RemoteReader>(*this, transport.name());
 }
 
@@ -108,6 +109,13 @@ Files Agent::read(std::vector<wire::FileQuery> queries) {
   Files files;
   files.add(call<wire::Answers>(wire::Query{std::move(queries)}));
   return files;
+}
+
+std::vector<Tid> traced_ids_of(Agent& agent, std::vector<Tid> tasks, bool are_from_proc) {
+  if (!agent.welcome().is_in_pid_namespace || tasks.empty()) return tasks;
+  std::vector<Tid> ids = agent.call<wire::TaskIds>(wire::TaskIds{tasks, are_from_proc}).ids;
+  if (ids.size() != tasks.size()) throw Error("zond-agent answered with the wrong number of task ids");
+  return ids;
 }
 
 }  // namespace zond

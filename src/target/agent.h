@@ -1,13 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "plan/files.h"
 #include "target/connection.h"
+#include "target/files.h"
 #include "wire/link_messages.h"
 
 namespace zond {
@@ -112,5 +108,8 @@ class Agent {
   Patience patience_;
   bool has_reported_interruption_ = false;
 };
+
+// The ids that tracing knows tasks by, from those that /proc shows the agent, or those of its own pid namespace.
+std::vector<Tid> traced_ids_of(Agent& agent, std::vector<Tid> tasks, bool are_from_proc);
 
 }  // namespace zond

@@ -2,12 +2,9 @@
 
 #include <lz4.h>
 #include <poll.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "base/interruption.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "target/remote/bootstrap_script.h"
 #include "wire/link_messages.h"

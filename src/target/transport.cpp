@@ -1,15 +1,11 @@
 #include "target/transport.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 
-#include "base/error.h"
-#include "base/units.h"
+#include "base/process.h"
 #include "symbols/sysroot.h"
 #include "target/agent.h"
 #include "target/remote/agent_images.h"
@@ -22,12 +18,6 @@ namespace {
 Fd inheritable_copy(int fd) { return Fd(::fcntl(fd, F_DUPFD, 200)); }
 
 }  // namespace
-
-int wait_for_exit(pid_t child) {
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
-}
 
 int end_link(pid_t child) {
   for (const int next_signal : {SIGTERM, SIGKILL}) {
@@ -48,24 +38,18 @@ std::shared_ptr<FileSource> Transport::files(Agent& agent) const {
 }
 
 AgentProcess LocalTransport::start() {
-  std::string path = agent_path_.empty() ? program_folder() + "/zond-agent" : agent_path_;
+  const std::string path = agent_path_.empty() ? program_folder() + "/zond-agent" : agent_path_;
   const Fd input = inheritable_copy(STDIN_FILENO);
   const Fd output = inheritable_copy(STDOUT_FILENO);
   auto [requests_out, requests_in] = make_pipe();
   auto [replies_out, replies_in] = make_pipe();
   ::fcntl(replies_in.get(), F_SETPIPE_SZ, static_cast<int>(kMebibyte));
 
-  std::string serve = "--serve";
-  std::string input_number = std::to_string(input.get());
-  std::string output_number = std::to_string(output.get());
-  char* const arguments[] = {path.data(), serve.data(), input_number.data(), output_number.data(), nullptr};
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, requests_out.get(), STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, replies_in.get(), STDOUT_FILENO);
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, path.c_str(), &actions, nullptr, arguments, environ);
-  ::posix_spawn_file_actions_destroy(&actions);
+  const auto [pid, error] =
+      start_process({.path = path,
+                     .arguments = {path, "--serve", std::to_string(input.get()), std::to_string(output.get())},
+                     .input = requests_out.get(),
+                     .output = replies_in.get()});
   if (error != 0) throw SystemError("cannot start " + path, error, "zond-agent belongs in the same folder as zond");
   return {pid, std::move(requests_in), std::move(replies_out)};
 }

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
-#include <memory>
-#include <string>
-
-#include "base/file.h"
+#include "model/check.h"
+#include "model/tid.h"
 #include "symbols/file_source.h"
 
 namespace zond {
@@ -21,8 +20,7 @@ struct AgentProcess {
   std::string received;  // what has already been read of from_agent
 };
 
-// These return the child's status. The second is for a link whose work is done: it gets a moment, and then signals.
-int wait_for_exit(pid_t child);
+// For a link whose work is done: it gets a moment, and then signals. Returns its status.
 int end_link(pid_t child);
 
 // A way to start an agent on some machine.
@@ -36,14 +34,19 @@ class Transport {
   // Whether zond itself runs on the target.
   virtual bool is_local() const = 0;
 
+  // Those that zond itself has on the target.
+  virtual std::vector<Tid> own_tasks() const { return {}; }
   // Where zond itself can read the target's /proc/kallsyms, while the agent does other work. Empty if it cannot.
   virtual std::string own_kallsyms_path() const { return {}; }
 
   // The target as the user named it; empty for this machine.
   virtual std::string name() const { return {}; }
 
+  // The stages that the last start() got through.
+  virtual std::vector<Check> stages_passed() const { return {}; }
+
   // The target's binaries and debug files, and what /proc says of its processes.
-  std::shared_ptr<FileSource> files(Agent& agent) const;
+  virtual std::shared_ptr<FileSource> files(Agent& agent) const;
   void set_sysroot(std::string folder) { sysroot_ = std::move(folder); }
 
  private:
@@ -57,6 +60,7 @@ class LocalTransport : public Transport {
 
   AgentProcess start() override;
   bool is_local() const override { return true; }
+  std::vector<Tid> own_tasks() const override { return {::getpid()}; }
   std::string own_kallsyms_path() const override { return "/proc/kallsyms"; }
 
  private:

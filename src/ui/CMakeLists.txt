@@ -6,6 +6,7 @@ if(NOT ZOND_HAS_PAGE)
   return()
 endif()
 
+find_package(nlohmann_json REQUIRED)
 add_library(zond_http MODULE http/http_server.cpp)
 target_include_directories(zond_http PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(zond_http PRIVATE PkgConfig::httplib)
@@ -13,7 +14,7 @@ set(http_module ${CMAKE_CURRENT_BINARY_DIR}/libzond_http.so)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp index/*.cpp)
 add_library(zond_ui STATIC ${sources})
-target_link_libraries(zond_ui PUBLIC zond_export PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(zond_ui PUBLIC zond_run PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(zond_ui page zond_http)
 set_source_files_properties(page_files.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
                                                       COMPILE_DEFINITIONS ZOND_PAGE_DIR="${page_dir}")

@@ -5,26 +5,24 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
-#include <string>
 #include <thread>
-#include <vector>
 
 #include "base/file.h"
+#include "model/diagnostic.h"
 
 namespace zond {
 
 // Another zond, with no shell between. It is stopped in good order when this goes away, or when this process dies.
 class Child {
  public:
-  struct Said {
+  struct Outcome {
     std::string output;
-    std::string errors;
+    std::vector<Diagnostic> diagnostics;
     bool is_cut = false;  // it said more than is kept
     bool has_ended = false;
     bool has_failed = false;
 
-    // The last message of zond's, and its hint.
-    std::pair<std::string, std::string> last_error() const;
+    Diagnostic failure() const;
   };
 
   Child(std::string program, std::vector<std::string> arguments);
@@ -36,18 +34,18 @@ class Child {
   bool is_stopping() const { return stopped_ns_ != 0; }
 
   // Without `output`, which may be large.
-  Said status() const;
+  Outcome status() const;
 
   // Until it has ended, or the program is interrupted or the time is up, which stop it.
-  Said wait(uint64_t longest_ns);
+  Outcome wait(uint64_t longest_ns);
 
  private:
   void run(const std::string& program, std::vector<std::string> arguments);
-  void listen(pid_t pid, const Fd& output, const Fd& errors);
+  void listen(pid_t pid, Fd& output, Fd& errors);
 
   mutable std::mutex mutex_;
   std::condition_variable ended_;
-  Said said_;
+  Outcome outcome_;
   std::atomic<uint64_t> stopped_ns_ = 0;
   std::thread thread_;
 };

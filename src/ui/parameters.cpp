@@ -10,9 +10,8 @@ std::vector<std::string> Parameters::texts(const std::string& name) const {
   std::vector<std::string> all;
   for (auto [at, end] = values_.equal_range(name); at != end; ++at) {
     const std::string_view value = trim(at->second);
-    if (std::any_of(value.begin(), value.end(), [](unsigned char c) { return c < ' '; })) {
+    if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; }))
       throw FieldError(name, "control characters are not allowed");
-    }
     if (!value.empty()) all.emplace_back(value);
   }
   return all;

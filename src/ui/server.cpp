@@ -1,18 +1,12 @@
 #include "ui/server.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/random.h>
-#include <unistd.h>
-
-#include <atomic>
-#include <cerrno>
-#include <thread>
 
 #include "base/interruption.h"
-#include "base/strings.h"
-#include "base/units.h"
-#include "output/output.h"
+#include "output/diagnostics.h"
 #include "ui/http_loader.h"
 #include "ui/page_files.h"
 #include "ui/workbench.h"
@@ -114,9 +108,8 @@ class PageServer {
     if (is_get && path == "api/recording") return recording();
 
     std::optional<std::string> json;
-    if (take_prefix(path, "api/") && (is_get || request.method == "POST")) {
+    if (take_prefix(path, "api/") && (is_get || request.method == "POST"))
       json = is_get ? workbench_.look(path, query) : workbench_.act(path, query);
-    }
     if (!json) return refusal(404, Error("there is no such thing here"));
     return {.type = "application/json", .body = std::move(*json)};
   }

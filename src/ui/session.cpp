@@ -1,10 +1,8 @@
 #include "ui/session.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/strings.h"
-#include "base/units.h"
+#include "ui/target_catalog.h"
 
 namespace zond {
 namespace {
@@ -12,31 +10,23 @@ namespace {
 constexpr uint64_t kShortestRefresh = 300 * kMillisecond;
 constexpr uint64_t kLongestAnswer = 300 * kSecond;
 
-// By their first words: what the page shows in its own way, and what is about options that the user did not choose.
-constexpr std::string_view kNotesLeftOut = "capturing saved lost interrupted aggregating";
-
 std::atomic<uint64_t> last_index_version = 0;
 
-// zond's messages, each with its hint.
-std::vector<std::string> notes_in(std::string_view errors) {
+// The page shows the other kinds in its own way, or they are about options that the user did not choose.
+std::vector<std::string> notes_among(const std::vector<Diagnostic>& diagnostics) {
   std::vector<std::string> notes;
-  bool is_wanted = false;
-  for (std::string_view line : split(errors, '\n')) {
-    if (take_prefix(line, "zond: ")) {
-      is_wanted = !includes(split_words(kNotesLeftOut), line.substr(0, line.find(' ')));
-      if (is_wanted) notes.emplace_back(line);
-    } else if (is_wanted) {
-      notes.back() += "\n" + std::string(trim(line));
-    }
+  for (const Diagnostic& told : diagnostics) {
+    if (told.kind == Diagnostic::Kind::note)
+      notes.push_back(told.message + (told.hint.empty() ? "" : "\n" + told.hint));
   }
   return notes;
 }
 
 }  // namespace
 
-std::string command_line_for(const Question& question, const UiTarget& target) {
+std::string command_line_for(const Form& form, const UiTarget& target) {
   std::string line = target.is_local ? "sudo zond" : "zond";
-  for (const std::string& word : question.typed()) line += " " + shell_quote(word);
+  for (const std::string& word : form.typed()) line += " " + shell_quote(word);
   for (const std::string& word : target.options) line += " " + shell_quote(word);
   return line;
 }
@@ -50,14 +40,14 @@ UiSession::UiSession(std::string program, std::string name, std::string path, st
   });
 }
 
-UiSession::UiSession(std::string program, const UiTarget& target, Question question, std::string path, std::string page)
+UiSession::UiSession(std::string program, const UiTarget& target, Form form, std::string path, std::string page)
     : program_(std::move(program)),
       name_(target.name),
       path_(std::move(path)),
       page_(std::move(page)),
-      command_line_(command_line_for(question, target)),
-      question_(std::move(question)) {
-  std::vector<std::string> arguments = question_->capturing(path_);
+      command_line_(command_line_for(form, target)),
+      form_(std::move(form)) {
+  std::vector<std::string> arguments = form_->capturing(path_);
   arguments.insert(arguments.end(), target.options.begin(), target.options.end());
   child_ = std::make_unique<Child>(program_, std::move(arguments));
   thread_ = std::thread([this] { follow_capture(); });
@@ -87,8 +77,8 @@ void UiSession::make_index(std::unique_ptr<Recording> recording) {
   std::optional<Error> failure;
   try {
     if (!recording) recording = open_recording(InputFile::open(path_));
-    index = std::make_shared<TraceIndex>(std::move(recording), question_ ? question_->graph_options() : GraphOptions(),
-                                         progress_);
+    index =
+        std::make_shared<TraceIndex>(std::move(recording), form_ ? form_->graph_options() : GraphOptions(), progress_);
     if (index->is_cut_short) stop();
   } catch (const Error& error) {
     failure = error;
@@ -119,14 +109,15 @@ void UiSession::follow_capture() {
   is_complete_ = true;
 }
 
-std::string_view UiSession::phase(const Child::Said& said) const {
+std::string_view UiSession::phase(const Child::Outcome& outcome) const {
+  const auto is_start = [](const Diagnostic& told) { return told.kind == Diagnostic::Kind::started; };
+  const bool has_begun = index_ != nullptr || std::ranges::any_of(outcome.diagnostics, is_start);
   // One that is stopped before it has begun ends with an error, which is none to the user.
-  const bool was_given_up =
-      child_ && child_->is_stopping() && index_ == nullptr && !contains(said.errors, "zond: capturing ");
-  if (is_complete_) return (said.has_failed && !was_given_up) || failure_ ? "failed" : "done";
-  if (!child_ || said.has_ended) return "loading";
+  const bool was_given_up = child_ && child_->is_stopping() && !has_begun;
+  if (is_complete_) return (outcome.has_failed && !was_given_up) || failure_ ? "failed" : "done";
+  if (!child_ || outcome.has_ended) return "loading";
   if (child_->is_stopping()) return "stopping";
-  return index_ != nullptr || contains(said.errors, "zond: capturing ") ? "capturing" : "starting";
+  return has_begun ? "capturing" : "starting";
 }
 
 void UiSession::write_index_state(JsonWriter& json) const {
@@ -145,33 +136,30 @@ void UiSession::write_index_state(JsonWriter& json) const {
 
 void UiSession::write_state(JsonWriter& json) const {
   const std::lock_guard lock(mutex_);
-  const Child::Said said = child_ ? child_->status() : Child::Said();
-  const std::string_view now = phase(said);
-  std::vector<std::string> notes = notes_in(said.errors);
+  const Child::Outcome outcome = child_ ? child_->status() : Child::Outcome();
+  const std::string_view now = phase(outcome);
   json.open('{').member("name", name_).member("isLive", child_ != nullptr).member("phase", now);
   json.member("id", child_ ? path_.substr(path_.rfind('/') + 1) : "file")
       .member("read", index_ ? 0 : progress_.events.load());
-  json.member("verb", question_ ? question_->verb() : "").member("file", child_ ? "" : path_);
-  json.member("command", child_ || !index_ ? command_line_ : index_->recording->facts().command).key("error");
+  json.member("verb", form_ ? form_->verb() : "").member("file", child_ ? "" : path_);
+  json.member("command", child_ || !index_ ? command_line_ : index_->source.recording().facts().command).key("error");
   if (now == "failed") {
-    const auto [message, hint] =
-        said.has_failed ? said.last_error() : std::pair(std::string(failure_->what()), failure_->hint());
-    if (said.has_failed && !notes.empty()) notes.pop_back();
-    json.open('{').member("message", message).member("hint", hint);
-    json.member("field", said.has_failed && !index_ ? question_->field_of(message) : "").close('}');
+    const Diagnostic failure = outcome.has_failed ? outcome.failure() : Diagnostic{failure_->what(), failure_->hint()};
+    json.open('{').member("message", failure.message).member("hint", failure.hint);
+    json.member("field", form_ && !index_ ? form_->field_of(failure.subject) : "").close('}');
   } else {
     json.raw("null");
   }
-  json.member("notes", notes).key("index");
+  json.member("notes", notes_among(outcome.diagnostics)).key("index");
   index_ ? write_index_state(json) : void(json.raw("null"));
   json.close('}');
 }
 
-std::string UiSession::answer(const std::optional<Question>& question) const {
-  if (question) return json_lines_of(Child(program_, question->asking(path_)).wait(kLongestAnswer));
-  if (!question_ || !question_->is_charted()) throw FieldError("verb", "expected hist or latency");
+std::string UiSession::answer(const std::optional<Form>& form) const {
+  if (form) return json_lines_of(Child(program_, form->asking(path_)).wait(kLongestAnswer));
+  if (!form_ || !form_->is_charted()) throw FieldError("verb", "expected hist or latency");
   if (!is_capturing()) return json_lines_of(child_->wait(kLongestAnswer));
-  return index() != nullptr ? answer(question_) : json_lines_of({});
+  return index() != nullptr ? answer(form_) : json_lines_of({});
 }
 
 }  // namespace zond

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <thread>
-
 #include "base/json_writer.h"
 #include "ui/child.h"
+#include "ui/form.h"
 #include "ui/index/trace_index.h"
-#include "ui/question.h"
-#include "ui/target_catalog.h"
+#include "ui/settings.h"
 
 namespace zond {
 
@@ -21,7 +15,7 @@ class UiSession {
   UiSession(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording);
 
   // `page` stands for the page that started it. The file at `path` is removed with the session.
-  UiSession(std::string program, const UiTarget& target, Question question, std::string path, std::string page);
+  UiSession(std::string program, const UiTarget& target, Form form, std::string path, std::string page);
 
   UiSession(const UiSession&) = delete;
   ~UiSession();
@@ -37,12 +31,12 @@ class UiSession {
   void write_state(JsonWriter& json) const;
 
   // The output of hist or latency, for the recording. Without a question, for the capture's own.
-  std::string answer(const std::optional<Question>& question) const;
+  std::string answer(const std::optional<Form>& form) const;
 
  private:
   void follow_capture();
   void make_index(std::unique_ptr<Recording> recording);
-  std::string_view phase(const Child::Said& said) const;
+  std::string_view phase(const Child::Outcome& outcome) const;
   void write_index_state(JsonWriter& json) const;
 
   std::string program_;
@@ -50,7 +44,7 @@ class UiSession {
   std::string path_;
   std::string page_;
   std::string command_line_;
-  std::optional<Question> question_;
+  std::optional<Form> form_;
   std::unique_ptr<Child> child_;
   IndexProgress progress_;
 
@@ -63,6 +57,6 @@ class UiSession {
 };
 
 // What one would type to ask the same on that target.
-std::string command_line_for(const Question& question, const UiTarget& target);
+std::string command_line_for(const Form& form, const UiTarget& target);
 
 }  // namespace zond

@@ -1,13 +1,12 @@
 #include "ui/target_catalog.h"
 
-#include <algorithm>
+#include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "base/glob.h"
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "ui/question.h"
+#include "ui/form.h"
 
 namespace zond {
 namespace {
@@ -17,36 +16,31 @@ constexpr size_t kMostListings = 16;
 constexpr size_t kMostMatchesSent = 50;
 constexpr size_t kMostLinesSent = 2000;
 
-FieldError failure_of_listing(const Child::Said& said) {
-  const auto [message, hint] = said.last_error();
-  return {"probes", message, hint};
-}
-
 // The pattern that lists all of "libc:" or "usdt:python3:". Empty while the text may still be the kernel's.
 std::string owner_pattern(const std::string& text, const std::vector<std::string>& kernel) {
   const size_t colon = text.find(':', text.starts_with("usdt:") ? 5 : 0);
   if (colon == text.npos || colon == 0 || contains(text, ":mod:")) return {};
   const std::string owner = text.substr(0, colon + 1);
   const auto is_of_system = [&](const std::string& probe) { return probe.starts_with(owner); };
-  if (owner.find_first_of("*?[") != owner.npos || std::any_of(kernel.begin(), kernel.end(), is_of_system)) return {};
+  if (owner.find_first_of("*?[") != owner.npos || std::ranges::any_of(kernel, is_of_system)) return {};
   return owner + "*";
 }
 
 }  // namespace
 
-std::string json_lines_of(const Child::Said& said) {
-  std::vector<std::string_view> lines = split(said.output, '\n');
+std::string json_lines_of(const Child::Outcome& outcome) {
+  std::vector<std::string_view> lines = split(outcome.output, '\n');
   const size_t total = lines.size();
   // The last lines hold the summary and the worst case.
-  if (total > kMostLinesSent) lines.erase(lines.begin() + kMostLinesSent - 2, lines.end() - (said.is_cut ? 0 : 2));
+  if (total > kMostLinesSent) lines.erase(lines.begin() + kMostLinesSent - 2, lines.end() - (outcome.is_cut ? 0 : 2));
   JsonWriter json;
   json.open('{').member("lines", lines).member("leftOut", total - lines.size()).key("error");
-  if (!said.has_failed) return json.raw("null").close('}').text();
-  const auto [message, hint] = said.last_error();
-  return json.open('{').member("message", message).member("hint", hint).close('}').close('}').text();
+  if (!outcome.has_failed) return json.raw("null").close('}').text();
+  const Diagnostic failure = outcome.failure();
+  return json.open('{').member("message", failure.message).member("hint", failure.hint).close('}').close('}').text();
 }
 
-Child::Said TargetCatalog::run(std::vector<std::string> arguments) const {
+Child::Outcome TargetCatalog::run(std::vector<std::string> arguments) const {
   arguments.insert(arguments.end(), target_.options.begin(), target_.options.end());
   return Child(program_, std::move(arguments)).wait(kLongestLookUp);
 }
@@ -68,10 +62,13 @@ std::shared_ptr<TargetCatalog::Listing> TargetCatalog::listing(const std::string
   }
   const std::lock_guard lock(listing->mutex);
   if (listing->probes) return listing;
-  const Child::Said said = run({"list", pattern});
-  if (said.has_failed) throw failure_of_listing(said);
-  const std::vector<std::string_view> lines = split(said.output, '\n');
-  listing->probes.emplace(lines.begin(), lines.end());
+  const Child::Outcome outcome = run({"list", pattern, "--json"});
+  if (outcome.has_failed) throw FieldError("probes", outcome.failure().message, outcome.failure().hint);
+  std::vector<std::string>& probes = listing->probes.emplace();
+  for (const std::string_view line : split(outcome.output, '\n')) {
+    if (const auto json = nlohmann::json::parse(line, nullptr, false); json.is_object())
+      probes.push_back(json.value("probe", ""));
+  }
   return listing;
 }
 

@@ -2,10 +2,7 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "ui/child.h"
 #include "ui/settings.h"
@@ -33,7 +30,7 @@ class TargetCatalog {
     std::optional<std::vector<std::string>> probes;
   };
 
-  Child::Said run(std::vector<std::string> arguments) const;
+  Child::Outcome run(std::vector<std::string> arguments) const;
   std::shared_ptr<Listing> listing(const std::string& pattern);
 
   std::string program_;
@@ -43,6 +40,6 @@ class TargetCatalog {
 };
 
 // The lines of a child's output, as strings in a JSON object, with its error if it failed.
-std::string json_lines_of(const Child::Said& said);
+std::string json_lines_of(const Child::Outcome& outcome);
 
 }  // namespace zond

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "ui/index/views.h"
@@ -32,13 +30,11 @@ Workbench::Workbench(const UiSettings& settings) : program_(settings.program) {
   for (const UiTarget& target : settings.targets) catalogs_.emplace_back(program_, target);
   if (settings.file.empty()) return;
   struct stat status {};
-  if (settings.file == "-" || (::stat(settings.file.c_str(), &status) == 0 && S_ISFIFO(status.st_mode))) {
+  if (settings.file == "-" || (::stat(settings.file.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)))
     throw UsageError("the page reads its recording more than once, so it needs a file and not a pipe");
-  }
   auto recording = open_recording(InputFile::open(settings.file));
-  if (recording->is_profile()) {
+  if (recording->is_profile())
     throw Error(settings.file + " holds the profiler's tables, and no events", "`zond report` prints those");
-  }
   shown_ = file_ = std::make_shared<UiSession>(program_, settings.file.substr(settings.file.rfind('/') + 1),
                                                settings.file, std::move(recording));
 }
@@ -66,12 +62,12 @@ std::optional<std::string> Workbench::look(std::string_view name, const Paramete
   if (name == "check") return catalog(query).check();
   if (name == "search") return catalog(query).search(query.text("text"));
   if (name == "fields") return catalog(query).fields(query.text("probe"));
-  if (name == "command") return JsonWriter().value(command_line_for(Question(query), catalog(query).target())).text();
+  if (name == "command") return JsonWriter().value(command_line_for(Form(query), catalog(query).target())).text();
   if (name == "answer") {
     if (query.text("verb").empty()) return session()->answer(std::nullopt);
-    const Question question(query);
-    if (!question.is_charted()) throw FieldError("verb", "expected hist or latency");
-    return session()->answer(question);
+    const Form form(query);
+    if (!form.is_charted()) throw FieldError("verb", "expected hist or latency");
+    return session()->answer(form);
   }
   for (const auto& [view, write] : kIndexViews) {
     if (view != name) continue;
@@ -98,7 +94,7 @@ std::optional<std::string> Workbench::act(std::string_view name, const Parameter
 }
 
 void Workbench::start(const Parameters& query) {
-  Question question(query);
+  Form form(query);
   const UiTarget& target = catalog(query).target();
   const std::string page = query.text("page");
   std::shared_ptr<UiSession> before;  // It goes after the lock, because that may take a while.
@@ -107,7 +103,7 @@ void Workbench::start(const Parameters& query) {
   if (shown_ && shown_->is_capturing()) throw UsageError("a capture is running", "stop it first");
   if (folder_.empty()) folder_ = make_private_folder();
   const std::string path = folder_ + "/capture-" + std::to_string(++capture_count_) + ".dat";
-  before = std::exchange(shown_, std::make_shared<UiSession>(program_, target, std::move(question), path, page));
+  before = std::exchange(shown_, std::make_shared<UiSession>(program_, target, std::move(form), path, page));
 }
 
 std::string Workbench::state() const {

@@ -1,14 +1,7 @@
 #pragma once
 
-#include <deque>
-#include <memory>
-#include <mutex>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "ui/session.h"
-#include "ui/settings.h"
+#include "ui/target_catalog.h"
 
 namespace zond {
 

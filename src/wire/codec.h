@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -29,6 +31,8 @@ class Encoder {
     } else if constexpr (std::is_integral_v<T>) {
       out_.resize(out_.size() + sizeof value);
       store(out_.data() + out_.size() - sizeof value, value, needs_swap(false));
+    } else if constexpr (std::is_same_v<T, double>) {
+      put(std::bit_cast<uint64_t>(value));
     } else {
       const_cast<T&>(value).members(*this);
     }
@@ -42,6 +46,12 @@ class Encoder {
   void put(const std::vector<T>& items) {
     put(static_cast<uint32_t>(items.size()));
     for (const T& item : items) put(item);
+  }
+
+  template <typename T>
+  void put(const std::optional<T>& item) {
+    put(item.has_value());
+    if (item) put(*item);
   }
 
   std::string& out_;
@@ -72,6 +82,8 @@ class Decoder {
       value = static_cast<T>(load<uint8_t>(take(1).data()));
     } else if constexpr (std::is_integral_v<T>) {
       value = load<T>(take(sizeof value).data(), needs_swap(false));
+    } else if constexpr (std::is_same_v<T, double>) {
+      value = std::bit_cast<double>(load<uint64_t>(take(sizeof value).data(), needs_swap(false)));
     } else {
       value.members(*this);
     }
@@ -82,6 +94,11 @@ class Decoder {
   void get(std::vector<T>& items) {
     items.clear();
     for (uint32_t left = take_count(); left > 0; --left) get(items.emplace_back());
+  }
+
+  template <typename T>
+  void get(std::optional<T>& item) {
+    take(1)[0] != 0 ? get(item.emplace()) : item.reset();
   }
 
   ByteView in_;

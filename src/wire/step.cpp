@@ -1,5 +1,8 @@
 #include "wire/step.h"
 
+#include <cinttypes>
+#include <cstdio>
+
 #include "base/strings.h"
 
 namespace zond {
@@ -20,13 +23,28 @@ std::string describe(const Action& action) {
     case Action::Op::hold_as: return "exec " + action.text + "< " + shell_quote(action.path);
     case Action::Op::expect_lines:
       return "check that " + action.path + " lists just the " + count_of(split(action.text, '\n').size(), "name");
-    case Action::Op::watch: return "perf_event_open a watchpoint for " + action.path + ": " + action.text;
+    case Action::Op::watch: return "perf_event_open a watchpoint for " + action.path;
     case Action::Op::guard: return "take a read lease on " + shell_quote(action.path);
     case Action::Op::unguard: return "give up the lease on " + shell_quote(action.path);
     case Action::Op::avoid_cpus: return "keep zond off CPU " + action.text;
     case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";
   }
   return "an unknown action on " + action.path;
+}
+
+std::string describe(const Step& step) {
+  if (step.apply.op != Action::Op::watch) return describe(step.apply);
+  using Owner = wire::Watchpoint::Owner;
+  const wire::Watchpoint& watch = step.watchpoint;
+  char text[100];
+  std::snprintf(text, sizeof text, ": 0x%" PRIx64 " %" PRIu64 " %s 0x%" PRIx64 " %s %s", watch.address, watch.size,
+                watch.sees_reads ? "rw" : "w", watch.tag, watch.is_sampled ? "sampled" : "counted",
+                watch.owner == Owner::cpus      ? "cpus"
+                : watch.owner == Owner::process ? "process"
+                                                : "command");
+  std::string line = describe(step.apply) + text;
+  for (const int32_t id : watch.ids) line += " " + std::to_string(id);
+  return line;
 }
 
 }  // namespace zond

@@ -21,10 +21,8 @@ struct Action {
     remove_probe,    // appends, unless that would erase someone else's recording; the text is "-:GROUP/EVENT"
     append_task,     // the task whose id is the text, by the id that tracing knows it by
     hold_as,         // like `hold`, under the descriptor whose number is the text
-    // A hardware watchpoint until `release`:
-    // "0xADDRESS SIZE w|rw 0xTAG counted|sampled cpus N...|process PID|command PID"
-    watch,
-    guard,  // until `unguard`, whoever opens the file for writing waits, and the capture stops
+    watch,           // sets Step::watchpoint, until `release`
+    guard,           // until `unguard`, whoever opens the file for writing waits, and the capture stops
     unguard,
     avoid_cpus,  // the agent runs no more on those of the text, such as "0,2"
   };
@@ -37,16 +35,43 @@ struct Action {
   void members(auto& visit) { visit(op, path, text); }
 };
 
+namespace wire {
+
+struct Watchpoint {
+  enum class Owner : uint8_t { cpus, process, command };  // A command's starts with its exec.
+  uint64_t address = 0;
+  uint64_t size = 0;
+  bool sees_reads = false;
+  bool is_sampled = false;
+  uint64_t tag = 0;  // for perf_event_attr::config
+  Owner owner = Owner::cpus;
+  std::vector<int32_t> ids;
+
+  void members(auto& visit) { visit(address, size, sees_reads, is_sampled, tag, owner, ids); }
+};
+
+}  // namespace wire
+
 struct Step {
   Action apply;
   std::vector<Action> undo;  // journalled before `apply` runs, so it must be harmless if that never did
   bool is_optional = false;  // its failure is reported, and set-up goes on
   bool is_borrowed = false;  // a shared setting: if someone else has changed it since, it is theirs and is not undone
+  wire::Watchpoint watchpoint;
 
-  void members(auto& visit) { visit(apply, undo, is_optional, is_borrowed); }
+  void members(auto& visit) { visit(apply, undo, is_optional, is_borrowed, watchpoint); }
 };
 
 // For people, in the manner of a shell.
 std::string describe(const Action& action);
+std::string describe(const Step& step);
+
+// What an engine has the agent do.
+struct Setup {
+  std::vector<Step> steps;
+  std::vector<Action> switch_on;
+  std::vector<Action> switch_off;
+  std::vector<std::string> notes;
+};
 
 }  // namespace zond

@@ -27,7 +27,7 @@ list(APPEND workload_targets workload_compat_calls)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(guest_support STATIC ${support})
 target_include_directories(guest_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(guest_support PUBLIC zond_target zond_recording GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(guest_support PUBLIC zond_engine GTest::gmock nlohmann_json::nlohmann_json)
 
 file(GLOB cases CONFIGURE_DEPENDS *.cpp)
 add_executable(guest_tests ${cases})

@@ -31,8 +31,9 @@ TEST_F(Manual, TutorialsCommandsWorkAndPrintWhatItShows) {
       EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("no hits")));
     } else if (!command.empty()) {
       for (const std::string_view word : split_words(line)) {
-        // Numbers and flags differ from run to run.
-        const bool varies = word.size() < 3 || word.find_first_of("0123456789#.") != word.npos || word == "DBZff";
+        // Numbers, flags and the size of the symbols differ from run to run.
+        const bool varies =
+            word.size() < 3 || word.find_first_of("0123456789#.") != word.npos || word == "DBZff" || word == "MiB)";
         EXPECT_TRUE(varies || contains(outcome.out + outcome.err, word)) << command << " lacks " << word << "\n"
                                                                          << outcome;
       }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "guest/support/guest_test.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

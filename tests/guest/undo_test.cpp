@@ -1,10 +1,9 @@
 #include <csignal>
 
 #include "base/strings.h"
+#include "engine/survey.h"
+#include "engine/tracefs/plan.h"
 #include "guest/support/guest_test.h"
-#include "plan/plan.h"
-#include "target/survey.h"
-#include "target/symbol_survey.h"
 
 namespace zond {
 namespace {
@@ -106,8 +105,9 @@ TEST_F(Undo, AfterAFailureAtAnyStep) {
   Kernel kernel;
   survey_symbols(agent, kernel);
   survey_state(agent, kernel, true);
-  const auto fail_from = [&](const Request& request, const std::string& first_path) {
-    const Plan plan = make_plan(request, kernel, {agent.welcome().session, {agent.welcome().pid}});
+  const auto fail_from = [&](const Question& question, const std::string& first_path) {
+    const Plan plan =
+        make_plan(resolve(question, kernel), question, kernel, {agent.welcome().session, {agent.welcome().pid}});
     wire::Apply apply;
     bool has_begun = first_path.empty();
     for (const PlannedStep& planned : plan.steps) {
@@ -123,12 +123,11 @@ TEST_F(Undo, AfterAFailureAtAnyStep) {
     }
     EXPECT_TRUE(has_begun);
   };
-  using Question = Request::Question;
-  fail_from({.question = Question::count,
+  fail_from({.verb = CountQuestion(),
              .probes = {Probe::parse("icmp_rcv"), Probe::parse("p:mine vfs_write")},
              .scope = {.processes = {1}}},
             "");
-  fail_from({Question::graph, {Probe::parse("icmp_rcv")}}, "set_graph_function");
+  fail_from({GraphQuestion(), {Probe::parse("icmp_rcv")}}, "set_graph_function");
 }
 
 TEST_F(Undo, IsNotNeededAfterADryRun) {

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "remote/board.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

@@ -5,7 +5,7 @@
 #include "analysis/why/error_origins.h"
 #include "base/error.h"
 #include "base/strings.h"
-#include "decode/hist_file.h"
+#include "engine/tracefs/hist/hist_file.h"
 #include "output/histogram_writer.h"
 #include "probe/watchpoint.h"
 #include "unit/support/made_up_trace.h"

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/glob.h"
+#include "base/json_writer.h"
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "base/text_buffer.h"
@@ -75,6 +76,20 @@ TEST(TextBuffer, PassesOnOnlyPrintableUtf8) {
     EXPECT_EQ(plain_text(before + "\xe2\x82"), before + "\\xe2\\x82");
     EXPECT_EQ(plain_text(before + "\xc0\x9b\xed\xa0\x80"), before + "\\xc0\\x9b\\xed\\xa0\\x80");
   }
+}
+
+TEST(JsonWriter, PlacesCommasAndEscapesKeys) {
+  JsonWriter json;
+  json.open('{').member("a", -1).member(std::string("b\""), std::vector<std::string>{"x\n", "\xff"});
+  json.key(JsonKey("c\\")).open('[').hex(31).value(std::optional<int>()).value(true).open('{').close('}').close(']');
+  EXPECT_EQ(json.close('}').text(), R"({"a":-1,"b\"":["x\n","\ufffd"],"c\\":["0x1f",null,true,{}]})");
+}
+
+TEST(JsonWriter, AppendsLinesToItsCallersText) {
+  TextBuffer out;
+  out.put("> ");
+  JsonWriter(out).open('[').break_line().value(1).break_line().value(2).close(']').end_line().value(3);
+  EXPECT_EQ(out.view(), "> [\n1,\n2]\n3");
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ class UserBinary : public testing::Test {
   static std::string at_entry(const Binary& binary, std::string_view function, std::string_view expression) {
     const auto place = binary.debug_info()->function_at(entry_address_of(binary, body(binary, function)));
     const Fetch fetch = resolve_value(binary.scope_at(place.value(), true), expression, "");
-    return fetch.operand.empty() ? "?" : fetch.operand + ":" + fetch.type;
+    return fetch.operand.empty() ? "?" : fetch.operand.text() + ":" + fetch.type;
   }
 
   static std::string complaint(const std::function<void()>& action) {
@@ -155,7 +155,7 @@ TEST_F(UserBinary, FindsLinesAndInlinedCopies) {
     EXPECT_EQ(find_functions(sample, "add").at(0).inlined.size(), 2) << name;
     EXPECT_EQ(debug.places_of_line("sample.c", sample_line("ADD_LINE")).size(), 2) << name;
     const CodePlace place = debug.places_of_line("programs/sample.c", sample_line("AREA_LINE")).at(0);
-    EXPECT_NE(resolve_value(sample.scope_at(place, false), "width", "").operand, "") << name;
+    EXPECT_NE(resolve_value(sample.scope_at(place, false), "width", "").operand.text(), "") << name;
     EXPECT_HAS(complaint([&] { debug.places_of_line("sample.c", 1); }), "the nearest with code");
     EXPECT_HAS(complaint([&] { debug.places_of_line("ample.c", 1); }), "did you mean sample.c?");
   }

@@ -7,6 +7,7 @@
 #include "recording/dat/last_boot.h"
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "unit/support/made_up_trace.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "plan/function_lookup.h"
+#include "resolve/kernel/function_lookup.h"
 #include "symbols/kernel/kernel_sections.h"
 
 namespace zond {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "target/backlog_limit.h"
-#include "target/page_merger.h"
+#include "capture/backlog_limit.h"
+#include "capture/page_merger.h"
 #include "unit/support/made_up_trace.h"
 #include "wire/messages.h"
 

@@ -1,4 +1,5 @@
 #include "probe/probe.h"
+#include "probe/operand.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -97,6 +98,23 @@ TEST(FunctionPattern, MatchesClonesAndModules) {
   EXPECT_TRUE(FunctionPattern("*:mod:trace-printk").matches("f", "trace_printk"));
   EXPECT_TRUE(FunctionPattern("kernel:ext4:f").matches("f", "ext4"));
   EXPECT_FALSE(FunctionPattern("f:mod:*").matches("f", ""));
+}
+
+TEST(Operand, KnowsItsBaseAndEachLoad) {
+  const Operand operand = Operand::parse("-0x10(+u8($arg2))");
+  EXPECT_EQ(operand.base, Operand::Base::argument);
+  EXPECT_EQ(operand.number, 2U);
+  ASSERT_EQ(operand.loads.size(), 2U);
+  EXPECT_EQ(operand.loads[0].offset, 8);
+  EXPECT_EQ(operand.loads[1].offset, -16);
+  EXPECT_EQ(operand.based_on(Operand::of_register("si").load(4)).text(), "-0x10(+u8(+4(%si)))");
+}
+
+TEST(Operand, GivesBackWhatWasTyped) {
+  for (const char* typed : {"%di", "$stack", "$stack3", "$retval", "$comm", "@jiffies", "@jiffies+8", "@0xffff8000",
+                            "@+0x4010", "+0(@current_task-4)", "\\1", "+x(%di)", "()"}) {
+    EXPECT_EQ(Operand::parse(typed).text(), typed);
+  }
 }
 
 }  // namespace

@@ -5,9 +5,11 @@
 #include <filesystem>
 
 #include "agent/link/lz4.h"
+#include "engine/survey.h"
 #include "output/host_column.h"
 #include "target/remote/remote_transport.h"
 #include "target/remote/target_cache.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {
@@ -123,9 +125,9 @@ TEST_F(TargetCacheTest, TakesADamagedEntryForAMiss) {
 }
 
 TEST_F(TargetCacheTest, LeavesOutWhatChangesWithinABoot) {
-  EXPECT_TRUE(cache("boot").is_for({"events/sched/*/format"}));
+  EXPECT_TRUE(lasts_for_a_boot({"events/sched/*/format"}, {"kprobes"}));
   for (const char* path : {"events/kprobes/p/format", "events/zond_1_a/p/format", "events/*/*/format", "tracing_on"}) {
-    EXPECT_FALSE(cache("boot").is_for({path})) << path;
+    EXPECT_FALSE(lasts_for_a_boot({path}, {"kprobes"})) << path;
   }
 }
 

@@ -6,6 +6,7 @@
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
 #include "unit/support/test_data.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {
@@ -172,6 +173,18 @@ TEST_F(Report, AFlameGraphSaysWhatItLeavesOut) {
     EXPECT_THAT(output, HasSubstr("zond: the flame graph leaves out 1 narrow frame"));
     EXPECT_THAT(zond("export graph -f " + format), testing::Not(HasSubstr("narrow")));
   }
+}
+
+TEST_F(Report, TraceShowsEachFrameOnALineAndInventsNoStack) {
+  const std::string stack =
+      "             cat-7       [000] d.h2.     4.000002: <stack trace>\n => vfs_read\n => read\n";
+  write_file(folder.path("stack"), lines({1}) + stack);
+  EXPECT_THAT(zond("trace -i stack vfs_read --stack"), testing::StartsWith(lines({1}) + stack));
+
+  write_file(folder.path("bare"), " 0)               |  /* a note */\n 0)   6.205 us    |  pipe_write();\n");
+  const std::string without_time_or_task = zond("trace -i bare '*'");
+  EXPECT_THAT(without_time_or_task, HasSubstr("a note"));
+  EXPECT_THAT(without_time_or_task, testing::Not(HasSubstr("stack")));
 }
 
 TEST_F(Report, CountCallsOnlyFunctionsFunctions) {

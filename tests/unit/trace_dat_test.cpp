@@ -13,6 +13,7 @@
 #include "recording/recorder.h"
 #include "unit/support/made_up_trace.h"
 #include "unit/support/test_data.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "analysis/hits/bound_condition.h"
 #include "base/error.h"
+#include "capture/address_spaces.h"
 #include "output/hits/typed_values.h"
-#include "target/address_spaces.h"
 
 namespace zond {
 namespace {
@@ -22,7 +22,8 @@ class TypedRecord : public testing::Test {
     TextBuffer out;
     put_typed_text(out, TypedValue(value, format_), record_);
     out.put(' ');
-    put_typed_json(out, TypedValue(value, format_), record_);
+    JsonWriter json(out);
+    put_typed_json(json, TypedValue(value, format_), record_);
     return std::string(out.view());
   }
 

@@ -19,7 +19,7 @@ class KernelValue : public testing::Test {
             .architecture = &architecture,
             .is_kernel = true,
             .parameters = parameters_at_entry(prototype, architecture),
-            .result = result_at_return(prototype.result, "$retval", architecture)};
+            .result = result_at_return(prototype.result, Operand::result(), architecture)};
   }
 
   Fetch fetch(std::string_view expression, std::string_view type = "") const {
@@ -28,7 +28,7 @@ class KernelValue : public testing::Test {
 
   std::string text(std::string_view expression, std::string_view type = "") const {
     const Fetch value = fetch(expression, type);
-    return value.operand + ":" + value.type;
+    return value.operand.text() + ":" + value.type;
   }
 
   std::string complaint(std::string_view expression) const {
@@ -46,18 +46,20 @@ class KernelValue : public testing::Test {
 // As "operand:type", or the constant, or "?".
 std::string usdt_fetch(std::string_view machine, std::string_view operand) {
   const auto locate = [](std::string_view symbol) {
-    return symbol == "counter" ? Location{Location::Kind::fixed, "@", 4096} : Location();
+    return symbol == "counter" ? Location{Location::Kind::fixed, {Operand::Base::file}, 4096} : Location();
   };
   const UsdtArgument argument = parse_usdt_operand(operand, *Architecture::of_uname(machine), locate);
   const Fetch fetch = fetch_as(argument.location, argument.style, "");
   if (fetch.style.kind == ValueStyle::Kind::unknown) return "?";
   return fetch.operand.empty() ? std::to_string(static_cast<int64_t>(fetch.style.number(0)))
-                               : fetch.operand + ":" + fetch.type;
+                               : fetch.operand.text() + ":" + fetch.type;
 }
 
 TEST_F(KernelValue, FollowsChainsThroughUnionsAndDeclarations) {
   EXPECT_EQ(text("file->f_inode->i_ino"), "+0(+8(%di)):u64");
-  EXPECT_EQ(join(fetch("file->f_inode->i_ino").guards, " "), "%di +8(%di)");
+  std::vector<std::string> guards;
+  for (const Operand& guard : fetch("file->f_inode->i_ino").guards) guards.push_back(guard.text());
+  EXPECT_EQ(join(guards, " "), "%di +8(%di)");
   EXPECT_EQ(text("file->counts[2]"), "+32(%di):s32");
   EXPECT_EQ(text("file->counts"), "+24(%di):s32[4]");
   EXPECT_EQ(text("*buf"), "+0(%si):u8");
@@ -105,7 +107,7 @@ TEST_F(KernelValue, FollowsEachCallingConvention) {
   const auto places = [&](std::string_view machine) {
     std::vector<std::string> all;
     for (const Variable& parameter : scope_of("open_file", machine).parameters)
-      all.push_back(parameter.location.fetch());
+      all.push_back(parameter.location.fetch().text());
     return join(all, " ");
   };
   EXPECT_EQ(places("x86_64"), "%di %si %dx %cx %r8 %r9 +8($stack)");
@@ -113,11 +115,11 @@ TEST_F(KernelValue, FollowsEachCallingConvention) {
 
   // 32-bit ARM passes a 64-bit number in an even pair of registers, or aligned on the stack.
   ArgumentPlacer arm(*Architecture::of_uname("armv7l"));
-  EXPECT_EQ(arm.next_integer(4).fetch(), "%r0");
+  EXPECT_EQ(arm.next_integer(4).fetch().text(), "%r0");
   const Fetch pair = fetch_as(arm.next_integer(8), {.kind = ValueStyle::Kind::integer}, "");
-  EXPECT_EQ(pair.operand + " " + pair.high_half, "%r2 %r3");
-  EXPECT_EQ(arm.next_integer(4).fetch(), "+0($stack)");
-  EXPECT_EQ(arm.next_integer(8).fetch(), "+8($stack)");
+  EXPECT_EQ(pair.operand.text() + " " + pair.high_half.text(), "%r2 %r3");
+  EXPECT_EQ(arm.next_integer(4).fetch().text(), "+0($stack)");
+  EXPECT_EQ(arm.next_integer(8).fetch().text(), "+8($stack)");
 }
 
 TEST(Architecture, NumbersItsSystemCalls) {

@@ -31,7 +31,7 @@ void ModuleWatch::send_new_symbols(Link& link) {
   while (kernel_events_ && ::recv(kernel_events_.get(), ignored, sizeof ignored, 0) >= 0) {
   }
   const auto is_loaded = [](const std::string& module) { return file_exists("/sys/module/" + module + "/initstate"); };
-  if (std::none_of(awaited_.begin(), awaited_.end(), is_loaded)) return;
+  if (std::ranges::none_of(awaited_, is_loaded)) return;
 
   std::string all;
   try_read_all(symbols_.get(), all);

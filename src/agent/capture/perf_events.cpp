@@ -80,9 +80,8 @@ void PerfEvents::sample(const wire::Sampling& request, const wire::SampledEvent&
     for (size_t i = 0; i < rings_.size(); ++i) {
       Fd opened = open_perf_event(attributes, task, static_cast<int>(request.cpus[i]));
       if (!opened && errno == ESRCH) break;
-      if (!opened || ::ioctl(opened.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[i].descriptor()) != 0) {
+      if (!opened || ::ioctl(opened.get(), PERF_EVENT_IOC_SET_OUTPUT, rings_[i].descriptor()) != 0)
         throw SystemError("cannot take user stacks at " + event.directory, errno, kPerfHint);
-      }
       // It only spares the buffer, so a refusal does not matter.
       if (!event.filter.empty()) ::ioctl(opened.get(), PERF_EVENT_IOC_SET_FILTER, event.filter.c_str());
       events_.push_back(std::move(opened));

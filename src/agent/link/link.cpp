@@ -66,9 +66,8 @@ void Link::flush() {
   }
   if (cannot_send_) sent_ = unsent_.size();
 
-  if (backlog_since_ns_ != 0 && monotonic_ns() - backlog_since_ns_ > kLongestBurst) {
+  if (backlog_since_ns_ != 0 && monotonic_ns() - backlog_since_ns_ > kLongestBurst)
     congested_until_ns_ = monotonic_ns() + kCongestionMemory;
-  }
   if (sent_ == unsent_.size()) {
     backlog_since_ns_ = 0;
   } else if (backlog_since_ns_ == 0) {
@@ -102,11 +101,8 @@ void Link::relay(Fd output, Fd errors) {
 }
 
 void Link::relay_once(bool is_stderr) {
-  char bytes[64 * kKibibyte];  // all that a pipe holds
-  Fd& pipe = relayed_[is_stderr ? 1 : 0];
-  const ssize_t got = pipe ? ::read(pipe.get(), bytes, sizeof bytes) : 0;
-  if (got > 0) send(wire::CommandOutput{is_stderr, ByteView(bytes, got)});
-  if (got == 0) pipe.close();
+  const std::string bytes = relayed_[is_stderr ? 1 : 0].read_some();
+  if (!bytes.empty()) send(wire::CommandOutput{is_stderr, bytes});
 }
 
 void Link::relay_the_rest() {

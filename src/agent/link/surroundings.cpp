@@ -54,7 +54,7 @@ std::vector<std::string> dynamic_groups() {
 
 bool holds(const std::string& process, const std::string& pipe) {
   const std::vector<std::string> files = expand_path("/proc/" + process + "/fd/*");
-  return std::any_of(files.begin(), files.end(), [&](const std::string& file) { return read_link(file) == pipe; });
+  return std::ranges::any_of(files, [&](const std::string& file) { return read_link(file) == pipe; });
 }
 
 // The agent's other threads, and its ancestors that hold its output pipe, such as the ssh server's process for this

@@ -37,9 +37,7 @@ int remove_directory(const std::string& path) {
 }
 
 int append_tasks(const std::string& path, const std::vector<std::string>& tasks) {
-  std::vector<int32_t> listed;
-  listed.reserve(tasks.size());
-  for (const std::string& task : tasks) listed.push_back(parse_number<int32_t>(task).value_or(0));
+  auto listed = each_of(tasks, [](auto& task) { return parse_number<int32_t>(task).value_or(0); });
   std::string text;  // Older kernels refuse a space at its end.
   for (const int32_t id : root_ids_of_listed(listed)) {
     if (id != 0) text += (text.empty() ? "" : " ") + std::to_string(id);
@@ -79,6 +77,11 @@ int expect_lines(const std::string& path, std::string_view expected) {
 
 }  // namespace
 
+int ActionRunner::run(const Step& step) {
+  const Action& action = step.apply;
+  return action.op == Action::Op::watch ? open_watchpoint(step.watchpoint, watchpoints_[action.path]) : run(action);
+}
+
 int ActionRunner::run(const Action& action) {
   switch (action.op) {
     case Action::Op::write: return write_text(action.path, action.text, O_TRUNC);
@@ -95,7 +98,7 @@ int ActionRunner::run(const Action& action) {
       held_.erase(action.path);
       watchpoints_.erase(action.path);
       return 0;
-    case Action::Op::watch: return open_watchpoint(action.text, watchpoints_[action.path]);
+    case Action::Op::watch: return EINVAL;  // It takes a whole step.
     case Action::Op::append_threads: return append_threads(action.path, action.text);
     case Action::Op::append_task: return append_tasks(action.path, {action.text});
     case Action::Op::hold_as:

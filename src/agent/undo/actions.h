@@ -14,6 +14,7 @@ namespace zond::agent {
 class ActionRunner {
  public:
   // Returns errno, or 0.
+  int run(const Step& step);
   int run(const Action& action);
 
   const GuardedFiles& guarded_files() const { return guarded_files_; }

@@ -22,8 +22,8 @@ bool enables_group(const std::string& buffer, const std::string& group) {
 
 bool holds_events(const std::string& buffer) {
   const std::vector<std::string> paths = expand_path(buffer + "per_cpu/*/stats");
-  return std::any_of(paths.begin(), paths.end(),
-                     [](const std::string& path) { return value_after(content_of(path), "entries:") != "0"; });
+  return std::ranges::any_of(paths,
+                             [](const std::string& path) { return value_after(content_of(path), "entries:") != "0"; });
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ std::optional<wire::StepFailure> Changes::apply(const Step& step) {
 
   const bool may_log = step.apply.path.ends_with("_events");
   const std::string log_before = may_log ? last_logged_error() : "";
-  if (const int error = runner_.run(step.apply)) {
+  if (const int error = runner_.run(step)) {
     const std::string log = may_log ? last_logged_error() : "";
     // The kernel refuses to remove a trigger that it never took.
     if (step.apply.op == Action::Op::append && step.apply.path.ends_with("/trigger") && !entry.undo.empty())
@@ -88,9 +88,8 @@ void Changes::look_for_probe_users() {
 
 std::string Changes::recording_with_our_probes() const {
   for (const std::string& buffer : journal_.head().probe_users) {
-    if (enables_group(buffer, probe_group()) || holds_events(buffer)) {
+    if (enables_group(buffer, probe_group()) || holds_events(buffer))
       return buffer.empty() ? "the top-level buffer" : buffer.substr(0, buffer.size() - 1);
-    }
   }
   return {};
 }

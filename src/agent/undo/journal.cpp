@@ -80,9 +80,8 @@ void Journal::replay(const std::string& content) {
 }
 
 void Journal::append(const std::string& record) {
-  if (const int error = try_write_all(file_.get(), record)) {
+  if (const int error = try_write_all(file_.get(), record))
     throw SystemError("cannot write the journal " + path_, error, "zond changes nothing that it could not undo");
-  }
 }
 
 void Journal::save(const Head& head) {

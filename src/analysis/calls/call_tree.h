@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
 
 #include "analysis/hits/unfinished.h"
 #include "decode/event.h"
@@ -20,6 +17,7 @@ struct Call {
     returned,
     running,  // when the capture ended
     exited,   // its task did
+    unwound,  // by an exception or the like
     cut,      // events were lost while it ran
     goes_on,  // the tree grew too large to hold, and its rest comes in a later piece
     note,     // no call, but something that happened at this place: `function` holds its text, until on_tree() returns
@@ -40,6 +38,7 @@ struct Call {
 
   bool has_returned() const { return state == State::returned; }
   std::optional<Unfinished> unfinished() const {
+    if (state == State::unwound) return Unfinished::unwound;
     if (state != State::running && state != State::exited) return std::nullopt;
     return state == State::running ? Unfinished::running : Unfinished::exited;
   }

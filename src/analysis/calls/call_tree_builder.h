@@ -1,108 +1,26 @@
 #pragma once
 
-#include <list>
-#include <set>
-#include <string>
-#include <unordered_map>
-#include <vector>
-
-#include "analysis/calls/call_tree.h"
-#include "analysis/hits/hit_sites.h"
+#include "analysis/calls/call_nesting.h"
 
 namespace zond {
 
-// A whole system's graph, as other tools record it, has roots that never return, and reading it must stay small.
-constexpr size_t kMostRecordedCallsHeld = 200'000;
-
-struct GraphOptions {
-  uint32_t depth = UINT32_MAX;  // levels to keep; 1 is the roots alone
-  uint64_t over_ns = 0;
-  std::vector<std::string> excluded;  // with all that they call
-  std::vector<uint32_t> cpus;         // where a root must begin
-  bool hides_interrupts = false;
-  bool measures_off_cpu = false;
-  size_t most_calls_held = 1'000'000;
-};
-
-// Builds each task's call trees from function_graph's entries and exits. It never trusts their `depth`, which other
-// users of the tracer change. Without roots in the trace's probes, every outermost call is one.
-class CallTreeBuilder : public EventSink {
+// Call trees from function_graph's entries and exits. It never trusts their `depth`, which other users of the tracer
+// change. Without roots in the trace's probes, every outermost call is one.
+class CallTreeBuilder final : public CallNesting {
  public:
-  CallTreeBuilder(const TraceInfo& info, GraphOptions options, CallTreeSink& sink);
+  CallTreeBuilder(const TraceInfo& info, GraphOptions options, CallTreeSink& sink)
+      : CallNesting(info, std::move(options), sink), info_(info), sites_(info) {}
 
   void on_event(const Event& event) override;
-  void on_loss(const Loss& loss) override;
-  void on_task_change(const TaskChange& change) override;
-  void on_task_end(Tid tid) override;
-  void on_time(uint64_t ts_ns) override { now_ns_ = std::max(now_ns_, ts_ns); }
-  void on_end() override;
-
-  // Puts text into the tree of the event's task. Outside any call, it is a tree of its own.
-  void add_note(const Event& event, std::string_view text);
 
   uint64_t record_count() const { return record_count_; }
 
-  // The names and the probes, as typed, of the roots that were called.
-  std::set<std::string> what_was_hit() const;
-
  private:
-  struct Function : GraphFunction {
-    const HitSite* root = nullptr;
-    bool is_excluded = false;
-    bool starts_interrupt = false;
-    bool was_root = false;
-  };
-
-  static constexpr size_t kHidden = SIZE_MAX;
-
-  struct Frame {
-    const Function* function = nullptr;
-    size_t call = kHidden;  // in Task::calls
-    uint64_t callees_ns = 0;
-    uint64_t off_cpu_before_ns = 0;
-  };
-
-  struct Task {
-    Tid tid = 0;
-    std::vector<Frame> frames;
-    std::vector<Call> calls;
-    std::list<GraphFunction> notes;
-    Event root_entry;
-    std::string root_bytes;
-    uint64_t off_cpu_ns = 0;
-    uint64_t switched_out_ns = 0;
-    std::optional<uint64_t> exited_ns;
-  };
-
-  Function& function_of(const Event& event);
   Function& new_function(const Event& event, uint64_t address);
-  Task& task_of(const Event& event);
-  bool is_hidden(const Task& task, const Function& function, const Event& event) const;
-  void on_entry(const Event& event);
-  void on_exit(const Event& event);
-  void on_switch(const Event& event);
-  void finish_call(Task& task, const Event& exit);
-  void abandon_call(Task& task, Call::State state);
-  void drop_call(Task& task, size_t call);
-  void abandon_tree(Task& task, Call::State state);
-  void abandon_all(Call::State state);
-  void deliver(Task& task);
-  bool is_time_for_a_piece(const Task& task) const;
-  void deliver_piece(Task& task);
 
   const TraceInfo& info_;
-  GraphOptions options_;
-  CallTreeSink& sink_;
   HitSiteTable sites_;
-  std::vector<FunctionPattern> excluded_;
-  std::list<Function> functions_;
   AddressMap<Function*> by_address_;
-  std::unordered_map<int64_t, Task> tasks_;
-  std::pair<int64_t, Task*> last_task_{0, nullptr};
-  const EventFormat* task_switch_ = nullptr;
-  const Field* next_task_ = nullptr;
-  size_t calls_held_ = 0;
-  uint64_t now_ns_ = 0;
   uint64_t record_count_ = 0;
 };
 

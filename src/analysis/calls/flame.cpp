@@ -2,17 +2,7 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
-
 namespace zond {
-namespace {
-
-// "read+0x1d (libc.so.6)" is "read". A C++ name may hold spaces and brackets of its own.
-std::string_view function_of_frame(std::string_view frame) {
-  return frame.substr(0, std::min(frame.find("+0x"), frame.rfind(" (")));
-}
-
-}  // namespace
 
 void FlameBuilder::add(const CallTree& tree) {
   has_calls_ = true;
@@ -32,10 +22,12 @@ void FlameBuilder::add(const Hit& hit) {
   if (has_calls_ || !hit.counts()) return;
   frames_.clear();
   push_frame(info_.tasks.name(hit.event->tid, hit.event->ts_ns));
-  const std::vector<std::string_view> user_frames = split(hit.user_stack.value_or(""), '\n');
-  std::for_each(user_frames.rbegin(), user_frames.rend(), [&](auto frame) { push_frame(function_of_frame(frame)); });
-  const std::span<const uint64_t> stack = hit.stack.value_or(std::span<const uint64_t>());
-  std::for_each(stack.rbegin(), stack.rend(), [&](auto address) { push_frame(function_name(info_.symbols, address)); });
+  for (const StackId stack : {hit.user_stack, hit.stack}) {
+    const std::span<const Frame> frames = frames_of(stack);
+    std::for_each(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
+      frame.user ? push_frame(frame.user->flame_label) : push_frame(function_name(info_.symbols, frame.address));
+    });
+  }
   if (frames_.size() == 1 || frames_.back().function->name != hit.site->name) push_frame(hit.site->name);
   frames_.back().self_ns = 1;
   stacks_.add({hit.event->tid, frames_});

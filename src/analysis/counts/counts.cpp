@@ -1,9 +1,6 @@
 #include "analysis/counts/counts.h"
 
-#include <algorithm>
 #include <cmath>
-#include <map>
-#include <tuple>
 
 namespace zond {
 namespace {
@@ -84,6 +81,28 @@ std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
     row.max_ns = tally.durations.max();
   }
   return rows;
+}
+
+void SummedCounts::add(const Total& total) {
+  add(CountRow{.name = total.name,
+               .typed = total.typed,
+               .cpu = total.cpu,
+               .hits = total.hits,
+               .durations = total.durations.value_or(Moments())});
+}
+
+void SummedCounts::add(const CountRow& row) {
+  const auto cpu = per_cpu_ ? row.cpu : std::nullopt;
+  CountRow& sum = rows_.try_emplace({row.name, row.typed, cpu}, CountRow{row.name, row.typed, cpu}).first->second;
+  sum.hits += row.hits;
+  if (row.min_ns) sum.min_ns = std::min(sum.min_ns.value_or(UINT64_MAX), *row.min_ns);
+  if (row.max_ns) sum.max_ns = std::max(sum.max_ns.value_or(0), *row.max_ns);
+  sum.durations.merge(row.durations);
+  sum.set_times(sum.durations);
+}
+
+std::vector<CountRow> SummedCounts::rows() const {
+  return each_of(rows_, [](const auto& keyed) { return keyed.second; });
 }
 
 }  // namespace zond

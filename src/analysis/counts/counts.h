@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <tuple>
 
 #include "analysis/counts/distribution.h"
 #include "analysis/hits/hit.h"
+#include "model/totals.h"
+#include "model/verbs.h"
 
 namespace zond {
 
@@ -26,9 +26,10 @@ struct CountRow {
   std::string host;  // in a table of several targets
 
   void set_times(const Moments& timed);
+  void members(auto& visit) {
+    visit(name, typed, cpu, hits, total_ns, avg_ns, variance_ns2, min_ns, p50_ns, p99_ns, max_ns, durations);
+  }
 };
-
-enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };
 
 // By CPU, then largest first (names ascending). With `top`, only that many of each CPU's rows stay.
 void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t> top);
@@ -76,6 +77,21 @@ class Counts {
 
   bool per_cpu_;
   std::vector<SiteTallies> by_site_;
+};
+
+// The same from sums, the kernel's or other targets'. Percentiles cannot be added up.
+class SummedCounts {
+ public:
+  explicit SummedCounts(bool per_cpu) : per_cpu_(per_cpu) {}
+
+  void add(const Total& total);
+  void add(const CountRow& row);
+  void clear() { rows_.clear(); }
+  std::vector<CountRow> rows() const;
+
+ private:
+  bool per_cpu_;
+  std::map<std::tuple<std::string, std::string, std::optional<uint32_t>>, CountRow> rows_;
 };
 
 }  // namespace zond

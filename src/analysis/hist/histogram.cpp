@@ -1,12 +1,8 @@
 #include "analysis/hist/histogram.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <map>
 
 #include "analysis/hits/hit_sites.h"
-#include "base/strings.h"
 
 namespace zond {
 namespace {
@@ -36,15 +32,14 @@ KeyValue unpack(const PackedPart& part, std::string_view text, const KernelSymbo
   const auto kind = static_cast<KeyValue::Kind>(part.kind);
   if (kind == Kind::stack) {
     KeyValue value{kind};
-    for (size_t i = 0; i < part.number; ++i, text.remove_prefix(8)) {
-      value.frames.push_back(symbol_and_offset(symbols, load<uint64_t>(text.data())));
+    for (const StackId stack : load<std::array<StackId, 2>>(text.data())) {
+      for (const Frame& frame : frames_of(stack))
+        value.frames.push_back(frame.user ? frame.user->label : symbol_and_offset(symbols, frame.address));
     }
-    for (const std::string_view frame : split(text, '\n')) value.frames.emplace_back(frame);
     return value;
   }
-  if (kind == KeyValue::Kind::text) {
+  if (kind == KeyValue::Kind::text)
     return {kind, 0, part.number != 0 ? function_name(symbols, part.number) : std::string(text)};
-  }
   // Per-CPU variables have symbols with small addresses, which no small number means.
   constexpr uint64_t kLowestKernelAddress = 0xb000'0000;
   const bool is_symbol = text.empty() && kind != Kind::signed_number && part.number >= kLowestKernelAddress &&
@@ -81,9 +76,9 @@ void PackedKey::add_text(std::string_view text) {
   add(KeyValue::Kind::text, 0, text.substr(0, text.find_last_not_of(' ') + 1));
 }
 
-void PackedKey::add_stack(std::span<const uint64_t> kernel_frames, std::string_view user_frames) {
-  std::string frames(reinterpret_cast<const char*>(kernel_frames.data()), kernel_frames.size_bytes());
-  add(KeyValue::Kind::stack, kernel_frames.size(), frames.append(user_frames));
+void PackedKey::add_stack(StackId kernel, StackId user) {
+  stacks_ = {frames_of(kernel).empty() ? nullptr : kernel, frames_of(user).empty() ? nullptr : user};
+  add(KeyValue::Kind::stack, 0, {reinterpret_cast<const char*>(&stacks_), sizeof stacks_});
 }
 
 void HistogramTable::add_value(PackedKey& key, uint64_t value, bool is_signed) {
@@ -100,7 +95,12 @@ void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, Cell
   const size_t key_size = key.bytes_.size();
   key.add(is_negative ? KeyValue::Kind::signed_number : KeyValue::Kind::number, is_negative ? 0 : bucket, {});
   auto cell = cells_.find(key.bytes_);
-  if (cell == cells_.end() && cells_.size() < spec_.most_cells) cell = cells_.emplace(key.bytes_, Cell{}).first;
+  if (cell == cells_.end() && cells_.size() < spec_.most_cells) {
+    cell = cells_.emplace(key.bytes_, Cell{}).first;
+    for (const StackId stack : key.stacks_) {
+      if (stack != nullptr) stacks_.push_back(hold(stack));
+    }
+  }
   key.bytes_.resize(key_size);
   if (cell == cells_.end()) return add_dropped(more.hits);
   cell->second.hits += more.hits;
@@ -109,6 +109,7 @@ void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, Cell
 
 void HistogramTable::clear() {
   cells_.clear();
+  stacks_.clear();
   dropped_ = 0;
 }
 

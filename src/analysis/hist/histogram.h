@@ -1,12 +1,9 @@
 #pragma once
 
+#include <array>
 #include <compare>
-#include <optional>
-#include <span>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
+#include "model/stack_table.h"
 #include "probe/histogram_spec.h"
 #include "symbols/kernel/kernel_symbols.h"
 
@@ -52,12 +49,15 @@ struct Histogram {
 // A key as bytes, which is cheap to make for each hit. Addresses get their names only in the result.
 class PackedKey {
  public:
-  void clear() { bytes_.clear(); }
+  void clear() {
+    bytes_.clear();
+    stacks_ = {};
+  }
   void add_unknown() { add(KeyValue::Kind::unknown, 0, {}); }
   void add_number(KeyValue::Kind kind, uint64_t number, std::string_view meaning = {}) { add(kind, number, meaning); }
   void add_text(std::string_view text);
   void add_function(uint64_t address) { add(KeyValue::Kind::text, address, {}); }
-  void add_stack(std::span<const uint64_t> kernel_frames, std::string_view user_frames);
+  void add_stack(StackId kernel, StackId user);
 
  private:
   friend class HistogramTable;
@@ -65,6 +65,7 @@ class PackedKey {
   void add(KeyValue::Kind kind, uint64_t number, std::string_view text);
 
   std::string bytes_;
+  std::array<StackId, 2> stacks_{};  // those whose ids are in the bytes
 };
 
 // Counts by key and bucket, in at most HistogramSpec::most_cells cells. The buckets are those of the kernel's hist
@@ -94,6 +95,7 @@ class HistogramTable {
 
   const HistogramSpec& spec_;
   std::unordered_map<std::string, Cell> cells_;
+  std::vector<HeldStack> stacks_;  // of the cells' keys
   uint64_t dropped_ = 0;
 };
 

@@ -114,7 +114,7 @@ HitKeys::HitKeys(const TraceInfo& info, const HistogramSpec& spec) : info_(info)
 
 HitKeys::Binding HitKeys::bind(const ProbeEvent* probe, const EventFormat& format) const {
   const bool is_pair = probe != nullptr && probe->role == ProbeEvent::Role::entry;
-  const auto exit = std::find_if(info_.probes.begin(), info_.probes.end(), [&](const ProbeEvent& other) {
+  const auto exit = std::ranges::find_if(info_.probes, [&](const ProbeEvent& other) {
     return is_pair && other.role == ProbeEvent::Role::exit && other.call == probe->call;
   });
   const EventFormat* exit_format = exit != info_.probes.end() ? info_.formats.find(exit->system, exit->event) : nullptr;
@@ -148,8 +148,8 @@ void HitKeys::check_names() const {
       const std::optional<NamedValue> value = NamedValue::find(name, *format, &probe);
       if (!value) continue;
       if (name == spec_.of && !value->is_number())
-        throw UsageError("--of takes a whole number, and '" + name + "' is not one", "--by takes text");
-      if (value->is_array()) throw UsageError("'" + name + "' is an array, which cannot be a key");
+        throw UsageError("--of takes a whole number, and '" + name + "' is not one", "--by takes text", "--of");
+      if (value->is_array()) throw UsageError("'" + name + "' is an array, which cannot be a key", "", "--by");
       found.insert(name);
     }
   }
@@ -159,19 +159,19 @@ void HitKeys::check_names() const {
     const KeySource source = source_of_key(name);
     const bool is_value = name == spec_.of;
     if (source == KeySource::duration && !is_value)
-      throw UsageError("a duration is no key", "--of duration gives buckets");
+      throw UsageError("a duration is no key", "--of duration gives buckets", "--by");
     if (source == KeySource::duration && !has_calls) {
       throw UsageError("'" + info_.probes.back().typed + "' has no duration: its hits are moments, not calls",
-                       "functions and system calls have one; a recording must have their returns (--returns)");
+                       "functions and system calls have one; a recording must have their returns (--returns)", "--of");
     }
     if (source == KeySource::duration || (source != KeySource::field && !is_value)) continue;
     NearMatches near(name);
     for (const std::string& field : fields) near.consider(field);
     throw UsageError("no probe has a field '" + name + "'",
-                     (near.question().empty() ? "" : near.question() + "  ") +
-                         (fields.empty() ? "give the probe that value, as in 'vfs_read count'"
-                                         : "the fields are " + join(fields, ", ")) +
-                         (is_value ? "" : "\nother keys are comm, pid, tid, cpu, caller, stack and probe"));
+                     near.question(fields.empty() ? "give the probe that value, as in 'vfs_read count'"
+                                                  : "the fields are " + join(fields, ", ")) +
+                         (is_value ? "" : "\nother keys are comm, pid, tid, cpu, caller, stack and probe"),
+                     is_value ? "--of" : "--by");
   }
 }
 
@@ -183,13 +183,12 @@ void HitKeys::add_caller(const Hit& hit) {
   PackedKey& key = sample_.key;
   const Event& event = hit.entry != nullptr && caller_field_of(*hit.entry->format) != nullptr ? *hit.entry : *hit.event;
   const Field* field = caller_field_of(*event.format);
-  if (hit.user_stack && is_in_user_code(event, info_.symbols)) {
-    const std::vector<std::string_view> frames = split(*hit.user_stack, '\n');
-    if (frames.size() > 1) return key.add_text(frames[1].substr(0, frames[1].find("+0x")));
+  if (hit.user_stack != nullptr && is_in_user_code(event, info_.symbols)) {
+    if (hit.user_stack->frames.size() > 1) return key.add_text(hit.user_stack->frames[1].user->caller_label);
   } else if (field != nullptr && field->integer(event.data) != 0) {
     return key.add_function(field->integer(event.data));
-  } else if (hit.stack && hit.stack->size() > 1) {
-    return key.add_function((*hit.stack)[1]);
+  } else if (frames_of(hit.stack).size() > 1) {
+    return key.add_function(hit.stack->frames[1].address);
   }
   key.add_unknown();
 }
@@ -208,9 +207,7 @@ void HitKeys::add_part(const Part& part, const Hit& hit) {
     case KeySource::cpu: return key.add_number(KeyValue::Kind::number, hit.cpu());
     case KeySource::probe: return key.add_text(hit.site->name);
     case KeySource::caller: return add_caller(hit);
-    case KeySource::stack:
-      if (!hit.stack && !hit.user_stack) return key.add_unknown();
-      return key.add_stack(hit.stack.value_or(std::span<const uint64_t>()), hit.user_stack.value_or(""));
+    case KeySource::stack: return hit.has_stack() ? key.add_stack(hit.stack, hit.user_stack) : key.add_unknown();
     case KeySource::field:
     case KeySource::duration: break;
   }

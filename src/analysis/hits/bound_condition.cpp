@@ -77,9 +77,8 @@ bool BoundCondition::test_typed(const Node& node, ByteView record) {
   // A pointer that is an error is less than 0, and any other is not. A kernel address has its sign bit set too.
   constexpr int64_t kHighestAddress = -0x10000;
   const int64_t extended = sign_extend(*number, style.bits / 8);
-  if (style.may_be_error && !style.is_signed && wanted <= 0 && wanted > kHighestAddress) {
+  if (style.may_be_error && !style.is_signed && wanted <= 0 && wanted > kHighestAddress)
     return compare<int64_t>(extended <= 0 && extended >= -4095 ? extended : INT64_MAX, node.op, wanted);
-  }
   if (style.kind == ValueStyle::Kind::text) return compare(*number, node.op, node.number);
   const uint64_t constant = ValueStyle{.bits = style.bits, .is_signed = style.is_signed}.number(node.number);
   return style.is_signed ? compare<int64_t>(*number, node.op, constant) : compare(*number, node.op, constant);
@@ -100,8 +99,7 @@ void BoundCondition::bind_field(Node& node, const std::string& name, const Event
   } else if (is_universal_field(name) && (name.ends_with("comm") || name == "COMM")) {
     node.source = Source::task_name;
   } else {
-    std::vector<std::string> known;
-    for (const Field& field : format.fields) known.push_back(field.name);
+    auto known = each_of(format.fields, &Field::name);
     throw UsageError(format.name + " has no field '" + name + "'", "its fields are " + join(known, ", "));
   }
 }
@@ -129,20 +127,17 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
   }
   node.is_text = node.field != nullptr ? node.field->shape == Field::Shape::string : node.source == Source::task_name;
   node.is_text |= kind == ValueStyle::Kind::text;
-  if (!node.is_text && node.field != nullptr && node.field->shape == Field::Shape::array) {
+  if (!node.is_text && node.field != nullptr && node.field->shape == Field::Shape::array)
     throw UsageError("a condition cannot test '" + name + "', which is an array");
-  }
   if (node.is_text) {
-    if (node.op != Op::equal && node.op != Op::unequal && node.op != Op::matches) {
+    if (node.op != Op::equal && node.op != Op::unequal && node.op != Op::matches)
       throw UsageError("'" + name + "' is a string, so it takes ==, != or ~");
-    }
     node.text = comparison.text;
     if (node.op == Op::matches) node.glob.emplace(node.text.substr(node.text.starts_with('!') ? 1 : 0));
     return node;
   }
-  if (!comparison.is_number) {
+  if (!comparison.is_number)
     throw UsageError("'" + name + "' is a number, and cannot be compared with \"" + comparison.text + "\"");
-  }
   node.number = node.field != nullptr ? as_type_of(*node.field, comparison.number) : comparison.number;
   return node;
 }
@@ -155,8 +150,8 @@ bool BoundCondition::holds(const Subject& subject, const TaskTable& tasks) const
 bool BoundCondition::test(const Node& node, const Subject& subject, const TaskTable& tasks) {
   const auto holds = [&](const Node& operand) { return test(operand, subject, tasks); };
   switch (node.kind) {
-    case Condition::Kind::all_of: return std::all_of(node.operands.begin(), node.operands.end(), holds);
-    case Condition::Kind::any_of: return std::any_of(node.operands.begin(), node.operands.end(), holds);
+    case Condition::Kind::all_of: return std::ranges::all_of(node.operands, holds);
+    case Condition::Kind::any_of: return std::ranges::any_of(node.operands, holds);
     case Condition::Kind::negation: return !holds(node.operands.front());
     case Condition::Kind::comparison: break;
   }
@@ -175,9 +170,8 @@ bool BoundCondition::test(const Node& node, const Subject& subject, const TaskTa
     return node.glob ? node.glob->matches(text) != node.text.starts_with('!')
                      : (text == node.text) == (node.op == Op::equal);
   }
-  if (node.field == nullptr) {
+  if (node.field == nullptr)
     return compare<int64_t>(node.source == Source::cpu ? event.cpu : *subject.duration_ns, node.op, node.number);
-  }
   const uint64_t value = node.field->integer(event.data);
   return node.field->is_signed ? compare<int64_t>(value, node.op, node.number) : compare(value, node.op, node.number);
 }

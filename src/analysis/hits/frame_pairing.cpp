@@ -117,9 +117,8 @@ void HitAssembler::leave_goroutine(const Event& event, const HitSite& site) {
 // Those that began on that thread, or all.
 void HitAssembler::take_calls(Process& process, std::optional<Tid> thread, std::vector<OpenCall>& taken) {
   const auto is_chosen = [&](const OpenCall& call) { return !thread || call.entry.tid == *thread; };
-  for (auto at = process.calls.begin(); at != process.calls.end();) {
+  for (auto at = process.calls.begin(); at != process.calls.end();)
     at = is_chosen(at->second) ? (taken.push_back(std::move(at->second)), process.calls.erase(at)) : std::next(at);
-  }
   for (auto& [address, calls] : process.goroutines) {
     for (size_t index = calls.depth(); index-- > 0;) {
       if (is_chosen(calls[index])) taken.push_back(std::move(calls.remove(index)));

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-
 #include "analysis/hits/hit_sites.h"
 #include "analysis/hits/unfinished.h"
-#include "decode/event.h"
 
 namespace zond {
 
@@ -19,8 +14,8 @@ struct Hit {
   Phase phase = Phase::alone;
   const Event* entry = nullptr;  // of an exit, unless it was lost or came before the capture
   std::optional<uint64_t> duration_ns;
-  std::optional<std::span<const uint64_t>> stack;  // innermost first
-  std::optional<std::string_view> user_stack;      // the same, a line for each frame
+  StackId stack = nullptr;
+  StackId user_stack = nullptr;
 
   // If not, the call's end was never seen, and `event` stands for the record that it lacks: it has no fields.
   bool is_recorded = true;
@@ -31,7 +26,8 @@ struct Hit {
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }
 
   // Whether `event` and `site` are all there is to it, so that a copy of those can stand for it.
-  bool is_only_an_event() const { return phase == Phase::alone && !stack && !user_stack; }
+  bool is_only_an_event() const { return phase == Phase::alone && !has_stack(); }
+  bool has_stack() const { return stack != nullptr || user_stack != nullptr; }
 
   // Where the call began.
   uint32_t cpu() const { return (entry != nullptr ? entry : event)->cpu; }

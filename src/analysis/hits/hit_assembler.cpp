@@ -1,6 +1,5 @@
 #include "analysis/hits/hit_assembler.h"
 
-#include <algorithm>
 #include <tuple>
 
 #include "decode/stack_record.h"
@@ -44,9 +43,8 @@ void HitAssembler::on_path_copy(const Event& event) {
   if (result == nullptr || address == nullptr || text == nullptr || !is_plausible_pointer(*result, event.data)) return;
   CallStack& calls = task_of(event).calls;
   for (size_t depth = 0; depth < calls.depth(); ++depth) {
-    for (const TypedValue& value : calls[depth].site->entry_values) {
+    for (const TypedValue& value : calls[depth].site->entry_values)
       value.fill_in_path(calls[depth].bytes, address->integer(event.data), text->string(event.data));
-    }
   }
 }
 
@@ -60,14 +58,10 @@ void HitAssembler::on_kernel_stack(const Event& event) {
 }
 
 void HitAssembler::on_user_stack(const Event& event) {
-  if (!user_stack_of(event)) user_stack_.clear();
-  user_stack_owner_ = {event.ts_ns, event.tid};
-  if (const Field* frames = event.format->find("frames")) user_stack_ += frames->string(event.data);
-}
-
-std::optional<std::string_view> HitAssembler::user_stack_of(const Event& event) const {
-  return user_stack_owner_ == std::pair(event.ts_ns, event.tid) ? std::optional<std::string_view>(user_stack_)
-                                                                : std::nullopt;
+  const std::pair owner(event.ts_ns, event.tid);
+  if (std::exchange(user_stack_owner_, owner) != owner) user_stack_text_.clear();
+  user_stack_.reset();
+  if (const Field* frames = event.format->find("frames")) user_stack_text_ += frames->string(event.data);
 }
 
 void HitAssembler::end_task(Tid tid) {
@@ -190,10 +184,10 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
   entry.data.copy(call.bytes.data(), entry.data.size());
   call.stack.clear();
-  if (user_stack_format_ != nullptr) call.user_stack = user_stack_of(entry);
+  if (user_stack_format_ != nullptr) call.user_stack = hold(user_stack_of(entry));
   call.is_wanted = is_on_chosen_cpu(entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
   if (call.is_wanted && !site.is_decided_at_exit())
-    deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = user_stack_of(entry)});
+    deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = call.user_stack.get()});
 }
 
 void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site) {
@@ -205,7 +199,7 @@ void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site
   if (call != nullptr) {
     call->entry.data = call->bytes;
     hit.entry = &call->entry;
-    if (call->user_stack) hit.user_stack = *call->user_stack;
+    hit.user_stack = call->user_stack.get();
     hit.duration_ns =
         times_itself ? sites_.tracer_fields().duration_of(exit) : exit.ts_ns - std::min(exit.ts_ns, call->entry.ts_ns);
     const Field* has_returned = site.exit_fields.has_returned;
@@ -235,8 +229,9 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   hit.is_recorded = false;
   hit.unfinished = how;
   if (how && info_.has_times) hit.open_ns = call.jumped_over_ns.value_or(exit.ts_ns) - call.entry.ts_ns;
-  if (!call.stack.empty()) hit.stack = call.stack;
-  if (call.user_stack) hit.user_stack = *call.user_stack;
+  const HeldStack stack = call.stack.empty() ? nullptr : info_.stacks.intern(call.stack);
+  hit.stack = stack.get();
+  hit.user_stack = call.user_stack.get();
   if (!site.is_decided_at_exit() || passes(site, {&exit, hit.entry, hit.open_ns})) deliver(hit);
 }
 

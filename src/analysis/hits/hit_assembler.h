@@ -1,13 +1,10 @@
 #pragma once
 
 #include <set>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "analysis/hits/hit.h"
-#include "analysis/hits/hit_sites.h"
 #include "analysis/hits/open_calls.h"
+#include "decode/user_stack_text.h"
 
 namespace zond {
 
@@ -51,7 +48,11 @@ class HitAssembler : public EventSink {
   void on_path_copy(const Event& event);
   void on_kernel_stack(const Event& event);
   void on_user_stack(const Event& event);
-  std::optional<std::string_view> user_stack_of(const Event& event) const;
+  StackId user_stack_of(const Event& event) {
+    if (user_stack_owner_ != std::pair(event.ts_ns, event.tid)) return nullptr;
+    if (!user_stack_) user_stack_ = user_stacks_.decode(user_stack_text_);
+    return user_stack_.get();
+  }
   bool is_on_chosen_cpu(const Event& event) const {
     return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]);
   }
@@ -84,8 +85,10 @@ class HitAssembler : public EventSink {
   const EventFormat* path_copy_ = nullptr;
   const EventFormat* unwinding_ = nullptr;
   const EventFormat* user_stack_format_;
-  std::string user_stack_;
-  std::pair<uint64_t, Tid> user_stack_owner_{0, -1};  // the time and the task of the hit that follows it
+  UserStackDecoder user_stacks_{info_.stacks};
+  std::string user_stack_text_;
+  HeldStack user_stack_;                                      // null until the text is known to be whole
+  std::optional<std::pair<uint64_t, Tid>> user_stack_owner_;  // the time and the task of the hit that follows it
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;
   std::unordered_map<Tid, Process> processes_;

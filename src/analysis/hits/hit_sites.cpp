@@ -124,7 +124,7 @@ const HitSite* HitSiteTable::new_function_site(uint64_t address) {
   HitSite* site = info_.probes.empty() ? &add_site(name, nullptr) : nullptr;
   std::string either;  // A call counts once, if any of the probes that name its function wants it.
   for (const FunctionChoice& choice : function_choices_) {
-    const auto alias = std::find_if(aliases.begin(), aliases.end(), [&](const KernelSymbol& candidate) {
+    const auto alias = std::ranges::find_if(aliases, [&](const KernelSymbol& candidate) {
       return choice.pattern.matches(candidate.name, candidate.module);
     });
     if (alias == aliases.end()) continue;

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "analysis/hits/hit_sites.h"
 
 // The calls that have begun, and whose ends have not been seen yet.
@@ -17,7 +12,7 @@ struct OpenCall {
   uint64_t frame = 0;           // where it is on its stack, which grows down; 0 if only the order is known
   uint64_t return_address = 0;  // 0 if it is not known
   std::vector<uint64_t> stack;
-  std::optional<std::string> user_stack;
+  HeldStack user_stack;
   std::optional<uint64_t> jumped_over_ns;  // by longjmp, which some coroutines use to come back later
   bool is_wanted = false;
 };

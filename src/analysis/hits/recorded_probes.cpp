@@ -49,8 +49,7 @@ std::vector<Recorded> all_recorded(const TraceInfo& info) {
     const auto is_listed = [&](const ProbeEvent& probe) {
       return probe.system == format->system && probe.event == format->name;
     };
-    if (is_message(format->kind) ? std::none_of(info.probes.begin(), info.probes.end(), is_listed)
-                                 : is_event && info.probes.empty()) {
+    if (is_message(format->kind) ? std::ranges::none_of(info.probes, is_listed) : is_event && info.probes.empty()) {
       all.push_back(
           {{{.system = format->system, .event = format->name, .name = plain_name_of(*format)}}, format.get()});
     }
@@ -134,7 +133,7 @@ class RecordedProbeChooser {
     const FunctionPattern pattern(probe.where);
     const auto& symbols = info_.symbols.all();
     return probe.where.starts_with("0x") || probe.where == "*" ||
-           std::any_of(symbols.begin(), symbols.end(), [&](const KernelSymbol& symbol) {
+           std::ranges::any_of(symbols, [&](const KernelSymbol& symbol) {
              return symbol.is_code() && pattern.matches(symbol.name, symbol.module);
            });
   }
@@ -166,17 +165,16 @@ class RecordedProbeChooser {
     }
     NearMatches near(probe.where.substr(probe.where.rfind(':') + 1));
     for (const Recorded& recorded : all_) near.consider(recorded.first().name);
-    const std::string question = near.question();
     return Error("nothing in the recording matches '" + probe.where + "'",
-                 (question.empty() ? "" : question + "  ") + "`zond count -i FILE` shows what it holds");
+                 near.question("`zond count -i FILE` shows what it holds"));
   }
 
   // Adds it to those that have its fields, and says which they are. Throws UsageError if none has.
   std::vector<bool> add_condition(std::vector<Recorded>& candidates, const std::string& text,
                                   const std::string& subject) const {
     const Condition condition = Condition::parse(text);
-    const bool is_one_event = std::count_if(candidates.begin(), candidates.end(),
-                                            [](const Recorded& one) { return !chooses_functions(one.first()); }) == 1;
+    const bool is_one_event =
+        std::ranges::count_if(candidates, [](const Recorded& one) { return !chooses_functions(one.first()); }) == 1;
     std::optional<UsageError> reason;
     std::vector<bool> fits;
     for (Recorded& recorded : candidates) {
@@ -205,8 +203,8 @@ class RecordedProbeChooser {
 
   // An event is a hit once, if any of the probes that name it wants it. HitSiteTable does the same for functions.
   void add(Recorded recorded, const Probe& probe) {
-    const auto earlier = std::find_if(chosen_.begin(), chosen_.end(),
-                                      [&](const Recorded& known) { return known.format == recorded.format; });
+    const auto earlier =
+        std::ranges::find_if(chosen_, [&](const Recorded& known) { return known.format == recorded.format; });
     if (earlier == chosen_.end() || chooses_functions(recorded.first())) {
       for (ProbeEvent& event : recorded.events) {
         if (event.typed.empty()) event.typed = probe.typed;
@@ -240,9 +238,8 @@ std::vector<bool> formats_without_a_probe(const TraceInfo& info) {
   std::set<std::string_view> wanted = {"sched_switch"};  // It names tasks.
   for (const ProbeEvent& probe : info.probes) wanted.insert(probe.event);
   std::vector<bool> is_unwanted(info.formats.id_limit());
-  for (const auto& format : info.formats.all()) {
+  for (const auto& format : info.formats.all())
     is_unwanted[format->id] = format->system != "ftrace" && !wanted.contains(format->name);
-  }
   return is_unwanted;
 }
 

@@ -1,7 +1,6 @@
 #include "analysis/hits/stack_joiner.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/units.h"
 #include "decode/watch_event.h"
@@ -25,7 +24,7 @@ bool is_tracing_code(std::string_view name) {
 
 }  // namespace
 
-StackJoiner::Held& StackJoiner::hold() {
+StackJoiner::Held& StackJoiner::add_held() {
   if (spare_.empty()) spare_.emplace_back();
   held_.splice(held_.end(), spare_, spare_.begin());
   return held_.back();
@@ -37,7 +36,7 @@ StackJoiner::Held*& StackJoiner::waiting_at(const Event& event) {
 }
 
 void StackJoiner::on_hit(const Hit& hit) {
-  Held& held = hold();
+  Held& held = add_held();
   held.loss.reset();
   held.hit = hit;
   held.event = *hit.event;
@@ -48,34 +47,38 @@ void StackJoiner::on_hit(const Hit& hit) {
     held.entry.data = held.entry_bytes = hit.entry->data;
     held.hit.entry = &held.entry;
   }
-  if (hit.user_stack) held.hit.user_stack = held.user_stack = *hit.user_stack;
+  held.user_stack = hold(hit.user_stack);
   held.is_waiting = hit.is_recorded;
   if (hit.is_recorded) newest_ = &held;
-  if (!hit.stack) return;
-  held.stack.clear();
-  for (const uint64_t address : *hit.stack) add_frame(held, address);
-  held.hit.stack = held.stack;
+  if (hit.stack == nullptr) return;
+  for (const Frame& frame : hit.stack->frames) add_frame(frame.address);
+  give_frames_to(held);
 }
 
-void StackJoiner::add_frame(Held& held, uint64_t address) const {
-  const KernelSymbol* symbol = held.stack.empty() ? info_.symbols.find(address) : nullptr;
-  if (symbol == nullptr || !is_tracing_code(symbol->name)) held.stack.push_back(address);
+void StackJoiner::add_frame(uint64_t address) {
+  const KernelSymbol* symbol = frames_.empty() ? info_.symbols.find(address) : nullptr;
+  if (symbol == nullptr || !is_tracing_code(symbol->name)) frames_.push_back(address);
 }
 
-void StackJoiner::take_stack(Held& held) const {
-  held.stack.clear();
+void StackJoiner::give_frames_to(Held& held) {
+  held.stack = info_.stacks.intern(frames_);
+  held.hit.stack = held.stack.get();
+  frames_.clear();
+}
+
+void StackJoiner::take_stack(Held& held) {
   // A return probe fires in the caller, and yet the stack is about the function that returned.
   const Field* returned = held.event.format->find("__probe_func");
-  if (returned != nullptr) held.stack.push_back(returned->integer(held.event.data));
-  for (const uint64_t address : mender_.frames()) add_frame(held, address);
+  if (returned != nullptr) frames_.push_back(returned->integer(held.event.data));
+  for (const uint64_t address : mender_.frames()) add_frame(address);
   // A watchpoint's stack begins where the access was, below the handling of its trap.
   if (is_watch_event(*held.event.format)) {
     const Field* ip = held.event.format->find(kWatchIpField);
     const uint64_t access = ip != nullptr ? ip->integer(held.event.data) : 0;
-    held.stack.erase(held.stack.begin(), std::find(held.stack.begin(), held.stack.end(), access));
-    if (held.stack.empty()) held.stack.push_back(access);
+    frames_.erase(frames_.begin(), std::find(frames_.begin(), frames_.end(), access));
+    if (frames_.empty()) frames_.push_back(access);
   }
-  held.hit.stack = held.stack;
+  give_frames_to(held);
 }
 
 void StackJoiner::on_record(const Event& event) {
@@ -97,7 +100,7 @@ void StackJoiner::on_loss(const Loss& loss) {
       if (waiting != nullptr) std::exchange(waiting, nullptr)->is_waiting = false;
     }
   }
-  Held& held = hold();
+  Held& held = add_held();
   held.loss = loss;
   held.is_waiting = false;
 }

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <list>
-#include <string>
-#include <vector>
 
 #include "analysis/hits/hit.h"
 #include "analysis/hits/stack_mender.h"
@@ -30,20 +28,22 @@ class StackJoiner : public HitSink {
     Event entry;
     std::string event_bytes;
     std::string entry_bytes;
-    std::string user_stack;
-    std::vector<uint64_t> stack;
+    HeldStack stack;
+    HeldStack user_stack;
     bool is_waiting = false;
   };
 
-  Held& hold();
+  Held& add_held();
   Held*& waiting_at(const Event& event);
-  void add_frame(Held& held, uint64_t address) const;
-  void take_stack(Held& held) const;
+  void add_frame(uint64_t address);
+  void take_stack(Held& held);
+  void give_frames_to(Held& held);
   void release(uint64_t now_ns);
 
   const TraceInfo& info_;
   HitSink& next_;
   StackMender mender_;
+  std::vector<uint64_t> frames_;
   std::list<Held> held_;
   std::list<Held> spare_;
   Held* newest_ = nullptr;                     // made by the record that is about to be announced

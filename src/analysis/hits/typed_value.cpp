@@ -23,8 +23,7 @@ TypedValue::TypedValue(const ProbeValue& value, const EventFormat& format)
 bool TypedValue::is_known(ByteView record) const {
   if (style().kind == ValueStyle::Kind::unknown || (field_ == nullptr && !value_->field.empty())) return false;
   if (field_ != nullptr && !field_->is_in(record)) return false;
-  return std::all_of(guards_.begin(), guards_.end(),
-                     [&](const Field* guard) { return is_plausible_pointer(*guard, record); });
+  return std::ranges::all_of(guards_, [&](const Field* guard) { return is_plausible_pointer(*guard, record); });
 }
 
 std::optional<uint64_t> TypedValue::number(ByteView record) const {

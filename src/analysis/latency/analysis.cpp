@@ -85,8 +85,8 @@ LatencyReport LatencyAnalysis::report() const {
     row.hits = tally.hits;
     row.latency = spread_of(tally.latencies);
     row.run = spread_of(tally.runs);
-    const auto commonest = std::max_element(tally.labels.begin(), tally.labels.end(),
-                                            [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto commonest =
+        std::ranges::max_element(tally.labels, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (commonest != tally.labels.end()) row.commonest = commonest->first;
     report.rows.push_back(std::move(row));
   };

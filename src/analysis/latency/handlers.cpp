@@ -22,9 +22,8 @@ std::string softirq_name(uint64_t vector) {
 class IrqLatency : public LatencyAnalysis {
  public:
   IrqLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
-    for (const std::string name : {"local_timer", "reschedule", "call_function", "call_function_single", "irq_work"}) {
+    for (const std::string name : {"local_timer", "reschedule", "call_function", "call_function_single", "irq_work"})
       vectors_.push_back({name, {info, name + "_entry"}, {info, name + "_exit"}});
-    }
   }
 
   void on_task_end(Tid tid) override { open_.erase(tid); }
@@ -174,12 +173,7 @@ class SyscallLatency : public LatencyAnalysis {
 
 }  // namespace
 
-std::unique_ptr<LatencyAnalysis> make_irq_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<IrqLatency>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_syscall_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<SyscallLatency>(info, scope);
-}
+const MakeLatencyAnalysis make_irq_latency = make_latency<IrqLatency>;
+const MakeLatencyAnalysis make_syscall_latency = make_latency<SyscallLatency>;
 
 }  // namespace zond

@@ -213,12 +213,7 @@ class BlockLatency : public QueueLatency {
 
 }  // namespace
 
-std::unique_ptr<LatencyAnalysis> make_workqueue_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<WorkqueueLatency>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_block_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<BlockLatency>(info, scope);
-}
+const MakeLatencyAnalysis make_workqueue_latency = make_latency<WorkqueueLatency>;
+const MakeLatencyAnalysis make_block_latency = make_latency<BlockLatency>;
 
 }  // namespace zond

@@ -21,7 +21,7 @@ SyscallNames::SyscallNames(const TraceInfo& info) : info_(info), compat_call_(in
   is_x86_ = architecture->instruction_set == InstructionSet::x86_64;
   const auto& formats = info.formats.all();
   const bool marks_each_call =
-      std::any_of(formats.begin(), formats.end(), [](const auto& format) { return format->name == k32BitCallEvent; });
+      std::ranges::any_of(formats, [](const auto& format) { return format->name == k32BitCallEvent; });
   if (marks_each_call || compat_names_.empty()) return;
 
   for (std::string_view line : split(find_attachment(info, kProcessWidthsAttachment), '\n')) {

@@ -78,12 +78,9 @@ class SampledLatency : public LatencyAnalysis {
  protected:
   // Each comes when the noise has ended, with its own duration, less that of any noise within it.
   bool take_noise(const Event& event) {
-    if (irq_.matches(event)) {
-      return remember(event, irq_, {.what = "irq", .name = std::string(irq_.text(event, 1))});
-    }
-    if (softirq_.matches(event)) {
+    if (irq_.matches(event)) return remember(event, irq_, {.what = "irq", .name = std::string(irq_.text(event, 1))});
+    if (softirq_.matches(event))
       return remember(event, softirq_, {.what = "softirq", .name = std::to_string(softirq_.number(event, 1))});
-    }
     if (thread_.matches(event)) {
       return remember(event, thread_,
                       {.what = "thread", .tid = thread_.task(event, 2), .name = std::string(thread_.text(event, 1))});
@@ -200,24 +197,10 @@ class TimerlatLatency : public SampledLatency {
 
 }  // namespace
 
-std::unique_ptr<LatencyAnalysis> make_critical_section_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<CriticalSectionLatency>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_stack_depth(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<StackDepth>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_hwlat_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<HwlatLatency>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_osnoise_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<OsnoiseLatency>(info, scope);
-}
-
-std::unique_ptr<LatencyAnalysis> make_timerlat_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<TimerlatLatency>(info, scope);
-}
+const MakeLatencyAnalysis make_critical_section_latency = make_latency<CriticalSectionLatency>;
+const MakeLatencyAnalysis make_stack_depth = make_latency<StackDepth>;
+const MakeLatencyAnalysis make_hwlat_latency = make_latency<HwlatLatency>;
+const MakeLatencyAnalysis make_osnoise_latency = make_latency<OsnoiseLatency>;
+const MakeLatencyAnalysis make_timerlat_latency = make_latency<TimerlatLatency>;
 
 }  // namespace zond

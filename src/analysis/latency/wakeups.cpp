@@ -153,8 +153,6 @@ class WakeupLatency : public LatencyAnalysis {
 
 }  // namespace
 
-std::unique_ptr<LatencyAnalysis> make_wakeup_latency(const TraceInfo& info, const LatencyScope& scope) {
-  return std::make_unique<WakeupLatency>(info, scope);
-}
+const MakeLatencyAnalysis make_wakeup_latency = make_latency<WakeupLatency>;
 
 }  // namespace zond

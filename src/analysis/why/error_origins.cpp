@@ -155,7 +155,7 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
     return lead.error_number == error_number && lead.path.back() != frame.function;
   };
   if (caller != nullptr && !frame.has_callees && task.result_changes == frame.changes_at_entry &&
-      std::any_of(caller->leads.begin(), caller->leads.end(), is_handed_on))
+      std::ranges::any_of(caller->leads, is_handed_on))
     return;
   if (caller != nullptr && frame.result) {
     // An error that a second try made good has been handled.
@@ -165,8 +165,8 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
   }
   if (error_number == 0) return;
 
-  const auto from_callee = std::find_if(frame.leads.begin(), frame.leads.end(),
-                                        [&](const Lead& lead) { return lead.error_number == error_number; });
+  const auto from_callee =
+      std::ranges::find_if(frame.leads, [&](const Lead& lead) { return lead.error_number == error_number; });
   Lead lead =
       from_callee != frame.leads.end() ? std::move(*from_callee) : Lead{error_number, {}, !frame.has_unknown_callee};
   lead.path.push_back(frame.function);
@@ -189,8 +189,7 @@ void ErrorOrigins::report(const Frame& frame, const Lead& lead, const Task& task
   ErrorOrigin& origin = origins_[key];
   origin.is_certain = origin.is_certain || lead.is_certain;
   if (origin.hits++ > 0) return;
-  std::vector<std::string> names;
-  for (const Function* function : lead.path) names.push_back(function->name);
+  auto names = each_of(lead.path, &Function::name);
   names.back() = frame.root->name;
   origin.probe = frame.root->typed.empty() ? frame.root->name : frame.root->typed;
   origin.error_number = lead.error_number;

@@ -30,7 +30,7 @@ class PackedArguments {
   // Since Linux 4.17 a %p that dereferences is stored as its text. Before, it was the pointer, which is of no use.
   std::optional<std::string_view> pointee(size_t pointer_size) {
     const std::optional<std::string_view> text = peek_string();
-    if (text && std::all_of(text->begin(), text->end(), [](char c) { return c >= ' ' && c <= '~'; })) return string();
+    if (text && std::ranges::all_of(*text, [](char c) { return c >= ' ' && c <= '~'; })) return string();
     integer(pointer_size);
     return std::nullopt;
   }

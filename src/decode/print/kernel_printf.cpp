@@ -11,9 +11,8 @@ namespace {
 
 int take_width(std::string_view& format) {
   int value = 0;
-  for (; !format.empty() && is_digit(format.front()); format.remove_prefix(1)) {
+  for (; !format.empty() && is_digit(format.front()); format.remove_prefix(1))
     value = std::min(10 * value + (format.front() - '0'), Conversion::kWidest);
-  }
   return value;
 }
 
@@ -34,9 +33,8 @@ uint8_t take_argument_size(std::string_view& format, uint32_t long_size) {
   if (take_prefix(format, "ll") || take_prefix(format, "L")) return 8;
   if (take_prefix(format, "hh")) return 1;
   if (take_prefix(format, "h")) return 2;
-  if (take_prefix(format, "l") || take_prefix(format, "z") || take_prefix(format, "Z") || take_prefix(format, "t")) {
+  if (take_prefix(format, "l") || take_prefix(format, "z") || take_prefix(format, "Z") || take_prefix(format, "t"))
     return long_size;
-  }
   return 4;
 }
 
@@ -127,10 +125,7 @@ void pad_to_width(TextBuffer& out, const Conversion& conversion, size_t start) {
 }
 
 void put_format_text(TextBuffer& out, std::string_view text) {
-  for (size_t end = text.find('\n'); end != text.npos; end = text.find('\n')) {
-    out.put_printable(take_until(text, '\n'));
-    out.put('\n');
-  }
+  for (size_t end = text.find('\n'); end != text.npos; end = text.find('\n')) out.put_line(take_until(text, '\n'));
   out.put_printable(text);
 }
 

@@ -115,7 +115,7 @@ bool put_ip_address(TextBuffer& out, std::string_view form, ByteView memory, con
 bool put_mac_address(TextBuffer& out, std::string_view form, ByteView memory) {
   std::array<char, 6> bytes{};
   if (memory.copy(bytes.data(), bytes.size()) != bytes.size()) return false;
-  if (form.substr(1).starts_with('R')) std::reverse(bytes.begin(), bytes.end());
+  if (form.substr(1).starts_with('R')) std::ranges::reverse(bytes);
   put_hex_bytes(out, {bytes.data(), bytes.size()}, form[0] == 'm' ? '\0' : form.starts_with("MF") ? '-' : ':');
   return true;
 }
@@ -128,9 +128,8 @@ bool put_uuid(TextBuffer& out, std::string_view form, ByteView memory) {
   for (const size_t length : {4, 2, 2, 2, 6}) {
     if (start != 0) out.put('-');
     if ((style | 32) == 'l' && start < 8) std::reverse(&bytes[start], &bytes[start + length]);
-    for (const char byte : ByteView(&bytes[start], length)) {
+    for (const char byte : ByteView(&bytes[start], length))
       put_integer(out, {.type = style == 'B' || style == 'L' ? 'X' : 'x', .size = 1, .precision = 2}, byte);
-    }
     start += length;
   }
   return true;

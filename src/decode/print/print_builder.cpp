@@ -133,9 +133,8 @@ PrintBuilder::Node PrintBuilder::binary(std::string_view sign, Node left, Node r
     if (right->type.kind != CType::Kind::integer) return pointer_arithmetic(op, right, left);
   }
   if (!is_number(left->type) || !is_number(right->type)) return unknown();
-  if (op == BuiltOp::shift_left || op == BuiltOp::shift_right) {
+  if (op == BuiltOp::shift_left || op == BuiltOp::shift_right)
     return add({.op = op, .type = promoted(left->type), .a = cast(left, promoted(left->type)), .b = right});
-  }
   const CType type = common_type(left->type, right->type);
   return add({.op = op, .type = op >= BuiltOp::less ? CType{} : type, .a = cast(left, type), .b = cast(right, type)});
 }

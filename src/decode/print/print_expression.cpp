@@ -54,9 +54,8 @@ uint64_t PrintEvaluator::arithmetic(const PrintExpression& node, uint64_t a, uin
 // `count` elements from the one at `start` on, if they are all there.
 ByteView PrintEvaluator::slice(ByteView memory, uint64_t start, uint64_t count, uint64_t stride) {
   const uint64_t available = stride == 0 ? 0 : memory.size() / stride;
-  if (stride != 0 && start <= available && count <= available - start) {
+  if (stride != 0 && start <= available && count <= available - start)
     return memory.substr(start * stride, count * stride);
-  }
   give_up();
   return {};
 }

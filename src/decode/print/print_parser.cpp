@@ -26,9 +26,8 @@ std::optional<CType> well_known_type(std::string_view name, uint8_t long_size) {
   for (const uint8_t size : {1, 2, 4, 8}) {
     const std::string bits = std::to_string(8 * size);
     if (name == "s" + bits || name == "int" + bits + "_t") return CType{.size = size};
-    if (name == "u" + bits || name == "uint" + bits + "_t" || name == "le" + bits || name == "be" + bits) {
+    if (name == "u" + bits || name == "uint" + bits + "_t" || name == "le" + bits || name == "be" + bits)
       return CType{.size = size, .is_signed = false};
-    }
   }
   if (is_among(name, {"pid_t", "rwf_t", "clockid_t"})) return CType{};
   if (is_among(name, {"gfp_t", "dev_t", "uid_t", "gid_t", "fmode_t", "uint"})) return CType{.is_signed = false};
@@ -178,9 +177,8 @@ class PrintParser {
     // The first type that holds it. Only numbers that are not decimal become unsigned unasked.
     for (uint8_t size = longs == 0 ? 4 : longs == 1 ? info_.layout.long_size : 8; size <= 8; size *= 2) {
       if (!is_unsigned && *value >> (8 * size - 1) == 0) return build_.constant(*value, {.size = size});
-      if ((is_unsigned || base != 10) && low_bytes(*value, size) == *value) {
+      if ((is_unsigned || base != 10) && low_bytes(*value, size) == *value)
         return build_.constant(*value, {.size = size, .is_signed = false});
-      }
     }
     return build_.constant(*value, {.size = 8, .is_signed = false});
   }
@@ -191,9 +189,8 @@ class PrintParser {
     // Some events store an offset into the kernel's code. Other symbols are variables, whose value is not their
     // address.
     const bool is_start_of_code = (name == "_stext" || name == "_text") && info_.symbols.has_addresses();
-    if (const KernelSymbol* start = is_start_of_code ? info_.symbols.find_by_name(name) : nullptr) {
+    if (const KernelSymbol* start = is_start_of_code ? info_.symbols.find_by_name(name) : nullptr)
       return build_.constant(start->address, build_.pointer_to(1));
-    }
     const auto known = info_.constants.find(name);
     if (known == info_.constants.end()) {
       result_.unresolved_names.emplace_back(name);

@@ -114,7 +114,7 @@ void SyscallPrinter::put_data(TextBuffer& out, size_t index, ByteView record) co
   out.put(" (");
   put_hex_bytes(out, bytes, ':');
   out.put(is_cut ? ", ...)" : ")");
-  if (std::none_of(bytes.begin(), bytes.end(), is_printable)) return;
+  if (std::ranges::none_of(bytes, is_printable)) return;
   out.put(" \"");
   for (const char c : bytes) out.put(is_printable(c) ? c : '.');
   out.put(is_cut ? "\"..." : "\"");

@@ -1,8 +1,5 @@
 #include "output/hits/hit_values.h"
 
-#include <utility>
-
-#include "base/json_string.h"
 #include "base/strings.h"
 #include "output/hits/typed_values.h"
 
@@ -22,13 +19,6 @@ bool prints_itself(const Hit& hit) {
            (hit.site->probe->display == ProbeEvent::Display::by_format && hit.site->name == format.name)));
 }
 
-PaddedText json_key_of(std::string_view name) {
-  TextBuffer key;
-  put_json_string(key, name);
-  key.put(':');
-  return PaddedText(key.view());
-}
-
 // The conversion after ` name=` in a probe's print format, such as "0x%Lx".
 std::string_view conversion_of(const EventFormat& format, const Field& field) {
   std::string_view text = format.print_format;
@@ -43,16 +33,8 @@ bool is_unreadable_string(const Field& field, const Event& event) {
   return is_probe(*event.format) && field.bytes(event.data).empty();
 }
 
-void put_json_number(TextBuffer& out, const Field& field, uint64_t number) {
-  if (field.is_pointer) {
-    out.put("\"0x");
-    out.put_hex(number);
-    out.put('"');
-  } else if (field.is_signed) {
-    out.put_signed(static_cast<int64_t>(number));
-  } else {
-    out.put_unsigned(number);
-  }
+void put_json_number(JsonWriter& json, const Field& field, uint64_t number) {
+  field.is_pointer ? json.hex(number) : field.is_signed ? json.value(static_cast<int64_t>(number)) : json.value(number);
 }
 
 void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
@@ -61,17 +43,6 @@ void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
   out.put('.');
   out.put_unsigned(*ns % 1000, 3, '0');
   out.put("us");
-}
-
-template <typename PutElement>
-void put_elements(TextBuffer& out, const Field& field, const Event& event, std::string_view brackets, PutElement put) {
-  const ByteView content = field.bytes(event.data);
-  out.put(brackets[0]);
-  for (size_t i = 0; i < field.element_count(content); ++i) {
-    if (i > 0) out.put(',');
-    put(field.element(content, i));
-  }
-  out.put(brackets[1]);
 }
 
 }  // namespace
@@ -89,7 +60,7 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
                (is_function && field.name == "parent_ip")) {
       shape.caller = &field;
     } else if (format.kind == EventKind::graph_entry || format.kind == EventKind::graph_exit) {
-      if (field.name == "retval") shape.values.push_back({&field, Style::hex, json_key_of(field.name)});
+      if (field.name == "retval") shape.values.push_back({&field, Style::hex, JsonKey(field.name)});
     } else if (!is_function && !is_message(format.kind)) {
       const std::string_view conversion = is_probe(format) ? conversion_of(format, field) : "";
       shape.values.push_back({&field,
@@ -97,22 +68,21 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
                               : contains(conversion, "%c")                     ? Style::character
                               : contains(conversion, "0x") || field.is_pointer ? Style::hex
                                                                                : Style::decimal,
-                              json_key_of(field.name)});
+                              JsonKey(field.name)});
     }
   }
 
   const auto is_its_probe = [&](const ProbeEvent& probe) {
     return probe.system == format.system && probe.event == format.name;
   };
-  const auto probe = std::find_if(info_.probes.begin(), info_.probes.end(), is_its_probe);
+  const auto probe = std::ranges::find_if(info_.probes, is_its_probe);
   if (probe == info_.probes.end() || probe->display == ProbeEvent::Display::by_format) return shape;
   if (probe->display == ProbeEvent::Display::values) shape.place = shape.caller = nullptr;
   const std::vector<Value> fields = std::exchange(shape.values, {});
   for (const TypedValue& typed : typed_values(*probe, format)) {
-    const auto field =
-        std::find_if(fields.begin(), fields.end(), [&](const Value& value) { return value.field == typed.field(); });
+    const auto field = std::ranges::find_if(fields, [&](const Value& value) { return value.field == typed.field(); });
     shape.values.push_back(
-        {typed.field(), field != fields.end() ? field->style : Style::decimal, json_key_of(typed.name()), typed});
+        {typed.field(), field != fields.end() ? field->style : Style::decimal, JsonKey(typed.name()), typed});
   }
   return shape;
 }
@@ -170,8 +140,13 @@ void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event&
   const Field& field = *value.field;
   if (field.shape == Field::Shape::integer) return put_number(out, value, field.integer(event.data), field.size);
   if (field.shape == Field::Shape::array) {
-    return put_elements(out, field, event, "{}",
-                        [&](uint64_t number) { put_number(out, value, number, field.element_size); });
+    const ByteView content = field.bytes(event.data);
+    out.put('{');
+    for (size_t i = 0; i < field.element_count(content); ++i) {
+      if (i > 0) out.put(',');
+      put_number(out, value, field.element(content, i), field.element_size);
+    }
+    return out.put('}');
   }
   if (is_unreadable_string(field, event)) return out.put("(fault)");
   out.put('"');
@@ -212,49 +187,64 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   put_microseconds(out, hit.open_ns);
 }
 
-void HitValues::put_value_json(TextBuffer& out, const Value& value, const Event& event) {
-  if (value.typed && put_typed_json(out, *value.typed, event.data)) return;
+void HitValues::put_value_json(JsonWriter& json, const Value& value, const Event& event) {
+  if (value.typed && put_typed_json(json, *value.typed, event.data)) return;
   const Field& field = *value.field;
-  if (field.shape == Field::Shape::integer) return put_json_number(out, field, field.integer(event.data));
+  if (field.shape == Field::Shape::integer) return put_json_number(json, field, field.integer(event.data));
   if (field.shape == Field::Shape::array) {
-    return put_elements(out, field, event, "[]", [&](uint64_t number) { put_json_number(out, field, number); });
+    const ByteView content = field.bytes(event.data);
+    json.open('[');
+    for (size_t i = 0; i < field.element_count(content); ++i) put_json_number(json, field, field.element(content, i));
+    json.close(']');
+  } else {
+    is_unreadable_string(field, event) ? json.null() : json.value(field.string(event.data));
   }
-  is_unreadable_string(field, event) ? out.put("null") : put_json_string(out, field.string(event.data));
 }
 
-void HitValues::put_json(TextBuffer& out, const Hit& hit) {
-  char separator = '{';
-  const auto put_key = [&](std::string_view key) {
-    out.put(std::exchange(separator, ','));
-    put_json_string(out, key);
-    out.put(':');
-  };
+void HitValues::put_json(JsonWriter& json, const Hit& hit) {
+  json.open('{');
   for_each_value(hit, [&](const Value& value, const Event* source) {
-    out.put(std::exchange(separator, ','));
-    out.put(value.json_key);
-    value.is_in(source) ? put_value_json(out, value, *source) : out.put("null");
+    json.key(value.json_key);
+    value.is_in(source) ? put_value_json(json, value, *source) : void(json.null());
   });
   // Text that could not be taken apart is kept whole.
   const EventFormat& format = *hit.event->format;
   if (is_message(format.kind)) {
-    put_key("text");
-    put_json_string(out, printer_.message(*hit.event));
+    json.member("text", printer_.message(*hit.event));
   } else if (const Field* text = format.fields.empty() ? format.verbatim() : nullptr) {
     std::string_view line = text->bytes(hit.event->data);
     if (take_prefix(line, format.name)) take_prefix(line, ":");
-    put_key("text");
-    put_json_string(out, trim(line));
+    json.member("text", trim(line));
   }
 
   const Field* caller = shape_of(*hit.event->format).caller;
   if (caller != nullptr && hit.event->format->kind != EventKind::return_probe) {
-    put_key("caller");
+    json.key("caller");
     scratch_.clear();
     put_caller(scratch_, caller->integer(hit.event->data));
     const std::string_view name = scratch_.view();
-    name == "?" ? out.put("null") : put_json_string(out, name.substr(0, name.find(' ')));
+    name == "?" ? json.null() : json.value(name.substr(0, name.find(' ')));
   }
-  out.put(separator == '{' ? "{}" : "}");
+  json.close('}');
+}
+
+void HitValues::put_frames(JsonWriter& json, std::initializer_list<StackId> stacks) {
+  json.open('[');
+  for (const StackId stack : stacks) {
+    for (const Frame& frame : frames_of(stack)) {
+      scratch_.clear();
+      if (!frame.user) symbols().put_name_and_offset(scratch_, frame.address);
+      json.value(frame.user ? frame.user->label : scratch_.view());
+    }
+  }
+  json.close(']');
+}
+
+void HitValues::put_details(JsonWriter& json, const Hit& hit) {
+  put_json(json.open('{').member("cpu", hit.event->cpu).key("fields"), hit);
+  if (hit.has_stack()) put_frames(json.key("stack"), {hit.stack, hit.user_stack});
+  if (hit.unfinished) json.member("unfinished", name_of(*hit.unfinished));
+  json.close('}');
 }
 
 }  // namespace zond

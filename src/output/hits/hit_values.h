@@ -1,12 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "analysis/hits/hit.h"
-#include "base/text_buffer.h"
+#include "base/json_writer.h"
 #include "decode/print/event_printer.h"
-#include "decode/trace_info.h"
+#include "probe/probe.h"
 
 namespace zond {
 
@@ -18,7 +15,13 @@ class HitValues {
   void put_text(TextBuffer& out, const Hit& hit);
 
   // The `fields` object.
-  void put_json(TextBuffer& out, const Hit& hit);
+  void put_json(JsonWriter& json, const Hit& hit);
+
+  // One array with the frames of them all.
+  void put_frames(JsonWriter& json, std::initializer_list<StackId> stacks);
+
+  // For viewers that show such things beside an event: one object with `cpu`, `fields` and, if there is one, `stack`.
+  void put_details(JsonWriter& json, const Hit& hit);
 
   SymbolCache& symbols() { return printer_.symbols(); }
 
@@ -28,7 +31,7 @@ class HitValues {
   struct Value {
     const Field* field = nullptr;
     Style style = Style::decimal;
-    PaddedText json_key;
+    JsonKey json_key;
     std::optional<TypedValue> typed;
 
     std::string_view name() const { return typed ? typed->name() : field->name; }
@@ -52,7 +55,7 @@ class HitValues {
   void put_place(TextBuffer& out, const Hit& hit, const Shape& shape);
   void put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const;
   void put_value_text(TextBuffer& out, const Value& value, const Event& event) const;
-  static void put_value_json(TextBuffer& out, const Value& value, const Event& event);
+  static void put_value_json(JsonWriter& json, const Value& value, const Event& event);
 
   const TraceInfo& info_;
   EventPrinter printer_;

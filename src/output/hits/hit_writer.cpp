@@ -1,9 +1,6 @@
 #include "output/hits/hit_writer.h"
 
-#include "base/json_string.h"
-#include "base/strings.h"
 #include "decode/stack_record.h"
-#include "output/hits/event_line.h"
 
 namespace zond {
 
@@ -26,16 +23,17 @@ void HitWriter::on_loss(const Loss& loss) {
   if (output_.format() == Format::text) put_loss_line(output_.text(), loss);
 }
 
-void HitWriter::put_frame(uint64_t address) {
-  output_.text().put(" => ");
-  values_.symbols().put_name(output_.text(), address);
-  output_.text().put('\n');
+inline void HitWriter::put_frame(const Frame& frame) {
+  TextBuffer& out = output_.text();
+  out.put(" => ");
+  frame.user ? out.put_printable(frame.user->label) : values_.symbols().put_name(out, frame.address);
+  out.put('\n');
 }
 
 void HitWriter::write_stack_record(const Event& event) {
   prefix_.put(output_.text(), event);
   output_.text().put(event.format->kind == EventKind::user_stack ? "<user stack trace>\n" : "<stack trace>\n");
-  for_each_frame(event, [this](uint64_t address) { put_frame(address); });
+  for_each_frame(event, [this](uint64_t address) { put_frame({address}); });
   output_.flush_if_full();
 }
 
@@ -44,20 +42,13 @@ void HitWriter::write_text(const Hit& hit) {
   prefix_.put(out, *hit.event);
   values_.put_text(out, hit);
   out.put('\n');
-  if (hit.stack) {
+  const auto put_stack = [&](StackId stack, std::string_view heading) {
     prefix_.put(out, *hit.event);
-    out.put("<stack trace>\n");
-    for (const uint64_t address : *hit.stack) put_frame(address);
-  }
-  if (hit.user_stack) {
-    prefix_.put(out, *hit.event);
-    out.put("<user stack trace>\n");
-    for (std::string_view frames = *hit.user_stack; !frames.empty();) {
-      out.put(" => ");
-      out.put_printable(take_until(frames, '\n'));
-      out.put('\n');
-    }
-  }
+    out.put(heading);
+    for (const Frame& frame : stack->frames) put_frame(frame);
+  };
+  if (hit.stack != nullptr) put_stack(hit.stack, "<stack trace>\n");
+  if (hit.user_stack != nullptr) put_stack(hit.user_stack, "<user stack trace>\n");
   output_.flush_if_full();
 }
 
@@ -65,37 +56,11 @@ void HitWriter::write_record(const Hit& hit) {
   const Event& event = *hit.event;
   const auto flags = flag_letters(event);
   begin_with_origin(records_, info_, event.ts_ns, event.cpu, event.tid, info_.tasks.name(event.tid, event.ts_ns));
-  nested_.clear();
-  values_.put_json(nested_, hit);
   info_.has_flags ? records_.text({flags.data(), flags.size()}) : records_.null();
-  records_.text(hit.site->name).nested(nested_.view());
+  records_.text(hit.site->name).nested([&](JsonWriter& json) { values_.put_json(json, hit); });
   hit.phase == Hit::Phase::exit ? records_.number(hit.duration_ns) : records_.omit();
-  if (hit.stack) {
-    nested_.clear();
-    nested_.put('[');
-    for (const uint64_t address : *hit.stack) {
-      if (nested_.size() > 1) nested_.put(',');
-      frame_.clear();
-      values_.symbols().put_name_and_offset(frame_, address);
-      put_json_string(nested_, frame_.view());
-    }
-    nested_.put(']');
-    records_.nested(nested_.view());
-  } else {
-    records_.omit();
-  }
-  if (hit.user_stack) {
-    nested_.clear();
-    nested_.put('[');
-    for (std::string_view frames = *hit.user_stack; !frames.empty();) {
-      if (nested_.size() > 1) nested_.put(',');
-      put_json_string(nested_, take_until(frames, '\n'));
-    }
-    nested_.put(']');
-    records_.nested(nested_.view());
-  } else {
-    records_.omit();
-  }
+  for (const StackId stack : {hit.stack, hit.user_stack})
+    stack != nullptr ? records_.nested([&](JsonWriter& json) { values_.put_frames(json, {stack}); }) : records_.omit();
   if (hit.unfinished) records_.text(name_of(*hit.unfinished)).number(hit.open_ns);
   records_.end();
 }

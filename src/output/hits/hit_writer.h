@@ -1,9 +1,7 @@
 #pragma once
 
-#include "analysis/hits/hit.h"
 #include "output/hits/event_line.h"
 #include "output/hits/hit_values.h"
-#include "output/record_writer.h"
 
 namespace zond {
 
@@ -22,7 +20,7 @@ class HitWriter final : public HitSink {
 
  private:
   void write_text(const Hit& hit);
-  void put_frame(uint64_t address);
+  void put_frame(const Frame& frame);
   void write_record(const Hit& hit);
 
   Output& output_;
@@ -30,8 +28,6 @@ class HitWriter final : public HitSink {
   HitValues values_;
   LinePrefixPrinter prefix_;
   RecordWriter records_;
-  TextBuffer nested_;
-  TextBuffer frame_;
   uint64_t written_ = 0;
 };
 

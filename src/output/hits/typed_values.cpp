@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "base/json_string.h"
-
 namespace zond {
 namespace {
 
@@ -57,23 +55,18 @@ bool put_typed_text(TextBuffer& out, const TypedValue& value, ByteView record) {
   return true;
 }
 
-bool put_typed_json(TextBuffer& out, const TypedValue& value, ByteView record) {
+bool put_typed_json(JsonWriter& json, const TypedValue& value, ByteView record) {
   if (is_left_to_format(value, record)) return false;
   const ValueStyle& style = value.style();
   if (style.kind == ValueKind::text) {
-    const auto text = value.text(record);
-    text ? put_json_string(out, *text) : out.put("null");
+    json.value(value.text(record));
   } else if (style.kind == ValueKind::floating) {
-    const auto real = value.real_number(record);
-    real&& std::isfinite(*real) ? put_real(out, *real, style) : out.put("null");
+    const double real = value.real_number(record).value_or(NAN);
+    std::isfinite(real) ? put_real(json.begin_value(), real, style) : void(json.null());
   } else if (const auto number = value.number(record); !number) {
-    out.put("null");
-  } else if (style.kind == ValueKind::pointer) {
-    out.put("\"0x");
-    out.put_hex(*number);
-    out.put('"');
+    json.null();
   } else {
-    put_decimal(out, *number, style);
+    style.kind == ValueKind::pointer ? void(json.hex(*number)) : put_decimal(json.begin_value(), *number, style);
   }
   return true;
 }

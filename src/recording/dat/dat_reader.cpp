@@ -86,9 +86,8 @@ class DatOpener {
     if (reader.bytes(kMagic.size()) != kMagic) throw Damage("the magic number is wrong", 0);
     const std::string version = reader.string();
     version_ = parse_number<int>(version).value_or(0);
-    if (version_ != 6 && version_ != 7) {
+    if (version_ != 6 && version_ != 7)
       throw Error("it is a trace.dat of version " + (version_ == 0 ? "unknown" : version) + ", and zond reads 6 and 7");
-    }
     parts_.facts.format = "trace.dat version " + version;
     info().clock = "local";
     info().layout.big_endian = reader.number<uint8_t>() != 0;
@@ -132,9 +131,8 @@ class DatOpener {
   void read_version_7(Reader& reader) {
     const std::string algorithm = reader.string();
     reader.string();
-    if (algorithm != "none" && algorithm != "zstd" && algorithm != "zlib") {
+    if (algorithm != "none" && algorithm != "zstd" && algorithm != "zlib")
       throw Error("it is compressed with an algorithm other than zstd and zlib");
-    }
     compression_ = algorithm == "zstd" ? Compression::zstd : algorithm == "zlib" ? Compression::zlib : compression_;
     parts_.facts.format += ", " + (algorithm == "none" ? "not compressed" : algorithm);
 
@@ -146,9 +144,8 @@ class DatOpener {
       }
     });
     if (!parts_.damage.empty() || (buffer_options_.empty() && !latency_text_)) find_sections(reader.offset());
-    if (!sections_.contains(kHeaderInfo)) {
+    if (!sections_.contains(kHeaderInfo))
       throw parts_.damage.empty() ? Damage("the headers are missing", reader.offset()) : Error(parts_.damage);
-    }
     for (const Id id : kMetadataSections) {
       if (id == kHeaderInfo) {
         read_metadata_section(id);
@@ -208,8 +205,7 @@ class DatOpener {
     const std::string_view instance = take_until(last_boot_info, ':');
     const std::vector<std::string>& names = info().instances;
     const bool has_this_boot_too =
-        includes(names, instance) &&
-        std::any_of(parts_.streams.begin(), parts_.streams.end(), [&](const PageStream& stream) {
+        includes(names, instance) && std::ranges::any_of(parts_.streams, [&](const PageStream& stream) {
           return !stream.blocks.empty() && names[stream.instance] != instance;
         });
     move_to_last_boot(last_boot_info, module_list(), has_this_boot_too, info());

@@ -58,7 +58,7 @@ std::string as_cmdlines(const TaskTable& tasks) {
   for (const auto& [tid, states] : tasks.all()) last_names[tid] = states.back().name;
   std::string text;
   for (auto& [tid, name] : last_names) {
-    std::replace(name.begin(), name.end(), '\n', ' ');
+    std::ranges::replace(name, '\n', ' ');
     if (tid > 0 && !trim(name).empty()) text += fmt::format("{} {}\n", tid, name);
   }
   return text;

@@ -57,9 +57,8 @@ class DatFileWriter {
   }
 
   void put_common_options(Writer& out) const {
-    if (!info_.release.empty()) {
+    if (!info_.release.empty())
       out.number<uint16_t>(kUname).sized<uint32_t>("Linux (none) " + info_.release + " " + info_.machine + '\0');
-    }
     out.number<uint16_t>(kTraceClock).sized<uint32_t>("[" + info_.clock + "]" + '\0');
     out.number<uint16_t>(kVersion).sized<uint32_t>(std::string(kZondAsWriter) + spool_.notes);
   }
@@ -112,8 +111,7 @@ class DatFileWriter {
 
     options.number<uint16_t>(kCpuCount).number<uint32_t>(4).number<uint32_t>(streams_.size());
     put_common_options(options);
-    const size_t busy =
-        std::count_if(streams_.begin(), streams_.end(), [](const auto& s) { return !s.blocks.empty(); });
+    const size_t busy = std::ranges::count_if(streams_, [](const auto& s) { return !s.blocks.empty(); });
     Writer about = writer();
     about.string("").string(info_.clock).number<uint32_t>(info_.layout.page_size).number<uint32_t>(busy);
     const uint64_t buffer_option_size = 8 + about.size() + 20 * busy;
@@ -130,9 +128,8 @@ class DatFileWriter {
 
   TextBuffer read(const Block& block, Compression compression) const {
     TextBuffer content;
-    if (!read_block(spool_.parts.file, block, compression, content)) {
+    if (!read_block(spool_.parts.file, block, compression, content))
       throw Damage(spool_.parts.file.name() + " is corrupt", block.offset);
-    }
     return content;
   }
 

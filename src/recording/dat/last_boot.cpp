@@ -56,10 +56,9 @@ BootRegions boot_regions(std::string_view last_boot_info, std::string_view modul
 
 // Whether the address was in one region and is in another, or at another place of the same.
 bool means_two_things(const BootRegions& regions, uint64_t address) {
-  const auto now =
-      std::find_if(regions.begin(), regions.end(), [&](auto& one) { return one.second.holds_now(address); });
+  const auto now = std::ranges::find_if(regions, [&](auto& one) { return one.second.holds_now(address); });
   if (now == regions.end() || now->second.moved_by == 0U) return false;
-  return std::any_of(regions.begin(), regions.end(), [&](auto& one) { return one.second.held_then(address); });
+  return std::ranges::any_of(regions, [&](auto& one) { return one.second.held_then(address); });
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ class PagedRecording final : public Recording {
     for (const PageStream& stream : streams_) {
       info_.cpu_count = std::max(info_.cpu_count, stream.cpu + 1);
       const auto by_size = [](const Block& a, const Block& b) { return a.size < b.size; };
-      chunk_memory += 2 * uint64_t{std::max_element(stream.blocks.begin(), stream.blocks.end(), by_size)->size};
+      chunk_memory += 2 * uint64_t{std::ranges::max_element(stream.blocks, by_size)->size};
     }
     if (chunk_memory > kMostChunkMemory) throw Error("its chunks are so large that reading would take over 1 GiB");
   }
@@ -136,8 +136,8 @@ class PagedRecording final : public Recording {
     EventSink& sink = *reading.sink;
     const uint64_t to_ns = reading.range.to_ns;
     const auto is_in_range = [&](const auto& note) { return note.ts_ns >= reading.range.from_ns; };
-    auto change = std::find_if(facts_.task_changes.begin(), facts_.task_changes.end(), is_in_range);
-    auto task_end = std::find_if(facts_.task_ends.begin(), facts_.task_ends.end(), is_in_range);
+    auto change = std::ranges::find_if(facts_.task_changes, is_in_range);
+    auto task_end = std::ranges::find_if(facts_.task_ends, is_in_range);
     const auto tell_of_tasks = [&](uint64_t until_ns) {
       while (change != facts_.task_changes.end() && change->ts_ns <= until_ns) sink.on_task_change(*change++);
       while (task_end != facts_.task_ends.end() && task_end->ts_ns <= until_ns) sink.on_task_end(task_end++->tid);

@@ -20,9 +20,8 @@ void BatchLoader::load(PageBatch& batch) {
   while (next_block_ < stream_.blocks.size()) {
     const Block& block = stream_.blocks[next_block_++];
     const size_t start = batch.pages.size();
-    if (!read_block(reading_.file, block, stream_.compression, batch.pages)) {
+    if (!read_block(reading_.file, block, stream_.compression, batch.pages))
       add_gap(batch, 0, {.damage = dat::Damage("a block is cut off or corrupt", block.offset).what()});
-    }
     for (size_t at = start; at < batch.pages.size(); at += stream_.page_size) {
       if (index_page(batch, at)) continue;
       const uint64_t offset = block.offset + (stream_.compression == Compression::none ? at - start : 0);

@@ -30,9 +30,8 @@ size_t start_of_key(std::string_view text, size_t equals) {
 }
 
 std::string_view without_separators(std::string_view value, char opener) {
-  while (!value.empty() && (value.back() == ' ' || value.back() == ',' || value.back() == '[' || value.back() == '(')) {
+  while (!value.empty() && (value.back() == ' ' || value.back() == ',' || value.back() == '[' || value.back() == '('))
     value.remove_suffix(1);
-  }
   if (value.ends_with(" ==>")) value.remove_suffix(4);
   if ((opener == '[' && value.ends_with(']')) || (opener == '(' && value.ends_with(')'))) value.remove_suffix(1);
   return value;

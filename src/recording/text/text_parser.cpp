@@ -156,9 +156,8 @@ void TextParser::parse_body(LineHead& head, std::string_view body, bool is_comme
   if (has_prefix(body, "<stack trace") || has_prefix(body, "<user stack trace"))
     return start_stack(head, body[1] == 'u');
   if (is_comment) return handler_.on_message(head, EventKind::marker, "tracing_mark_write", body);
-  if (length != 0 && has_prefix(rest, " <-") && name_length(rest.substr(3)) == rest.size() - 3) {
+  if (length != 0 && has_prefix(rest, " <-") && name_length(rest.substr(3)) == rest.size() - 3)
     return handler_.on_function(head, name, rest.substr(3));
-  }
   if (!parse_function(head, body)) handler_.on_event(head, kUnnamedTextEvent, body);
 }
 

@@ -105,9 +105,8 @@ class TextEncoder final : public TextHandler {
                 .tid = head.tid.value_or(unknown_tid(head.cpu)),
                 .flags = head.flags,
                 .preempt_count = head.preempt_count};
-    if (!head.instance.empty() && schema_.instances.find(head.instance) != NameIndex::kMissing) {
+    if (!head.instance.empty() && schema_.instances.find(head.instance) != NameIndex::kMissing)
       event.instance = schema_.instances.find(head.instance);
-    }
     store(record_.get(), id);
     store(&record_[2], event.flags);
     store(&record_[3], event.preempt_count);
@@ -144,9 +143,8 @@ class TextRecording final : public Recording {
     facts_.file_size = file_.size();
     facts_.totals = {.lost = remarks.overwritten, .unparsed = remarks.unparsed};
     facts_.profile_tables = std::move(remarks.profile_tables);
-    if (remarks.unparsed != 0) {
+    if (remarks.unparsed != 0)
       facts_.first_unparsed = "line " + std::to_string(remarks.first_unparsed_line) + ": " + remarks.first_unparsed;
-    }
   }
 
   ReadResult read(EventSink& sink, const TimeRange& range) const override {

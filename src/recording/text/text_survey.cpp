@@ -88,10 +88,8 @@ void TextSurvey::on_event(const LineHead& head, std::string_view name, std::stri
   size_t expected = 0;
   for (const TextField& field : fields_) {
     auto column = columns.begin() + std::min(expected++, columns.size());
-    if (column == columns.end() || column->name != field.name) {
-      column =
-          std::find_if(columns.begin(), columns.end(), [&](const Column& known) { return known.name == field.name; });
-    }
+    if (column == columns.end() || column->name != field.name)
+      column = std::ranges::find_if(columns, [&](const Column& known) { return known.name == field.name; });
     if (column == columns.end()) {
       if (columns.size() == kMostTextFields || field.name.starts_with("common_") || field.name.starts_with("__probe_"))
         continue;
@@ -205,9 +203,8 @@ void TextSurvey::finish(const TextRemarks& remarks) {
   for (uint32_t number = 0; number < columns_.size(); ++number) add_event_format(number);
   std::string symbols;
   uint32_t number = 0;
-  for (const std::string& name : schema_.functions.names()) {
+  for (const std::string& name : schema_.functions.names())
     symbols += fmt::format("{:x} {}\n", TextSchema::address_of(number++), name);
-  }
   info_.symbols = KernelSymbols::from_call_sites(std::move(symbols));
 }
 

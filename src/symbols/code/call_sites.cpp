@@ -31,14 +31,14 @@ class NopSurroundings {
   bool is_nop_safe() const { return is_nop_safe_; }
 
   const Instruction* ending_at(uint64_t address) const {
-    const auto found = std::find_if(code_.begin(), code_.end(), [&](auto& one) { return one.end() == address; });
+    const auto found = std::ranges::find_if(code_, [&](auto& one) { return one.end() == address; });
     return found != code_.end() ? &*found : nullptr;
   }
 
  private:
   template <typename Test>
   bool any(Test test) const {
-    return std::any_of(code_.begin(), code_.end(), test);
+    return std::ranges::any_of(code_, test);
   }
 
   std::vector<Instruction> code_;
@@ -50,9 +50,8 @@ bool restarts_function(const std::vector<Instruction>& code, uint64_t start) {
   bool has_called = false;
   for (const Instruction& instruction : code) {
     if (instruction.address < start || instruction.flow == CodeFlow::onward) continue;
-    if (instruction.flow != CodeFlow::call) {
+    if (instruction.flow != CodeFlow::call)
       return has_called && instruction.flow == CodeFlow::jump && instruction.target == code.front().address;
-    }
     has_called = true;
   }
   return false;
@@ -131,7 +130,7 @@ std::optional<uint64_t> address_after_prologue(const Binary& binary, const ElfSy
   const std::vector<Instruction> code = binary.instructions_of(function);
   // A first statement that is a loop would fire once for each round.
   const auto leads_there = [&](const Instruction& instruction) { return instruction.target == address; };
-  return std::any_of(code.begin(), code.end(), leads_there) ? std::nullopt : address;
+  return std::ranges::any_of(code, leads_there) ? std::nullopt : address;
 }
 
 }  // namespace zond

@@ -113,8 +113,8 @@ class ExitWalk {
           fmt::format("{} in {}", resolver != nullptr ? resolver->name : "a function", base_name(file.binary->name())));
     }
     exits_.may_return_unseen = true;
-    return !targets.empty() && std::all_of(targets.begin(), targets.end(),
-                                           [&](auto& target) { return go_to(target.first, target.second); });
+    return !targets.empty() &&
+           std::ranges::all_of(targets, [&](auto& target) { return go_to(target.first, target.second); });
   }
 
   void add_site(const Part& part, const Instruction& instruction) {
@@ -192,7 +192,7 @@ class ExitWalk {
 }  // namespace
 
 bool Exits::can_all_be_seen() const {
-  return why_unknown.empty() && std::all_of(sites.begin(), sites.end(), [](auto& site) { return site.is_return; });
+  return why_unknown.empty() && std::ranges::all_of(sites, [](auto& site) { return site.is_return; });
 }
 
 Exits find_exits(BinaryFinder& finder, const FoundBinary& file, const ElfSymbol& function,

@@ -3,8 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fmt/core.h>
-
-#include <span>
+#include <fmt/format.h>
 
 #include "symbols/demangle.h"
 
@@ -81,9 +80,8 @@ std::optional<Caller> caller_by_rules(Dwarf_Frame* frame, const Registers& regis
     return is_value ? result : stack.word_at(result);
   };
   Caller caller{.frame_address = *frame_address};
-  for (size_t number = 0; number < architecture.registers.size(); ++number) {
+  for (size_t number = 0; number < architecture.registers.size(); ++number)
     caller.registers[number] = restored(static_cast<int>(number), registers[number]);
-  }
   caller.registers[architecture.stack_pointer] = frame_address;
   const int column = dwarf_frame_info(frame, nullptr, nullptr, &caller.was_interrupted);
   caller.return_address =
@@ -146,26 +144,27 @@ std::vector<StackFrame> Unwinder::unwind(const ThreadSnapshot& thread) const {
   return frames;
 }
 
-std::vector<std::string> describe_frame(const StackFrame& frame) {
+std::vector<UserFrame> describe_frame(const StackFrame& frame) {
   const CodeAddress& code = frame.code;
-  if (code.file.empty()) return {fmt::format("{:#x}", frame.program_counter)};
-  const std::string file =
-      code.file.starts_with('[') ? std::string(code.file) : fmt::format("[{}]", base_name(code.file));
-  if (code.binary == nullptr) return {fmt::format("{:#x} {}", code.address, file)};
+  if (code.file.empty()) return {{.offset = frame.program_counter}};
+  const bool is_bracketed = code.file.starts_with('[') && code.file.ends_with(']');
+  UserFrame outer{
+      .offset = code.address,
+      .object = std::string(is_bracketed ? code.file.substr(1, code.file.size() - 2) : base_name(code.file))};
+  if (code.binary == nullptr) return {outer};
 
   const uint64_t address = code.address - (frame.is_return_address ? 1 : 0);
-  const ElfSymbol* function = code.binary->function_at(address);
-  const std::string name = function != nullptr
-                               ? fmt::format("{}+{:#x}", source_name(function->name), code.address - function->address)
-                               : fmt::format("{:#x}", code.address);
-  const DebugInfo* debug = code.binary->debug_info();
-  std::vector<std::string> lines;
-  for (const SourceFrame& source : debug != nullptr ? debug->frames_at(address) : std::vector<SourceFrame>()) {
-    lines.push_back(fmt::format("{} {}:{} {}", source.function.empty() ? name : source.function + " (inlined)",
-                                source.position.file, source.position.line, file));
+  if (const ElfSymbol* function = code.binary->function_at(address)) {
+    outer.function = source_name(function->name);
+    outer.offset = code.address - function->address;
   }
-  if (lines.empty()) lines.push_back(name + " " + file);
-  return lines;
+  const DebugInfo* debug = code.binary->debug_info();
+  std::vector<UserFrame> frames;
+  for (const SourceFrame& source : debug != nullptr ? debug->frames_at(address) : std::vector<SourceFrame>()) {
+    frames.push_back(source.function.empty() ? outer : UserFrame{source.function, {}, true, "", outer.object});
+    frames.back().source = fmt::format("{}:{}", source.position.file, source.position.line);
+  }
+  return frames.empty() ? std::vector{outer} : frames;
 }
 
 }  // namespace zond

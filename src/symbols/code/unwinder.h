@@ -1,12 +1,9 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
-#include <optional>
-#include <string>
-#include <vector>
 
+#include "model/stack_table.h"
 #include "symbols/elf/binary.h"
 
 namespace zond {
@@ -44,7 +41,7 @@ struct Unwinder {
   std::vector<StackFrame> unwind(const ThreadSnapshot& thread) const;
 };
 
-// "send+0x1f conn.cpp:42 [server]", after a line for each function that is inlined there.
-std::vector<std::string> describe_frame(const StackFrame& frame);
+// Those of the functions that are inlined there come first.
+std::vector<UserFrame> describe_frame(const StackFrame& frame);
 
 }  // namespace zond

@@ -27,7 +27,7 @@ void add_longjmp_landings(const Binary& binary, const std::vector<Instruction>& 
         call.flow == Instruction::Flow::call ? binary.elf().unwound_range_at(call.target) : std::nullopt;
     if (!callee || callee->start != call.target) continue;
     const std::vector<Instruction> helper = binary.instructions_in(*callee);
-    if (std::none_of(helper.begin(), helper.end(), is_return)) add_landings(helper, landings);
+    if (std::ranges::none_of(helper, is_return)) add_landings(helper, landings);
   }
 }
 

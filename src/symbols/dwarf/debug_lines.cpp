@@ -149,9 +149,8 @@ std::vector<SourceLine> DebugInfo::lines_in(std::string_view file_pattern) const
     const std::string_view directory = directory_of_unit(unit);
     for_each_statement(unit, [&](const LineRow& row) {
       const bool is_exact = is_end_of_path(file_pattern, row.path, directory);
-      if ((is_exact || glob.matches(base_name(row.path))) && unit_at(row.address) != nullptr) {
+      if ((is_exact || glob.matches(base_name(row.path))) && unit_at(row.address) != nullptr)
         lines.insert({std::string(is_exact ? file_pattern : base_name(row.path)), row.line});
-      }
     });
   };
   for_each_unit(dwarf_, [&](Dwarf_Die unit) {

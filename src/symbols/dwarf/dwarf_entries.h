@@ -15,9 +15,8 @@ constexpr int kDeepestEntry = 200;
 template <typename Visit>
 void for_each_child(Dwarf_Die parent, Visit visit) {
   Dwarf_Die child;
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child))
     visit(Dwarf_Die(child));
-  }
 }
 
 // These look through to the declaration or the abstract copy, as DWARF means them to.
@@ -49,9 +48,8 @@ inline bool flag_attribute(Dwarf_Die entry, unsigned name) {
 
 // The entry that this one is a copy of, through any number of copies; itself if it is none.
 inline Dwarf_Die origin_of(Dwarf_Die entry) {
-  for (int depth = 0; depth < 8 && dwarf_hasattr(&entry, DW_AT_abstract_origin) != 0; ++depth) {
+  for (int depth = 0; depth < 8 && dwarf_hasattr(&entry, DW_AT_abstract_origin) != 0; ++depth)
     entry = entry_attribute(entry, DW_AT_abstract_origin).value_or(entry);
-  }
   return entry;
 }
 

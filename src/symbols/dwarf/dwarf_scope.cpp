@@ -1,6 +1,6 @@
 #include "symbols/dwarf/dwarf_scope.h"
 
-#include <span>
+#include <algorithm>
 
 #include "symbols/dwarf/dwarf_entries.h"
 
@@ -67,7 +67,7 @@ class LocationReader {
   }
 
   Location in_register(uint64_t number, int64_t plus = 0) const {
-    const std::string operand = context_.architecture->fetch_register(number);
+    const Operand operand = context_.architecture->fetch_register(number);
     if (!operand.empty()) return Location::computed(operand, plus);
     return Location::unknown("it is in a floating-point register, which a probe cannot read");
   }
@@ -78,15 +78,13 @@ class LocationReader {
     const Dwarf_Op& first = expression[0];
     if (first.atom >= DW_OP_reg0 && first.atom <= DW_OP_reg31) return in_register(first.atom - DW_OP_reg0);
     if (first.atom == DW_OP_regx) return in_register(first.number);
-    if (const auto address = static_address(first, attribute)) {
+    if (const auto address = static_address(first, attribute))
       return expression.size() == 1 ? context_.locate_static(*address) : Location::unknown(kTooInvolved);
-    }
 
     Location value = first_value(first, attribute);
     for (const Dwarf_Op& operation : expression.subspan(1)) {
-      if (!value.is_known() || operation.atom == DW_OP_stack_value) {
+      if (!value.is_known() || operation.atom == DW_OP_stack_value)
         return !value.is_known() || &operation == &expression.back() ? value : Location::unknown(kTooInvolved);
-      }
       if (operation.atom == DW_OP_plus_uconst) {
         value.offset += static_cast<int64_t>(operation.number);
       } else if (operation.atom == DW_OP_deref && value.kind == Location::Kind::computed) {
@@ -152,9 +150,8 @@ class ScopeReader {
 
   void add_locals(Dwarf_Die block, std::vector<Variable>& locals, int depth) const {
     for_each_child(block, [&](Dwarf_Die child) {
-      if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < kDeepestEntry && dwarf_haspc(&child, address_) > 0) {
+      if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < kDeepestEntry && dwarf_haspc(&child, address_) > 0)
         add_locals(child, locals, depth + 1);
-      }
     });
     for (Variable& variable : variables_of(block, DW_TAG_variable)) locals.push_back(std::move(variable));
   }
@@ -175,8 +172,8 @@ SourceScope dwarf_scope(const DebugInfo& debug, const CodePlace& place, const Pl
   // A copy may list its parameters in another order than the source, and leave some out.
   const std::vector<Variable> present = reader.variables_of(instance, DW_TAG_formal_parameter);
   for (const Member& parameter : debug.prototype_of(place).parameters) {
-    const auto found = std::find_if(present.begin(), present.end(),
-                                    [&](const Variable& variable) { return variable.name == parameter.name; });
+    const auto found =
+        std::ranges::find_if(present, [&](const Variable& variable) { return variable.name == parameter.name; });
     const bool is_present = found != present.end() && !parameter.name.empty();
     scope.parameters.push_back(is_present ? *found : Variable{std::string(parameter.name), parameter.type});
   }

@@ -140,9 +140,8 @@ std::vector<Enumerator> DwarfTypes::enumerators_of(const Type& type) const {
   const auto entry = entry_of_type(dwarf_, type);
   if (!entry) return all;
   for_each_child(*entry, [&](Dwarf_Die child) {
-    if (const auto value = number_attribute(child, DW_AT_const_value)) {
+    if (const auto value = number_attribute(child, DW_AT_const_value))
       all.push_back({std::string(text_attribute(child, DW_AT_name)), static_cast<int64_t>(*value)});
-    }
   });
   return all;
 }

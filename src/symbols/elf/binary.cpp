@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <tuple>
@@ -180,7 +181,7 @@ Location Binary::frame_address_at(uint64_t address) const {
   Dwarf_Op* rule = nullptr;
   size_t count = 0;
   if (frame && dwarf_frame_cfa(frame.get(), &rule, &count) == 0 && count == 1 && rule->atom == DW_OP_bregx) {
-    const std::string operand = architecture().fetch_register(rule->number);
+    const Operand operand = architecture().fetch_register(rule->number);
     if (!operand.empty()) return Location::computed(operand, static_cast<int64_t>(rule->number2));
   }
   return Location::unknown("the binary does not say where the function's frame is");
@@ -190,11 +191,13 @@ Location Binary::locate_static(uint64_t address, uint64_t probe_address) const {
   if (is_kernel_) {
     const ElfSymbol* symbol = symbol_at(address, false);
     if (symbol == nullptr) return Location::unknown("it has no symbol");
-    return {Location::Kind::fixed, "@" + std::string(symbol->name), static_cast<int64_t>(address - symbol->address)};
+    return {Location::Kind::fixed,
+            {Operand::Base::symbol, std::string(symbol->name)},
+            static_cast<int64_t>(address - symbol->address)};
   }
   // The kernel adds this to the address at which the probe's own segment would put the start of the file.
   const uint64_t file_start = probe_address - elf_->file_offset_of(probe_address).value_or(0);
-  return {Location::Kind::fixed, "@", static_cast<int64_t>(address - file_start)};
+  return {Location::Kind::fixed, {Operand::Base::file}, static_cast<int64_t>(address - file_start)};
 }
 
 SourceScope Binary::scope_at(const CodePlace& place, bool is_entry) const {
@@ -208,14 +211,13 @@ SourceScope Binary::scope_at(const CodePlace& place, bool is_entry) const {
   scope.is_kernel = is_kernel_;
   // The compiler is free to pass a clone's arguments as it likes, and so are Go and Rust.
   const ElfSymbol* function = function_at(place.address);
-  if (!is_entry || is_go_ || function == nullptr || contains(function->name, ".") || is_rust_symbol(function->name)) {
+  if (!is_entry || is_go_ || function == nullptr || contains(function->name, ".") || is_rust_symbol(function->name))
     return scope;
-  }
   const std::vector<Variable> passed = parameters_at_entry(debug.prototype_of(place), architecture());
   const bool is_plain = keeps_parameters_in_frame(debug, place);
   for (size_t i = 0; i < passed.size(); ++i) {
     Location& location = scope.parameters[i].location;
-    const bool is_stored_later = location.operand == kNoFrameYet;
+    const bool is_stored_later = location.why_unknown == kNoFrameYet;
     if (!location.is_known() && (is_stored_later || is_plain || function->is_exported)) location = passed[i].location;
   }
   return scope;

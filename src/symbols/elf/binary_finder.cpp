@@ -44,8 +44,7 @@ std::optional<FoundBinary> BinaryFinder::open(const RootedPath& path, const std:
                 "a loaded module's functions are MODULE:FUNCTION");
   }
   const FoundBinary found{std::make_shared<Binary>(files_, real, std::move(elf)), reach};
-  const auto known =
-      std::find_if(opened_.begin(), opened_.end(), [&](auto& other) { return is_same_file(found, other); });
+  const auto known = std::ranges::find_if(opened_, [&](auto& other) { return is_same_file(found, other); });
   return known != opened_.end() ? *known : opened_.emplace_back(found);
 }
 

@@ -53,9 +53,8 @@ ElfFile::ElfFile(Fd file, std::string name) : file_(std::move(file)), name_(std:
   elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
   size_t size = 0;
   if (const char* image = elf_ ? elf_rawfile(handle(), &size) : nullptr) image_ = {image, size};
-  if (image_.starts_with("#!")) {
+  if (image_.starts_with("#!"))
     throw Error(name_ + " is a script, not an ELF program", "probe the interpreter that its first line names");
-  }
   if (elf_ && !image_.starts_with(ELFMAG)) throw Error(name_ + " is not an ELF program or library");
   GElf_Ehdr header;
   if (!elf_ || gelf_getehdr(handle(), &header) == nullptr) throw damaged("its header cannot be read");
@@ -66,9 +65,8 @@ ElfFile::ElfFile(Fd file, std::string name) : file_(std::move(file)), name_(std:
     throw Error(fmt::format("{} is for a processor that zond cannot probe (ELF machine {})", name_, header.e_machine),
                 "it knows x86-64, arm64 and 32-bit ARM, little-endian");
   }
-  if (!fits(header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize, image_)) {
+  if (!fits(header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize, image_))
     throw damaged("its section table lies past its end");
-  }
   is_relocatable_ = header.e_type == ET_REL;
   entry_point_ = header.e_entry;
   check_sections();
@@ -89,9 +87,8 @@ Error ElfFile::damaged(std::string_view what) const {
 
 void ElfFile::check_sections() const {
   for_each_section(handle(), [&](Elf_Scn*, const GElf_Shdr& header) {
-    if (header.sh_type != SHT_NOBITS && !fits(header.sh_offset, header.sh_size, image_)) {
+    if (header.sh_type != SHT_NOBITS && !fits(header.sh_offset, header.sh_size, image_))
       throw damaged("a section lies past its end");
-    }
   });
 }
 
@@ -100,9 +97,8 @@ void ElfFile::read_segments() {
   if (elf_getphdrnum(handle(), &count) != 0) throw damaged("its program headers cannot be read");
   for (size_t i = 0; i < count; ++i) {
     GElf_Phdr header;
-    if (gelf_getphdr(handle(), static_cast<int>(i), &header) == nullptr) {
+    if (gelf_getphdr(handle(), static_cast<int>(i), &header) == nullptr)
       throw damaged("its program headers cannot be read");
-    }
     if (header.p_type == PT_GNU_EH_FRAME && fits(header.p_offset, header.p_filesz, image_))
       unwind_index_ = {header.p_vaddr, image_.substr(header.p_offset, header.p_filesz)};
     if (header.p_type != PT_LOAD || header.p_filesz == 0) continue;
@@ -119,9 +115,8 @@ std::optional<ElfSection> ElfFile::section(std::string_view section_name) const 
   size_t names = 0;
   elf_getshdrstrndx(handle(), &names);
   for_each_section(handle(), [&](Elf_Scn*, const GElf_Shdr& header) {
-    if (header.sh_type != SHT_NOBITS && string_at(handle(), names, header.sh_name) == section_name) {
+    if (header.sh_type != SHT_NOBITS && string_at(handle(), names, header.sh_name) == section_name)
       found = {header.sh_addr, image_.substr(header.sh_offset, header.sh_size)};
-    }
   });
   return found;
 }
@@ -162,9 +157,8 @@ void ElfFile::for_each_symbol(Visit visit) const {
     Elf_Data* data = elf_getdata(section, nullptr);
     if (data == nullptr) throw damaged("a symbol table cannot be read");
     GElf_Sym symbol;
-    for (int index = 1; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+    for (int index = 1; gelf_getsym(data, index, &symbol) != nullptr; ++index)
       visit(symbol, string_at(handle(), header.sh_link, symbol.st_name), header.sh_type == SHT_DYNSYM ? index : 0);
-    }
   });
 }
 

@@ -58,13 +58,11 @@ void add_implementations(const Binary& binary, const ElfSymbol& resolver, std::v
   for (const Instruction& instruction : binary.instructions_of(resolver)) {
     const ElfSymbol* selector =
         instruction.target != 0 && depth == 0 ? binary.function_at(instruction.target) : nullptr;
-    if (selector != nullptr && selector->address != resolver.address && !selector->is_exported) {
+    if (selector != nullptr && selector->address != resolver.address && !selector->is_exported)
       add_implementations(binary, *selector, bodies, depth + 1);
-    }
     const uint64_t address = instruction.reference;
     const auto is_known = [&](const ElfSymbol& body) { return body.address == address; };
-    if (address == 0 || binary.elf().code_at(address).empty() || std::any_of(bodies.begin(), bodies.end(), is_known))
-      continue;
+    if (address == 0 || binary.elf().code_at(address).empty() || std::ranges::any_of(bodies, is_known)) continue;
     const ElfSymbol* symbol = binary.function_at(address);
     if (symbol != nullptr && symbol->address == address) {
       bodies.push_back(*symbol);
@@ -106,10 +104,9 @@ std::vector<FoundFunction> search(const Binary& binary, std::string_view pattern
   };
 
   // A library's debug file is large and compressed, and its users' calls all go through the exported entry.
-  const bool are_all_exported =
-      !symbols.empty() && std::all_of(symbols.begin(), symbols.end(), [&](const ElfSymbol& symbol) {
-        return symbol.is_exported || !fragment_suffix(symbol.name).empty();
-      });
+  const bool are_all_exported = !symbols.empty() && std::ranges::all_of(symbols, [&](const ElfSymbol& symbol) {
+    return symbol.is_exported || !fragment_suffix(symbol.name).empty();
+  });
   const DebugInfo* debug = are_all_exported && !binary.elf().has_dwarf() ? nullptr : binary.debug_info();
   if (debug != nullptr && version.empty()) {
     std::unordered_map<std::string_view, bool> verdicts;
@@ -174,8 +171,7 @@ std::pair<FoundBinary, std::vector<FoundFunction>> find_functions_or_where_they_
   const auto is_match = [&](const ElfSymbol& symbol) { return symbol.is_exported && matcher.matches(symbol.name); };
   finder.for_each_loaded(binary, [&](const FoundBinary& library) {
     const std::vector<ElfSymbol> symbols = library.binary->elf().symbols();
-    if (std::any_of(symbols.begin(), symbols.end(), is_match))
-      found = {library, find_functions(*library.binary, pattern)};
+    if (std::ranges::any_of(symbols, is_match)) found = {library, find_functions(*library.binary, pattern)};
     return !found.second.empty();
   });
   return found;
@@ -183,9 +179,8 @@ std::pair<FoundBinary, std::vector<FoundFunction>> find_functions_or_where_they_
 
 Error no_such_function(const Binary& binary, std::string_view pattern) {
   const std::string message = fmt::format("no function in {} matches '{}'", binary.name(), pattern);
-  if (binary.elf().imports(pattern)) {
+  if (binary.elf().imports(pattern))
     return Error(message, fmt::format("it calls {0} in a library: probe it there, as in libc:{0}", pattern));
-  }
   NearMatches near(pattern);
   std::set<std::string> signatures;
   for (const ElfSymbol& symbol : binary.symbols()) {

@@ -20,9 +20,8 @@ std::vector<GElf_Phdr> program_headers_of(const ElfFile& elf) {
 
 std::optional<uint64_t> load_bias_in_process(FileSource& files, const Binary& binary, int32_t process) {
   const std::vector<GElf_Phdr> headers = program_headers_of(binary.elf());
-  const auto code = std::find_if(headers.begin(), headers.end(), [](const GElf_Phdr& header) {
-    return header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0;
-  });
+  const auto code = std::ranges::find_if(
+      headers, [](const GElf_Phdr& header) { return header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0; });
   if (code == headers.end()) return std::nullopt;
   const std::string maps = files.read("/proc/" + std::to_string(process) + "/maps").value_or("");
   const std::string path = resolve_links(files, binary.path()).path;

@@ -55,7 +55,7 @@ void BinaryFinder::for_each_loaded(const FoundBinary& binary,
   if (is_enough(binary)) return;
   std::vector<FoundBinary> loaded{binary};
   std::string preloads = variable_of("LD_PRELOAD", process_of(binary));
-  std::replace(preloads.begin(), preloads.end(), ':', ' ');
+  std::ranges::replace(preloads, ':', ' ');
   for (size_t i = 0; i < loaded.size() && loaded.size() < kMostLoadedLibraries; ++i) {
     std::vector<std::string_view> names = i == 0 ? split_words(preloads) : std::vector<std::string_view>();
     for (const std::string_view name : dependencies_of(loaded[i].binary->elf()).needed) names.push_back(name);

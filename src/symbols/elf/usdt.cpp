@@ -17,11 +17,11 @@ std::optional<int64_t> parse_assembler_number(std::string_view text) {
   return static_cast<int64_t>(is_negative ? 0 - *number : *number);
 }
 
-std::string operand_register(std::string_view name, const Architecture& architecture) {
+Operand operand_register(std::string_view name, const Architecture& architecture) {
   name = trim(name);
   take_prefix(name, "%");
   const auto number = architecture.find_register(name);
-  return number ? architecture.fetch_register(*number) : std::string();
+  return number ? architecture.fetch_register(*number) : Operand();
 }
 
 // `counter`, `8+counter` or `counter+8`.
@@ -48,13 +48,13 @@ std::optional<Location> locate_x86_operand(std::string_view text, const Architec
     return number ? std::optional(Location::constant(*number)) : std::nullopt;
   }
   if (text.starts_with('%')) {
-    const std::string operand = operand_register(text, architecture);
+    const Operand operand = operand_register(text, architecture);
     return operand.empty() ? std::nullopt : std::optional(Location::computed(operand));
   }
   const std::string_view displacement = take_until(text, '(');
   const std::string_view base = take_until(text, ')');
   if (base.empty() || base == "%rip") return locate_symbol_sum(displacement, locate);
-  const std::string operand = contains(base, ",") ? "" : operand_register(base, architecture);
+  const Operand operand = contains(base, ",") ? Operand() : operand_register(base, architecture);
   const auto offset = displacement.empty() ? 0 : parse_assembler_number(displacement);
   return operand.empty() || !offset ? std::nullopt : std::optional(Location::memory(operand, *offset));
 }
@@ -64,11 +64,11 @@ std::optional<Location> locate_arm_operand(std::string_view text, const Architec
   if (const auto number = parse_assembler_number(text)) return Location::constant(*number);
   if (text == "xzr" || text == "wzr") return Location::constant(0);
   if (!take_prefix(text, "[")) {
-    const std::string operand = operand_register(text, architecture);
+    const Operand operand = operand_register(text, architecture);
     return operand.empty() ? std::nullopt : std::optional(Location::computed(operand));
   }
   std::string_view inside = take_until(text, ']');
-  const std::string operand = operand_register(take_until(inside, ','), architecture);
+  const Operand operand = operand_register(take_until(inside, ','), architecture);
   const auto offset = inside.empty() ? 0 : parse_assembler_number(inside);
   return operand.empty() || !offset ? std::nullopt : std::optional(Location::memory(operand, *offset));
 }

@@ -118,8 +118,7 @@ std::span<const KernelSymbol> KernelSymbols::aliases_of(const KernelSymbol& symb
 }
 
 const KernelSymbol* KernelSymbols::find_by_name(std::string_view name) const {
-  const auto found =
-      std::find_if(all().begin(), all().end(), [&](const KernelSymbol& symbol) { return symbol.name == name; });
+  const auto found = std::ranges::find_if(all(), [&](const KernelSymbol& symbol) { return symbol.name == name; });
   return found == all().end() ? nullptr : &*found;
 }
 

@@ -1,24 +1,14 @@
 #include "symbols/values/location.h"
 
-#include <fmt/core.h>
-
 namespace zond {
 
-Location Location::unknown(std::string why) { return {Kind::unknown, std::move(why)}; }
+Location Location::unknown(std::string why) { return {.why_unknown = std::move(why)}; }
+Location Location::constant(int64_t value) { return {Kind::constant, {}, value}; }
+Location Location::computed(Operand operand, int64_t plus) { return {Kind::computed, std::move(operand), plus}; }
+Location Location::memory(Operand address, int64_t plus) { return {Kind::memory, std::move(address), plus}; }
 
-Location Location::constant(int64_t value) { return {Kind::constant, "", value}; }
-
-Location Location::computed(std::string operand, int64_t plus) { return {Kind::computed, std::move(operand), plus}; }
-
-Location Location::memory(std::string address, int64_t plus) { return {Kind::memory, std::move(address), plus}; }
-
-std::string Location::fetch() const {
-  switch (kind) {
-    case Kind::computed: return operand;
-    case Kind::memory: return fmt::format("{:+}({})", offset, operand);
-    case Kind::fixed: return fmt::format("{}{}{}", operand, offset >= 0 || operand == "@" ? "+" : "", offset);
-    default: return {};
-  }
+Operand Location::fetch() const {
+  return is_in_memory() ? operand.load(offset) : kind == Kind::computed ? operand : Operand();
 }
 
 Location Location::pointee() const {

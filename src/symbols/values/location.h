@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "probe/operand.h"
 
 namespace zond {
 
@@ -11,29 +9,29 @@ struct LocationPiece;
 // Where a value is at the moment of a hit, in terms that a probe can fetch.
 struct Location {
   enum class Kind : uint8_t {
-    unknown,   // `operand` says why
+    unknown,
     constant,  // it is `offset`
-    computed,  // it is `operand`, such as "%di" or "+8(%di)", plus `offset`
+    computed,  // it is `operand` plus `offset`
     memory,    // it is at the address `operand` plus `offset`
-    fixed,     // it is at `offset` from `operand`, which is "@symbol" or, for a place in the probed file, "@"
+    fixed,     // the same, where `operand` is a kernel symbol or the probed file
     pieces,
   };
-
   Kind kind = Kind::unknown;
-  std::string operand = "the compiler has optimised it out";
+  Operand operand;
   int64_t offset = 0;
   std::vector<LocationPiece> pieces;
+  std::string why_unknown = "the compiler has optimised it out";
 
   static Location unknown(std::string why);
   static Location constant(int64_t value);
-  static Location computed(std::string operand, int64_t plus = 0);
-  static Location memory(std::string address, int64_t plus);
+  static Location computed(Operand operand, int64_t plus = 0);
+  static Location memory(Operand address, int64_t plus);
 
   bool is_known() const { return kind != Kind::unknown; }
   bool is_in_memory() const { return kind == Kind::memory || kind == Kind::fixed; }
 
-  // In the kernel's fetch syntax, without a type. Of a computed value it leaves `offset` out.
-  std::string fetch() const;
+  // Of a computed value it leaves `offset` out.
+  Operand fetch() const;
 
   // Where the object is that this value points to.
   Location pointee() const;

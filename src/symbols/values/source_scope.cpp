@@ -16,7 +16,7 @@ bool is_made_of_integers(const Type& type, int depth = 0) {
   if (info.kind != TypeKind::record) return true;
   if (info.has_methods) return false;  // A copy constructor or destructor would make C++ pass its address.
   const std::vector<Member> members = complete.members();
-  return !members.empty() && std::all_of(members.begin(), members.end(), [&](const Member& member) {
+  return !members.empty() && std::ranges::all_of(members, [&](const Member& member) {
     return is_made_of_integers(member.type, depth + 1);
   });
 }
@@ -39,7 +39,7 @@ Location ArgumentPlacer::next_on_stack(uint64_t size) {
   const uint64_t slot = (size + word - 1) / word * word;
   if (word == 4 && slot == 8) stack_ += stack_ % 8;
   stack_ += slot;
-  return Location::memory("$stack", static_cast<int64_t>(stack_ - slot));
+  return Location::memory(Operand::stack_pointer(), static_cast<int64_t>(stack_ - slot));
 }
 
 Location ArgumentPlacer::next_integer(uint64_t size) {
@@ -90,7 +90,7 @@ std::vector<Variable> parameters_at_entry(const Prototype& prototype, const Arch
   return variables;
 }
 
-Variable result_at_return(const Type& type, std::string operand, const Architecture& architecture) {
+Variable result_at_return(const Type& type, Operand operand, const Architecture& architecture) {
   Variable result{"$retval", type, Location::computed(std::move(operand))};
   const TypeKind kind = type.underlying().info().kind;
   if (kind == TypeKind::floating) {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "symbols/architecture.h"
 #include "symbols/values/location.h"
 #include "symbols/values/types.h"
@@ -31,7 +27,7 @@ struct SourceScope {
 std::vector<Variable> parameters_at_entry(const Prototype& prototype, const Architecture& architecture);
 
 // The result at a function's return, where `operand` fetches the register that holds it.
-Variable result_at_return(const Type& type, std::string operand, const Architecture& architecture);
+Variable result_at_return(const Type& type, Operand operand, const Architecture& architecture);
 
 // Places one parameter after the other, by its size in bytes.
 class ArgumentPlacer {

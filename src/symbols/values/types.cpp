@@ -25,9 +25,8 @@ std::string declare_type(const Type& type, const std::string& declarator, int de
     case TypeKind::function: return around(bound + "()");
     case TypeKind::qualified:
       if (info.keyword.empty()) return around(declarator);
-      if (info.target.info().kind == TypeKind::pointer) {
+      if (info.target.info().kind == TypeKind::pointer)
         return around(with_declarator(std::string(info.keyword), declarator));
-      }
       return std::string(info.keyword) + " " + around(declarator);
     default: break;
   }
@@ -80,9 +79,7 @@ std::vector<Enumerator> Type::enumerators() const {
 std::string Type::declare(std::string_view name) const { return declare_type(*this, std::string(name), 0); }
 
 std::string Prototype::declare(std::string_view name) const {
-  std::vector<std::string> list;
-  list.reserve(parameters.size() + 1);
-  for (const Member& parameter : parameters) list.push_back(parameter.type.declare(parameter.name));
+  auto list = each_of(parameters, [](auto& parameter) { return parameter.type.declare(parameter.name); });
   if (is_variadic) list.emplace_back("...");
   return result.declare(std::string(name) + "(" + (list.empty() ? "void" : join(list, ", ")) + ")");
 }

@@ -1,6 +1,7 @@
 #include "symbols/values/value_resolver.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 
@@ -22,7 +23,7 @@ struct Object {
   Location location;
   uint64_t bit_offset = 0;  // from `location`
   uint32_t bit_size = 0;
-  std::vector<std::string> guards;
+  std::vector<Operand> guards;
 };
 
 bool is_pointer_kind(TypeKind kind) { return kind == TypeKind::pointer || kind == TypeKind::reference; }
@@ -209,16 +210,15 @@ Fetch fetch_number(const Location& location, ValueStyle style) {
   if (container > 64 || style.bits == 0) return unknown_value("it is not a number of at most 64 bits");
   Fetch fetch{.operand = location.fetch(), .type = fmt::format("{}{}", style.is_signed ? 's' : 'u', container)};
   switch (location.kind) {
-    case Location::Kind::unknown: return unknown_value(location.operand);
+    case Location::Kind::unknown: return unknown_value(location.why_unknown);
     case Location::Kind::constant:
     case Location::Kind::computed: style.addend = location.offset; break;
     case Location::Kind::pieces: {
       const auto is_half = [](const LocationPiece& piece) {
         return piece.size == 4 && piece.location.kind == Location::Kind::computed && piece.location.offset == 0;
       };
-      if (location.pieces.size() != 2 || !is_half(location.pieces[0]) || !is_half(location.pieces[1])) {
+      if (location.pieces.size() != 2 || !is_half(location.pieces[0]) || !is_half(location.pieces[1]))
         return unknown_value("the compiler has split it up");
-      }
       fetch = {.operand = location.pieces[0].location.fetch(), .type = "u32"};
       fetch.high_half = location.pieces[1].location.fetch();
       break;
@@ -230,7 +230,7 @@ Fetch fetch_number(const Location& location, ValueStyle style) {
 }
 
 Fetch fetch_memory(const Location& location, std::string_view type, StyleKind kind) {
-  if (!location.is_known()) return unknown_value(location.operand);
+  if (!location.is_known()) return unknown_value(location.why_unknown);
   if (!location.is_in_memory()) return unknown_value("it is not in memory");
   return {.operand = location.fetch(), .type = std::string(type), .style = {.kind = kind}};
 }
@@ -293,9 +293,8 @@ std::optional<Fetch> fetch_by_own_type(Object object, const SourceScope& scope, 
     const Object text = pointee_of(std::move(object));
     return guarded(fetch_memory(text.location, "string", StyleKind::text), text);
   }
-  if (info.kind == TypeKind::reference && info.target.underlying().info().kind != TypeKind::record && depth <= 8) {
+  if (info.kind == TypeKind::reference && info.target.underlying().info().kind != TypeKind::record && depth <= 8)
     return fetch_by_own_type(pointee_of(std::move(object)), scope, depth + 1);
-  }
   return guarded(fetch_number(object.location, style_of(object, scope)), object);
 }
 
@@ -317,7 +316,7 @@ Fetch fetch_as(const Location& location, const ValueStyle& style, std::string_vi
                                    .is_signed = type[0] == 's',
                                    .is_hex = type[0] == 'x'});
   }
-  if (!location.is_known()) return unknown_value(location.operand);
+  if (!location.is_known()) return unknown_value(location.why_unknown);
   const bool is_plain = location.is_in_memory() || (location.kind == Location::Kind::computed && location.offset == 0);
   return is_plain ? Fetch{location.fetch(), std::string(type)} : unknown_value("it is not stored anywhere as it is");
 }

@@ -1,25 +1,20 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "model/value_style.h"
 #include "symbols/values/source_scope.h"
 
 namespace zond {
 
-// What a probe must fetch for one value, and what to make of it. All operands are in the kernel's fetch syntax.
+// What a probe must fetch for one value, and what to make of it.
 struct Fetch {
-  std::string operand;  // empty for a constant, and for what is unknown
+  Operand operand;  // empty for a constant, and for what is unknown
   std::string type;
   ValueStyle style;
 
   // The pointers on the way. Where the kernel cannot follow one, it leaves stale bytes in the event without a word.
-  std::vector<std::string> guards;
+  std::vector<Operand> guards;
 
-  std::string length;     // of text that does not end with a NUL
-  std::string high_half;  // of a 64-bit number in two 32-bit registers
+  Operand length;     // of text that does not end with a NUL
+  Operand high_half;  // of a 64-bit number in two 32-bit registers
   std::string why_unknown;
 };
 

@@ -1,7 +1,7 @@
 #include "target/remote/remote_reader.h"
 
-#include <cerrno>
 #include <set>
+#include <tuple>
 
 #include "base/interruption.h"
 #include "base/strings.h"
@@ -18,9 +18,11 @@ bool RemoteReader::Wish::operator<(const Wish& other) const {
 RemoteReader::RemoteReader(Agent& agent, const std::string& target)
     : agent_(agent), cache_(target, agent.surroundings()) {}
 
-bool RemoteReader::is_cacheable(const Wish& wish) const {
-  return is_setting_up_ && !wish.look && cache_.is_for(wish.query);
+bool RemoteReader::lasts(const wire::FileQuery& query) const {
+  return lasts_ != nullptr && lasts_(query, agent_.surroundings().dynamic_groups);
 }
+
+bool RemoteReader::is_cacheable(const Wish& wish) const { return is_setting_up_ && !wish.look && lasts(wish.query); }
 
 const RemoteReader::Answer* RemoteReader::find(const Wish& wish) {
   if (const auto known = known_.find(wish); known != known_.end()) return &known->second;
@@ -59,10 +61,8 @@ void RemoteReader::collect() {
       continue;
     }
     const auto is_whole = [](const wire::FileAnswer& file) { return file.error == 0 && !file.content.empty(); };
-    if (is_cacheable(wish) && !answers.files.empty() &&
-        std::all_of(answers.files.begin(), answers.files.end(), is_whole)) {
+    if (is_cacheable(wish) && !answers.files.empty() && std::ranges::all_of(answers.files, is_whole))
       cache_.store(wish.query.path, answers);
-    }
     known_[wish] = std::move(answers.files);
   }
 }
@@ -101,7 +101,7 @@ std::optional<std::string> RemoteReader::look(Looking kind, const std::string& p
 }
 
 std::optional<std::string> RemoteReader::read(const std::string& path) {
-  if (!cache_.is_for({path})) return look(Looking::content, path);
+  if (!lasts({path})) return look(Looking::content, path);
   Files files = read(std::vector<wire::FileQuery>{{path}});
   return files.has(path) ? std::optional(files.take(path)) : std::nullopt;
 }

@@ -1,13 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "plan/files.h"
 #include "symbols/file_source.h"
+#include "target/files.h"
 #include "target/remote/target_cache.h"
 
 namespace zond {
@@ -37,6 +33,10 @@ class RemoteReader : public FileSource {
   void ask_ahead(const std::function<void()>& work);
   void ask_ahead(const std::vector<wire::FileQuery>& queries);
 
+  // Says which of the kernel's files may be kept from one run to the next.
+  using Lasts = bool(const wire::FileQuery& query, const std::vector<std::string>& dynamic_groups);
+  void cache_where(Lasts* lasts) { lasts_ = lasts; }
+
   // From the start of a capture on, nothing that was read before is taken to be still true.
   void end_set_up();
 
@@ -54,6 +54,7 @@ class RemoteReader : public FileSource {
   };
   using Answer = std::vector<wire::FileAnswer>;
 
+  bool lasts(const wire::FileQuery& query) const;
   bool is_cacheable(const Wish& wish) const;
   const Answer* find(const Wish& wish);
   std::optional<std::string> look(wire::Look::Kind kind, const std::string& path);
@@ -63,6 +64,7 @@ class RemoteReader : public FileSource {
 
   Agent& agent_;
   TargetCache cache_;
+  Lasts* lasts_ = nullptr;
   std::map<Wish, Answer> known_;
   std::optional<std::vector<Wish>> missed_;  // during such a run
   std::vector<Posted> posted_;

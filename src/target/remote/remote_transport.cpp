@@ -1,17 +1,14 @@
 #include "target/remote/remote_transport.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 
 #include "base/interruption.h"
+#include "base/process.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/units.h"
@@ -31,16 +28,6 @@ constexpr uint64_t kQuietLogin = 3 * kSecond;
 
 constexpr size_t kMostTextKept = 64 * kKibibyte;
 
-// Ctrl-C is for zond, which needs the link to end the capture. But only the terminal's foreground group can prompt.
-void shield_from_interruptions(bool may_prompt) {
-  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-  if (may_prompt) {
-    ::signal(SIGINT, SIG_IGN);
-  } else {
-    ::setsid();
-  }
-}
-
 AgentProcess start_link(const Route& route) {
   // The script follows on stdin. So it needs no quoting, whether the command passes its words on or joins them as
   // ssh does, and whatever the login shell is.
@@ -51,34 +38,22 @@ AgentProcess start_link(const Route& route) {
     words.insert(words.end() - 2, options.begin(), options.end());
   }
   words.insert(words.end(), {"sh", "-c", "sh"});
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
 
   auto [requests_out, requests_in] = make_pipe();
   auto [replies_out, replies_in] = make_pipe();
   auto [errors_out, errors_in] = make_pipe();
-  auto [failure_out, failure_in] = make_pipe();
+  // Ctrl-C is for zond, which needs the link to end the capture. But only the terminal's foreground group can prompt.
   const bool may_prompt = can_ask_user();
-  const pid_t pid = ::fork();
-  if (pid < 0) throw SystemError("cannot start " + words[0], errno);
-  if (pid == 0) {
-    shield_from_interruptions(may_prompt);
-    ::dup2(requests_out.get(), STDIN_FILENO);
-    ::dup2(replies_in.get(), STDOUT_FILENO);
-    ::dup2(errors_in.get(), STDERR_FILENO);
-    ::execvp(arguments[0], arguments.data());
-    try_write_all(failure_in.get(), std::to_string(errno));
-    ::_exit(127);
-  }
-
-  failure_in.close();
-  std::string failure;
-  try_read_all(failure_out.get(), failure);
-  if (const auto error = parse_number<int>(failure)) {
-    ::waitpid(pid, nullptr, 0);
-    throw ConnectionError("connection", "cannot run " + words[0] + ": " + describe_errno(*error),
+  const auto [pid, error] = start_process({.arguments = words,
+                                           .input = requests_out.get(),
+                                           .output = replies_in.get(),
+                                           .errors = errors_in.get(),
+                                           .has_own_session = !may_prompt,
+                                           .ignored_signal = may_prompt ? SIGINT : 0,
+                                           .parent_death_signal = SIGTERM});
+  if (pid < 0) throw SystemError("cannot start " + words[0], error);
+  if (error != 0) {
+    throw ConnectionError("connection", "cannot run " + words[0] + ": " + describe_errno(error),
                           route.is_ssh ? "--on needs an ssh client, such as Debian's openssh-client" : "");
   }
   for (const int pipe : {requests_in.get(), replies_out.get(), errors_out.get()}) set_nonblocking(pipe);
@@ -131,10 +106,7 @@ class Bootstrap {
   }
 
   void read_lines(Fd& pipe, std::string& pending) {
-    char chunk[kMostTextKept];
-    const ssize_t got = pipe ? ::read(pipe.get(), chunk, sizeof chunk) : -1;
-    if (got == 0) pipe.close();
-    if (got > 0) pending.append(chunk, got);
+    pending += pipe.read_some();
     for (size_t end = 0; !is_done_ && (end = pending.find('\n')) != pending.npos; pending.erase(0, end + 1)) {
       std::string_view line = trim(std::string_view(pending).substr(0, end));
       if (take_prefix(line, mark_ + " ")) {
@@ -249,17 +221,15 @@ class Bootstrap {
       return {stage_, "'" + name + "' ran no shell",
               text + "zond adds `sh -c sh` to it, and it must pass stdin on, as `kubectl exec -i` does"};
     }
-    if (contains(text, "Host key verification failed")) {
+    if (contains(text, "Host key verification failed"))
       return {"login", "ssh does not trust the host key of " + name, text + "log in once with ssh to see why"};
-    }
     if (contains(text, "Permission denied (") || contains(text, "authentication failures") ||
         contains(text, "No auth methods")) {
       passed_.push_back({"connection", true, "through ssh"});
       return {"login", name + " refused the login", text + "check the user name and your keys, with ssh alone first"};
     }
-    if (contains(text, "connect to host") || contains(text, "resolve hostname")) {
+    if (contains(text, "connect to host") || contains(text, "resolve hostname"))
       return {stage_, "no route to " + name, text + "check the name, the port, and that its ssh server runs"};
-    }
     return {stage_, "ssh ran no shell on " + name, text + "try it with ssh alone"};
   }
 

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/error.h"
-#include "plan/diagnosis.h"
 #include "target/transport.h"
 
 namespace zond {
@@ -39,9 +35,7 @@ class RemoteTransport : public Transport {
   AgentProcess start() override;
   bool is_local() const override { return false; }
   std::string name() const override { return route_.name; }
-
-  // The stages that the last start() got through.
-  const std::vector<Check>& stages_passed() const { return stages_passed_; }
+  std::vector<Check> stages_passed() const override { return stages_passed_; }
 
  private:
   Route route_;

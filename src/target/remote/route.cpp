@@ -16,7 +16,7 @@ bool is_safe_in_destination(char c) {
 void check_destination(const std::string& destination) {
   const std::string_view host = std::string_view(destination).substr(destination.rfind('@') + 1);
   if (host.empty() || host.starts_with('-') || destination.starts_with('-') || destination.starts_with('@') ||
-      !std::all_of(destination.begin(), destination.end(), is_safe_in_destination)) {
+      !std::ranges::all_of(destination, is_safe_in_destination)) {
     throw UsageError("expected [USER@]HOST, not '" + destination + "'",
                      "options for ssh go in --ssh-option, and a whole command in --via");
   }
@@ -29,9 +29,8 @@ std::string take_port(std::string& destination) {
   const bool has_port = colon != destination.npos && colon > start && !contains(destination, "://") &&
                         (destination.find(':', start) == colon || destination[colon - 1] == ']');
   std::string port = has_port ? destination.substr(colon + 1) : "";
-  if (has_port && parse_number<uint16_t>(port).value_or(0) == 0) {
+  if (has_port && parse_number<uint16_t>(port).value_or(0) == 0)
     throw UsageError("expected a port from 1 to 65535 after the colon in '" + destination + "'");
-  }
   if (has_port) destination.resize(colon);
   if (!contains(destination, "://")) std::erase_if(destination, [](char c) { return c == '[' || c == ']'; });
   return port;
@@ -39,9 +38,8 @@ std::string take_port(std::string& destination) {
 
 // "Port=2222", or one of ssh's own flags: "-4", "-p2222", "-i my key".
 void add_ssh_option(const std::string& option, std::vector<std::string>& command) {
-  if (option.empty() || option == "-" || option.starts_with("--")) {
+  if (option.empty() || option == "-" || option.starts_with("--"))
     throw UsageError("--ssh-option: expected such as Port=2222 or '-i KEY', not '" + option + "'");
-  }
   if (!option.starts_with('-')) {
     command.insert(command.end(), {"-o", option});
   } else if (option.size() > 3 && option[2] == ' ') {

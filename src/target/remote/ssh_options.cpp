@@ -1,12 +1,8 @@
 #include "target/remote/ssh_options.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <span>
+
+#include "base/process.h"
 
 namespace zond {
 namespace {
@@ -20,19 +16,12 @@ constexpr const char* kPlainLinkOptions[] = {
 // ssh stops at an option that it does not know, before it comes to -V. It reads no config and makes no connection.
 // IgnoreUnknown would not do: it would replace the user's own.
 bool ssh_knows(std::span<const char* const> options) {
-  std::vector<const char*> arguments = {"ssh"};
-  for (const char* option : options) arguments.insert(arguments.end(), {"-o", option});
-  arguments.insert(arguments.end(), {"-V", nullptr});
-  posix_spawn_file_actions_t files;
-  ::posix_spawn_file_actions_init(&files);
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    ::posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, "ssh", &files, nullptr, const_cast<char**>(arguments.data()), environ);
-  ::posix_spawn_file_actions_destroy(&files);
-  int status = -1;
-  while (error == 0 && ::waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
-  return status == 0;
+  constexpr int kNull = ProcessOptions::kDevNull;
+  ProcessOptions ssh{.arguments = {"ssh"}, .input = kNull, .output = kNull, .errors = kNull};
+  for (const char* option : options) ssh.arguments.insert(ssh.arguments.end(), {"-o", option});
+  ssh.arguments.emplace_back("-V");
+  const auto [pid, error] = start_process(ssh);
+  return error == 0 && wait_for_exit(pid) == 0;
 }
 
 }  // namespace

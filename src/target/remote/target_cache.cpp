@@ -53,8 +53,7 @@ bool try_to_keep(const std::string& path, ByteView content) {
 
 }  // namespace
 
-TargetCache::TargetCache(const std::string& target, const wire::Surroundings& surroundings)
-    : dynamic_groups_(surroundings.dynamic_groups) {
+TargetCache::TargetCache(const std::string& target, const wire::Surroundings& surroundings) {
   const std::string home = cache_home();
   if (home.empty() || surroundings.kernel_stamp.empty()) return;
   std::error_code ignored;
@@ -68,17 +67,6 @@ TargetCache::TargetCache(const std::string& target, const wire::Surroundings& su
     if (stamp != present) std::filesystem::remove_all(parent + "/" + stamp, ignored);
   }
   if (make_own_folder(parent + "/" + present)) folder_ = parent + "/" + present + "/";
-}
-
-bool TargetCache::is_for(const wire::FileQuery& query) const {
-  if (query.kind != wire::FileQuery::Kind::read) return false;
-  std::string_view path = query.path;
-  if (path == "/proc/kallsyms" || path == "available_filter_functions" || path.starts_with("/sys/kernel/btf/")) {
-    return true;
-  }
-  if (!take_prefix(path, "events/") || !path.ends_with("/format")) return false;
-  const std::string_view group = take_until(path, '/');
-  return !contains(group, "*") && !group.starts_with("zond_") && !includes(dynamic_groups_, group);
 }
 
 std::optional<wire::Answers> TargetCache::load(const std::string& key) const {

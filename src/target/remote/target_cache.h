@@ -1,9 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "base/file.h"
 #include "wire/link_messages.h"
@@ -16,9 +13,6 @@ class TargetCache {
   // Drops what was kept under another kernel stamp.
   TargetCache(const std::string& target, const wire::Surroundings& surroundings);
 
-  // Whether the answer stays the same for as long as the kernel stamp does.
-  bool is_for(const wire::FileQuery& query) const;
-
   std::optional<wire::Answers> load(const std::string& key) const;
   void store(const std::string& key, const wire::Answers& answers) const;
 
@@ -29,7 +23,6 @@ class TargetCache {
 
  private:
   std::string folder_;  // empty if there can be no cache
-  std::vector<std::string> dynamic_groups_;
   std::map<uint64_t, Fd> copies_in_memory_;
 };
 

@@ -31,7 +31,7 @@ std::string counts_json(const TraceIndex& index, const Parameters& query) {
   std::erase_if(rows, [&](const CountRow& row) { return !contains(row.name, search); });
   arrange(rows, count_order_named(query.text("sort")), std::nullopt);
   if (query.flag("reverse")) {
-    std::reverse(rows.begin(), rows.end());
+    std::ranges::reverse(rows);
     std::stable_sort(rows.begin(), rows.end(), [](auto& a, auto& b) { return a.cpu < b.cpu; });
   }
 

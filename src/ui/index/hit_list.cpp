@@ -1,10 +1,5 @@
-#include <algorithm>
-
-#include "base/json_writer.h"
-#include "base/strings.h"
-#include "base/units.h"
-#include "export/hit_details.h"
 #include "output/hits/event_line.h"
+#include "output/hits/hit_values.h"
 #include "ui/index/views.h"
 
 namespace zond {
@@ -16,7 +11,7 @@ constexpr size_t kLongestRowText = 400;
 // The texts of a row.
 class RowTexts {
  public:
-  explicit RowTexts(const TraceInfo& info) : info_(info), details_(info), times_(info) {}
+  explicit RowTexts(const TraceInfo& info) : info_(info), values_(info), times_(info) {}
 
   // "TASK-TID TEXT", which is what a search looks in.
   std::string_view line(const Hit& hit) {
@@ -30,7 +25,7 @@ class RowTexts {
     }
     line_.truncate(task_size_);
     line_.put(' ');
-    details_.values().put_text(line_, hit);
+    values_.put_text(line_, hit);
     return line_.view();
   }
 
@@ -44,14 +39,14 @@ class RowTexts {
     json.member("cpu", event.cpu).member("task", whole.substr(0, task_size_));
     json.member("flags", std::string_view(flags.data(), info_.has_flags ? flags.size() : 0));
     json.member("name", hit.site->name).member("text", whole.substr(task_size_ + 1, longest));
-    json.member("hasStack", hit.stack || hit.user_stack);
+    json.member("hasStack", hit.has_stack());
   }
 
-  HitDetails& details() { return details_; }
+  HitValues& values() { return values_; }
 
  private:
   const TraceInfo& info_;
-  HitDetails details_;
+  HitValues values_;
   TimestampPrinter times_;
   TaskSpan task_;
   TextBuffer line_;
@@ -71,9 +66,8 @@ void search_on(const TraceIndex& index, const std::string& text, RowTexts& texts
   for (; search.searched < index.hits.size(); ++search.searched) {
     if (search.searched % 4096 == 4095 && monotonic_ns() > until_ns) return;
     const std::string_view line = texts.line(cursor.next());
-    if (std::all_of(words.begin(), words.end(), [&](std::string_view word) { return contains(line, word); })) {
+    if (std::ranges::all_of(words, [&](std::string_view word) { return contains(line, word); }))
       search.matches.push_back(search.searched);
-    }
   }
 }
 
@@ -112,9 +106,11 @@ std::string row_json(const TraceIndex& index, const Parameters& query) {
   JsonWriter json;
   texts.write(json.open('{'), hit, number, index.span.from_ns, SIZE_MAX);
   // As text, because JavaScript would round a 64-bit number.
-  json.member("duration", hit.duration_ns).member("fields", texts.details().fields(hit));
-  const std::string_view stack = texts.details().stack(hit);
-  return json.key("stack").raw(stack.empty() ? "[]" : stack).close('}').text();
+  JsonWriter fields;
+  texts.values().put_json(fields, hit);
+  json.member("duration", hit.duration_ns).member("fields", fields.text());
+  texts.values().put_frames(json.key("stack"), {hit.stack, hit.user_stack});
+  return json.close('}').text();
 }
 
 }  // namespace zond

@@ -1,7 +1,7 @@
 #include "ui/index/hit_store.h"
 
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "base/units.h"
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kHitChunkSize = 256 * kKibibyte;
 
-// After it come the record and then the parts that it announces, in this order. All but the times have a length.
+// After it come the record and then the parts that it announces, in this order. Only the entry has a length.
 struct [[gnu::packed]] StoredHit {
   uint64_t ts_ns;
   uint32_t site;
@@ -19,11 +19,12 @@ struct [[gnu::packed]] StoredHit {
   Hit::Phase phase;
   bool has_duration : 1;
   bool has_entry : 1;
-  bool has_stack : 1;
-  bool has_user_stack : 1;
+  bool has_stacks : 1;
   bool is_recorded : 1;
   bool is_unfinished : 1;
 };
+
+using StoredStacks = std::array<StackId, 2>;
 
 // In place of a duration.
 struct StoredOpenCall {
@@ -59,16 +60,12 @@ void HitStore::add(const Hit& hit) {
                        hit.phase,
                        hit.duration_ns.has_value(),
                        has_silent_entry && hit.entry != nullptr,
-                       hit.stack.has_value(),
-                       hit.user_stack.has_value(),
+                       hit.has_stack(),
                        hit.is_recorded,
                        hit.unfinished.has_value()};
   const ByteView entry = head.has_entry ? hit.entry->data : "";
-  const ByteView stack =
-      hit.stack ? ByteView(reinterpret_cast<const char*>(hit.stack->data()), hit.stack->size_bytes()) : "";
-  const ByteView user_stack = hit.user_stack.value_or("");
-  make_room(sizeof head + event.data.size() + sizeof(StoredOpenCall) + 3 * sizeof(uint32_t) + entry.size() +
-            stack.size() + user_stack.size());
+  const StoredStacks stacks{hit.stack, hit.user_stack};
+  make_room(sizeof head + event.data.size() + sizeof(StoredOpenCall) + sizeof(uint32_t) + entry.size() + sizeof stacks);
   if (size_++ % kGroupSize == 0) groups_.push_back(end_);
 
   const auto put = [this](const auto& value) {
@@ -84,8 +81,9 @@ void HitStore::add(const Hit& hit) {
   if (head.has_duration) put(*hit.duration_ns);
   if (head.is_unfinished) put(StoredOpenCall{*hit.unfinished, hit.open_ns.has_value(), hit.open_ns.value_or(0)});
   if (head.has_entry) put_part(entry);
-  if (head.has_stack) put_part(stack);
-  if (head.has_user_stack) put_part(user_stack);
+  if (!head.has_stacks) return;
+  put(stacks);
+  for (const StackId stack : stacks) stacks_.insert(hold(stack));
 }
 
 size_t HitStore::first_at(uint64_t ts_ns) const {
@@ -122,13 +120,11 @@ const Hit& HitStore::Cursor::next() {
     store_.info_.formats.decode(take_part(), entry_);
     hit_.entry = &entry_;
   }
-  if (head.has_stack) {
-    const ByteView bytes = take_part();
-    stack_.resize(bytes.size() / sizeof(uint64_t));
-    bytes.copy(reinterpret_cast<char*>(stack_.data()), bytes.size());
-    hit_.stack = stack_;
+  if (head.has_stacks) {
+    const auto stacks = load<StoredStacks>(take(sizeof(StoredStacks)).data());
+    hit_.stack = stacks[0];
+    hit_.user_stack = stacks[1];
   }
-  if (head.has_user_stack) hit_.user_stack = take_part();
   return hit_;
 }
 

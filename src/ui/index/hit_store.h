@@ -1,10 +1,9 @@
 #pragma once
 
 #include <memory_resource>
-#include <vector>
+#include <unordered_set>
 
 #include "analysis/hits/hit.h"
-#include "decode/trace_info.h"
 
 namespace zond {
 
@@ -25,7 +24,6 @@ class HitStore {
     Hit hit_;
     Event event_;
     Event entry_;
-    std::vector<uint64_t> stack_;
   };
 
   HitStore(const TraceInfo& info, std::pmr::memory_resource& memory) : info_(info), memory_(memory) {}
@@ -44,6 +42,7 @@ class HitStore {
   const TraceInfo& info_;
   std::pmr::memory_resource& memory_;  // never given back
   std::vector<const HitSite*> sites_;  // by index
+  std::unordered_set<HeldStack> stacks_;
   std::vector<char*> groups_;
   char* end_ = nullptr;
   char* limit_ = nullptr;

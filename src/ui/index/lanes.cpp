@@ -101,9 +101,8 @@ void Lanes::on_switch(const TaskSwitch& change) {
 void Lanes::arrange() {
   for (auto& [key, group] : groups_) {
     if (group.is == Group::Is::cpu) group.name = fmt::format("CPU {}", group.id);
-    if (group.is == Group::Is::task && group.id > 0) {
+    if (group.is == Group::Is::task && group.id > 0)
       group.name = fmt::format("{}-{}", tasks_.name(static_cast<Tid>(group.id), UINT64_MAX), group.id);
-    }
     arranged_.push_back(&group);
   }
   std::stable_sort(arranged_.begin(), arranged_.end(), [](const Group* a, const Group* b) {

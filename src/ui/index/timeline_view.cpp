@@ -82,8 +82,7 @@ std::string key_of_group(const Lanes::Group& group) {
 }
 
 bool is_deep(const Lanes::Group& group) {
-  return std::any_of(group.slices.begin(), group.slices.end(),
-                     [](auto& track) { return track.second.size() > kFoldedDepth; });
+  return std::ranges::any_of(group.slices, [](auto& track) { return track.second.size() > kFoldedDepth; });
 }
 
 }  // namespace
@@ -116,9 +115,8 @@ std::string timeline_json(const TraceIndex& index, const Parameters& query) {
       json.close(']').close('}');
     };
     for (const auto& [kind, lanes] : group->slices) {
-      for (size_t depth = 0; depth < lanes.size() && (is_open || depth < kFoldedDepth); ++depth) {
+      for (size_t depth = 0; depth < lanes.size() && (is_open || depth < kFoldedDepth); ++depth)
         add_lane(kind, depth == 0, lanes[depth]);
-      }
     }
     add_lane(Track::Kind::events, true, group->instants);
     add_lane(Track::Kind::counter, true, group->samples);

@@ -1,13 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <mutex>
-#include <string>
-#include <vector>
 
 #include "analysis/calls/flame.h"
-#include "recording/recording.h"
+#include "run/recorded_source.h"
 #include "ui/index/hit_statistics.h"
 #include "ui/index/hit_store.h"
 #include "ui/index/index_memory.h"
@@ -34,10 +31,10 @@ class TraceIndex final : private TraceSink {
     size_t searched = 0;
   };
 
-  TraceIndex(std::unique_ptr<Recording> source, const GraphOptions& options, IndexProgress& progress,
+  TraceIndex(std::unique_ptr<Recording> recording, const GraphOptions& options, IndexProgress& progress,
              uint64_t most_events = kMostEvents);
 
-  const std::unique_ptr<Recording> recording;
+  RecordedSource source;
   const TraceInfo& info;
   uint64_t event_count = 0;
   TimeRange span{UINT64_MAX, 0};

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "write_file.h"
 
 namespace zond {
 namespace {

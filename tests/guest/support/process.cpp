@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <iostream>
 #include <sstream>
 
 #include "base/error.h"
@@ -53,9 +54,15 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
 }
 
 void wait_until(const std::string& what, const std::function<bool()>& is_true) {
-  const uint64_t deadline = monotonic_ns() + 120 * kSecond;
+  static uint64_t last_sign_of_life = monotonic_ns();
+  const uint64_t deadline = monotonic_ns() + 240 * kSecond;
   while (!is_true()) {
     if (monotonic_ns() > deadline) throw Error("gave up waiting for " + what);
+    // A silent guest is taken for dead, and on a slow host one case can outlast that limit.
+    if (monotonic_ns() - last_sign_of_life > 60 * kSecond) {
+      std::cout << "Note: still running" << std::endl;
+      last_sign_of_life = monotonic_ns();
+    }
     ::usleep(20'000);
   }
 }

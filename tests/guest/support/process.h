@@ -30,7 +30,7 @@ struct Outcome {
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-// Checks every 20 ms. Throws after two minutes, so that a hang fails one test and not the whole boot.
+// Checks every 20 ms. Throws after four minutes, so that a hang fails one test and not the whole boot.
 void wait_until(const std::string& what, const std::function<bool()>& is_true);
 
 // A program in a process group of its own, with its output in files. If it outlives this object it gets SIGTERM.

@@ -15,6 +15,8 @@
 #include <thread>
 #include <vector>
 
+#include "steps.h"
+
 namespace {
 
 void call_getppid(long times) {
@@ -104,11 +106,4 @@ void take_step(std::string_view name, const std::string& argument) {
 
 }  // namespace
 
-// A step is NAME=ARGUMENT, such as `cpu=1 getppid=1000`.
-int main(int argc, char** argv) {
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view step = argv[i];
-    const size_t equals = step.find('=');
-    take_step(step.substr(0, equals), std::string(step.substr(equals + 1)));
-  }
-}
+int main(int argc, char** argv) { take_steps(argc, argv, take_step); }

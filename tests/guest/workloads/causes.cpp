@@ -18,6 +18,8 @@
 #include <string_view>
 #include <thread>
 
+#include "steps.h"
+
 extern "C" {
 alignas(8) volatile short watched = 0;
 [[gnu::retain]] volatile long watched_array[4];
@@ -156,10 +158,4 @@ void take_step(std::string_view name, const std::string& argument) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view step = argv[i];
-    const size_t equals = step.find('=');
-    take_step(step.substr(0, equals), std::string(step.substr(equals + 1)));
-  }
-}
+int main(int argc, char** argv) { take_steps(argc, argv, take_step); }

@@ -12,7 +12,7 @@ export const questions: Record<Verb, string> = {
 export const kindsWithEvents = ['wakeup', 'irq', 'workqueue', 'syscall', 'block'] as const;
 export const tracerKinds = ['irqsoff', 'preemptoff', 'preemptirqsoff', 'hwlat', 'osnoise', 'timerlat', 'stack'];
 
-// The names are those of src/ui/question.cpp, which takes of them what the verb has a use for.
+// The names are those of src/ui/form.cpp, which takes of them what the verb has a use for.
 export const emptyForm = {
   verb: 'count' as Verb,
   probes: [] as string[],

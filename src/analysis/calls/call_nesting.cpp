@@ -1,0 +1,237 @@
+#include "analysis/calls/call_nesting.h"
+
+#include "base/strings.h"
+
+namespace zond {
+namespace {
+
+constexpr uint8_t kHardInterrupt = event_flag::kHardirq | event_flag::kNmi;
+
+// Far deeper than the kernel's own return stack, so only a damaged recording gets there.
+constexpr size_t kDeepestTree = 4096;
+
+}  // namespace
+
+CallNesting::CallNesting(const TraceInfo& info, GraphOptions options, CallTreeSink& sink)
+    : info_(info),
+      options_(std::move(options)),
+      sink_(sink),
+      excluded_(options_.excluded.begin(), options_.excluded.end()) {
+  if (options_.measures_off_cpu) task_switch_ = info.formats.find("sched", "sched_switch");
+  if (task_switch_ != nullptr) next_task_ = task_switch_->find("next_pid");
+}
+
+CallNesting::Function& CallNesting::add_function(std::string name, std::string module) {
+  Function& function = functions_.emplace_back(Function{{std::move(name), std::move(module)}});
+  function.is_excluded = std::ranges::any_of(
+      excluded_, [&](const FunctionPattern& pattern) { return pattern.matches(function.name, function.module); });
+  return function;
+}
+
+CallNesting::Task& CallNesting::task_of(const Event& event) {
+  const int64_t key = event.task_key();
+  if (last_task_.first != key) last_task_ = {key, &tasks_[key]};
+  return *last_task_.second;
+}
+
+bool CallNesting::is_hidden(const Task& task, const Function& function, const Event& event) const {
+  if (task.frames.empty()) return false;
+  if (task.frames.back().call == kHidden || task.frames.size() >= options_.depth || function.is_excluded) return true;
+  // A root that itself runs in an interrupt keeps its callees.
+  return options_.hides_interrupts &&
+         (function.starts_interrupt || (event.flags & kHardInterrupt & ~task.root_entry.flags) != 0);
+}
+
+void CallNesting::enter(Function& function, const Event& event) {
+  now_ns_ = event.ts_ns;
+  Task& task = task_of(event);
+  if (task.frames.size() == kDeepestTree) abandon_tree(task, Call::State::cut);
+  if (task.frames.empty()) {
+    if (function.root == nullptr || function.is_excluded) return;
+    if (!options_.cpus.empty() && !includes(options_.cpus, event.cpu)) return;
+    task.tid = event.tid;
+    task.root_entry = event;
+    task.root_entry.data = task.root_bytes = event.data;
+  }
+  if (function.root != nullptr) function.was_root = true;
+  if (is_hidden(task, function, event)) return task.frames.push_back({&function, kHidden, event.ts_ns});
+
+  if (is_time_for_a_piece(task)) deliver_piece(task);
+  task.calls.push_back({.function = &function,
+                        .ts_ns = event.ts_ns,
+                        .depth = static_cast<uint32_t>(task.frames.size()),
+                        .cpu = event.cpu,
+                        .end_cpu = event.cpu});
+  task.frames.push_back({.function = &function,
+                         .call = task.calls.size() - 1,
+                         .began_ns = event.ts_ns,
+                         .off_cpu_before_ns = task.off_cpu_ns});
+  ++calls_held_;
+}
+
+void CallNesting::add_note(const Event& event, std::string_view text) {
+  Task& task = task_of(event);
+  const auto hidden = std::ranges::find_if(task.frames, [](const Frame& frame) { return frame.call == kHidden; });
+  task.tid = event.tid;
+  task.calls.push_back({.function = &task.notes.emplace_back(GraphFunction{std::string(text)}),
+                        .ts_ns = event.ts_ns,
+                        .depth = static_cast<uint32_t>(hidden - task.frames.begin()),
+                        .cpu = event.cpu,
+                        .state = Call::State::note});
+  ++calls_held_;
+  if (task.frames.empty()) return deliver(task);
+  if (hidden == task.frames.end() && is_time_for_a_piece(task)) deliver_piece(task);
+}
+
+bool CallNesting::is_time_for_a_piece(const Task& task) const {
+  return calls_held_ >= options_.most_calls_held && task.calls.size() > 2 * task.frames.size();
+}
+
+void CallNesting::leave(const Function& function, const Event& event, const End& end) {
+  now_ns_ = event.ts_ns;
+  Task& task = task_of(event);
+  const auto open = std::find_if(task.frames.rbegin(), task.frames.rend(), [&](const Frame& frame) {
+    return frame.function == &function && frame.began_ns == end.began_ns.value_or(frame.began_ns);
+  });
+  if (open == task.frames.rend()) return;
+  for (auto missing_exits = open - task.frames.rbegin(); missing_exits > 0; --missing_exits)
+    abandon_call(task, Call::State::cut);
+  end.state == Call::State::returned ? finish_call(task, event, end) : abandon_call(task, end.state);
+  if (task.frames.empty()) deliver(task);
+}
+
+void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
+  const Frame frame = task.frames.back();
+  task.frames.pop_back();
+  if (frame.call == kHidden) return;
+
+  Call& call = task.calls[frame.call];
+  call.state = Call::State::returned;
+  call.end_ns = exit.ts_ns;
+  call.end_cpu = exit.cpu;
+  call.duration_ns = end.duration_ns.value_or(exit.ts_ns - call.ts_ns);
+  call.self_ns = call.duration_ns - std::min(call.duration_ns, frame.callees_ns);
+  call.off_cpu_ns = std::min(call.duration_ns, task.off_cpu_ns - frame.off_cpu_before_ns);
+  call.result = end.result;
+  if (!task.frames.empty()) task.frames.back().callees_ns += call.duration_ns;
+
+  const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
+  const bool is_unwanted =
+      condition != nullptr && !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_.tasks);
+  if (is_unwanted || call.duration_ns < options_.over_ns) drop_call(task, frame.call);
+}
+
+// A call's callees come after it, and none took longer than it did.
+void CallNesting::drop_call(Task& task, size_t call) {
+  if (task.calls[call].began_earlier) return;
+  calls_held_ -= task.calls.size() - call;
+  task.calls.resize(call);
+}
+
+void CallNesting::abandon_call(Task& task, Call::State state) {
+  const Frame frame = task.frames.back();
+  task.frames.pop_back();
+  if (frame.call == kHidden) return;
+  Call& call = task.calls[frame.call];
+  call.state = state == Call::State::running && task.exited_ns ? Call::State::exited : state;
+  call.end_ns = task.exited_ns && call.ts_ns <= *task.exited_ns ? *task.exited_ns : now_ns_;
+  const uint64_t age_ns = call.end_ns - call.ts_ns;
+  const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
+  const Event no_exit;
+  const auto duration_ns = call.unfinished() ? std::optional(age_ns) : std::nullopt;
+  const bool is_unwanted =
+      condition != nullptr && !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_.tasks);
+  if (is_unwanted || age_ns < options_.over_ns) drop_call(task, frame.call);
+}
+
+void CallNesting::abandon_tree(Task& task, Call::State state) {
+  while (!task.frames.empty()) abandon_call(task, state);
+  deliver(task);
+}
+
+void CallNesting::abandon_all(Call::State state) {
+  std::vector<Task*> open;
+  for (auto& [key, task] : tasks_) {
+    if (!task.frames.empty()) open.push_back(&task);
+  }
+  std::sort(open.begin(), open.end(), [](const Task* a, const Task* b) {
+    return std::pair(a->root_entry.ts_ns, a->root_entry.cpu) < std::pair(b->root_entry.ts_ns, b->root_entry.cpu);
+  });
+  for (Task* task : open) abandon_tree(*task, state);
+}
+
+void CallNesting::deliver(Task& task) {
+  if (!task.calls.empty()) sink_.on_tree({task.tid, task.calls});
+  calls_held_ -= task.calls.size();
+  task.calls.clear();
+  task.notes.clear();
+  if (task.calls.capacity() > 4096) task.calls.shrink_to_fit();
+}
+
+void CallNesting::deliver_piece(Task& task) {
+  std::vector<Call> open;
+  for (Frame& frame : task.frames) {
+    Call& call = task.calls[frame.call];
+    call.state = Call::State::goes_on;
+    frame.call = open.size();
+    open.emplace_back(call).began_earlier = true;
+  }
+  deliver(task);
+  task.calls = std::move(open);
+  calls_held_ += task.calls.size();
+}
+
+void CallNesting::on_event(const Event& event) {
+  now_ns_ = event.ts_ns;
+  if (event.format != task_switch_ || next_task_ == nullptr) return;
+  const auto find = [&](Tid tid) { return tasks_.find(Event{.cpu = event.cpu, .tid = tid}.task_key()); };
+  if (const auto leaving = find(event.tid); leaving != tasks_.end()) leaving->second.switched_out_ns = event.ts_ns;
+  const auto coming = find(static_cast<Tid>(next_task_->integer(event.data)));
+  if (coming == tasks_.end() || coming->second.switched_out_ns == 0) return;
+  coming->second.off_cpu_ns += event.ts_ns - std::exchange(coming->second.switched_out_ns, 0);
+}
+
+// Any task may have run on that CPU during the gap, so no open tree can be trusted.
+void CallNesting::on_loss(const Loss& loss) {
+  abandon_all(Call::State::cut);
+  sink_.on_loss(loss);
+}
+
+void CallNesting::on_task_change(const TaskChange& change) {
+  now_ns_ = std::max(now_ns_, change.ts_ns);
+  if (change.kind == TaskChange::Kind::exec && change.old_tid != change.tid) {
+    on_task_end(change.tid);
+    follow_exec(tasks_, change);
+    last_task_ = {0, nullptr};
+  } else if (const auto task = tasks_.find(change.tid); change.kind == TaskChange::Kind::exit && task != tasks_.end()) {
+    task->second.exited_ns = change.ts_ns;
+  }
+}
+
+void CallNesting::on_task_end(Tid tid) {
+  const auto found = tasks_.find(tid);
+  if (found == tasks_.end()) return;
+  abandon_tree(found->second, Call::State::exited);
+  tasks_.erase(found);
+  last_task_ = {0, nullptr};
+}
+
+void CallNesting::forget_tasks_outside_calls() {
+  std::erase_if(tasks_, [](const auto& task) { return task.second.frames.empty(); });
+  last_task_ = {0, nullptr};
+}
+
+void CallNesting::on_end() {
+  abandon_all(Call::State::running);
+  sink_.on_end();
+}
+
+std::set<std::string> CallNesting::what_was_hit() const {
+  std::set<std::string> hit;
+  for (const Function& function : functions_) {
+    if (function.was_root) hit.insert({function.name, function.root->typed});
+  }
+  return hit;
+}
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(capture zond_engine)

@@ -1,0 +1,1 @@
+zond_library(engine zond_resolve zond_recording)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/question.h"
+#include "resolve/site.h"
+
+namespace zond {
+
+// Has perf copy the user registers and stack of the chosen tasks. The engine adds the events at which it does.
+wire::Sampling user_stack_sampling(const Question& question, const Kernel& kernel, const Session& session);
+
+// The hardware watchpoint, with a tag of its own among the session's. `number` counts those before it.
+Step watch_step(const std::string& typed, const WatchedMemory& memory, const Kernel& kernel, const Session& session,
+                size_t number);
+
+// Throws Error if the processor has none left for that one.
+void require_debug_register(const std::string& typed, size_t number);
+
+Error explain_watchpoint_failure(const std::string& typed, int error_number);
+
+}  // namespace zond

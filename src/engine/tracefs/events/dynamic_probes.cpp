@@ -1,0 +1,212 @@
+#include "engine/tracefs/events/dynamic_probes.h"
+
+#include <fmt/format.h>
+
+#include "resolve/kernel/values.h"
+
+namespace zond {
+namespace {
+
+// A definition is split at spaces and cut at '#', and has no quoting.
+std::string path_in_definitions(const std::string& path, std::vector<std::string>& held) {
+  const auto is_plain = [](char c) { return is_identifier_char(c) || contains("/.-+@~=,", {&c, 1}); };
+  if (std::ranges::all_of(path, is_plain)) return path;
+  if (!includes(held, path)) held.push_back(path);
+  return fmt::format("/proc/self/fd/{}", kFirstHeldDescriptor + (std::ranges::find(held, path) - held.begin()));
+}
+
+ProbePlace spell(const Selecting& selecting, const Place& place, std::vector<FetchArgument> arguments) {
+  const auto* code = std::get_if<UserCode>(&place);
+  if (code == nullptr) return {place_text(std::get<KernelCode>(place)), std::move(arguments)};
+  // Most kernels add the offset of `@+OFFSET` twice, so a variable goes by its distance from the probe.
+  for (FetchArgument& argument : arguments) {
+    Operand& operand = argument.operand;
+    if (operand.base != Operand::Base::file) continue;
+    operand = operand.based_on(Operand::of_register(selecting.kernel.sources->architecture().program_counter));
+    operand.loads.front() = {operand.loads.front().offset - static_cast<int64_t>(code->offset)};
+  }
+  return {fmt::format("{}:{:#x}{}", path_in_definitions(code->path, selecting.selection.held_files), code->offset,
+                      code->semaphore != 0 ? fmt::format("({:#x})", code->semaphore) : ""),
+          std::move(arguments)};
+}
+
+// The kernel allows 63 letters, digits and '_'. What is shown is ProbeEvent::name, which has no limit.
+std::string new_event_name(std::string_view wanted, std::string_view suffix, Selection& selection) {
+  std::string base(wanted.substr(0, wanted.size() + suffix.size() <= kLongestKernelName ? wanted.size() : 48));
+  std::ranges::replace_if(base, std::not_fn(is_identifier_char), '_');
+  if (!is_identifier(base)) base = "p_" + base.substr(0, 48);
+  std::string name = base + std::string(suffix);
+  for (int copy = 2; !selection.event_names.insert(name).second; ++copy)
+    name = base.substr(0, 48) + "_" + std::to_string(copy) + std::string(suffix);
+  return name;
+}
+
+void check_lengths(const std::vector<FetchArgument>& arguments) {
+  for (const FetchArgument& argument : arguments) {
+    const std::string definition = definition_of(argument);
+    if (!argument.value || definition.size() <= kLongestKernelName) continue;
+    throw UsageError(fmt::format("'{}' follows too many pointers for the kernel", argument.typed),
+                     fmt::format("it comes to {}, and at most {} characters fit", definition, kLongestKernelName));
+  }
+}
+
+void describe_values(const Site& site, bool is_one_hit, bool is_exit, ProbeEvent& event) {
+  const std::vector<FetchArgument>& arguments = is_exit ? site.at_exit : site.at_entry;
+  const auto is_plain = [](const FetchArgument& argument) { return !argument.value && !argument.is_helper(); };
+  if (!is_one_hit && !site.is_user() && std::ranges::all_of(arguments, is_plain)) return;
+  event.display = is_one_hit ? ProbeEvent::Display::values : ProbeEvent::Display::place_and_values;
+  for (const FetchArgument& argument : arguments) {
+    if (argument.is_helper() || argument.name == kCallerField) continue;
+    ProbeValue& value =
+        event.values.emplace_back(argument.value.value_or(ProbeValue{.name = argument.name, .field = argument.name}));
+    if (is_exit && !site.exit_guard.empty()) value.guards.insert(value.guards.begin(), site.exit_guard);
+  }
+}
+
+// The entry or the exit of a site, as a probe, or a probe on each of its return instructions.
+void add_probe(const Selecting& selecting, const Probe& probe, const Site& site, bool is_exit, ProbeEvent event) {
+  std::vector<FetchArgument> arguments = is_exit ? site.at_exit : site.at_entry;
+  const bool is_paired = event.role != ProbeEvent::Role::hit;
+  event.system = selecting.session.name;
+  event.event = new_event_name(site.name, is_paired && is_exit ? "_return" : "", selecting.selection);
+  std::erase_if(arguments, [](const FetchArgument& argument) { return argument.operand.empty(); });
+  if (is_paired && site.pairing != ProbeEvent::Pairing::by_task) {
+    const CallKey& key = is_exit ? site.exit_key : site.entry_key;
+    event.pairing = site.pairing;
+    event.key_offset = key.offset;
+    event.jumps_to_itself = site.jumps_to_itself;
+    event.may_return_unseen = site.may_return_unseen;
+    arguments.insert(arguments.end(), key.arguments.begin(), key.arguments.end());
+  }
+  std::vector<ProbePlace> places;
+  for (FetchPlace exit : is_exit ? site.exit_instructions : std::vector<FetchPlace>()) {
+    exit.arguments.insert(exit.arguments.begin(), arguments.begin(), arguments.end());
+    places.push_back(spell(selecting, exit.place, exit.arguments));
+  }
+  if (places.empty())
+    places.push_back(spell(selecting, is_exit ? site.return_place.value_or(site.place) : site.place, arguments));
+  selecting.selection.dynamic_probes.push_back({.event = std::move(event),
+                                                .place = places[0].place,
+                                                .at_return = is_exit && site.exit_instructions.empty(),
+                                                .max_active = probe.raw ? probe.raw->max_active : std::nullopt,
+                                                .arguments = places[0].arguments,
+                                                .is_optional = site.is_optional,
+                                                .refusal_hint = site.refusal_hint,
+                                                .is_user = site.is_user(),
+                                                .more_places = {places.begin() + 1, places.end()}});
+}
+
+void add_place_to(DynamicProbe& probe, const ProbePlace& place) {
+  const auto is_same = [&](const ProbePlace& known) { return known.place == place.place; };
+  if (place.place != probe.place && std::ranges::none_of(probe.more_places, is_same))
+    probe.more_places.push_back(place);
+}
+
+// What must be the same for the kernel, and for the analyses, to take two probes as one event.
+bool are_alike(const DynamicProbe& a, const DynamicProbe& b) {
+  const auto is_same = [](auto& x, auto& y) { return x.name == y.name && x.type == y.type; };
+  return a.at_return == b.at_return && a.event.role == b.event.role && a.event.condition == b.event.condition &&
+         a.event.is_silent == b.event.is_silent && a.event.pairing == b.event.pairing &&
+         a.event.key_offset == b.event.key_offset && a.event.values == b.event.values &&
+         std::ranges::equal(a.arguments, b.arguments, is_same);
+}
+
+void absorb(DynamicProbe& kept, const DynamicProbe& other) {
+  kept.event.jumps_to_itself |= other.event.jumps_to_itself;
+  kept.event.may_return_unseen |= other.event.may_return_unseen;
+  add_place_to(kept, {other.place, other.arguments});
+  for (const ProbePlace& place : other.more_places) add_place_to(kept, place);
+}
+
+}  // namespace
+
+std::string place_text(const KernelCode& code) {
+  if (!code.awaited_module.empty()) return fmt::format("{}:{}+{}", code.awaited_module, code.symbol, code.offset);
+  if (code.symbol.empty()) return fmt::format("{:#x}", code.offset);
+  return code.offset == 0 ? code.symbol : fmt::format("{}+{:#x}", code.symbol, code.offset);
+}
+
+std::string definition_of(const FetchArgument& argument) {
+  return argument.operand.text() + (argument.type.empty() ? "" : ":" + argument.type);
+}
+
+bool add_events(const Selecting& selecting, const Probe& probe, const Site& site, const EventOptions& options) {
+  using Role = ProbeEvent::Role;
+  Selection& selection = selecting.selection;
+  check_lengths(site.at_entry);
+  check_lengths(site.at_exit);
+  if (std::ranges::any_of(site.at_entry, [](auto& argument) { return argument.value && argument.value->is_path; }))
+    add_helper_probe(selecting, kPathCopyEvent, path_copies(selecting.kernel), true);
+
+  std::string key =
+      site.name + " " + spell(selecting, site.place, {}).place + (probe.at_return ? " return " : " ") + site.condition;
+  for (const Value& value : probe.values) key += " " + value.typed;
+  if (!selection.site_keys.insert(key).second) return false;
+
+  // The kernel runs the probe defined last first, and at one place the entry must come before the exit.
+  for (const bool is_exit : {true, false}) {
+    if (!(is_exit ? site.needs_exit : site.needs_entry)) continue;
+    ProbeEvent event{.name = site.name,
+                     .typed = probe.typed,
+                     .condition = site.condition,
+                     .role = !site.needs_entry || !site.needs_exit ? Role::hit
+                             : is_exit                             ? Role::exit
+                                                                   : Role::entry,
+                     .call = static_cast<uint32_t>(selection.site_keys.size()),
+                     .is_silent = !is_exit && !site.shows_entry,
+                     .as_function = !is_exit && site.as_function};
+    describe_values(site, options.is_one_hit, is_exit, event);
+    event.event = is_exit ? options.syscall.exit : options.syscall.entry;
+    if (event.event.empty()) {
+      add_probe(selecting, probe, site, is_exit, std::move(event));
+    } else {
+      event.system = "syscalls";
+      selection.static_events.push_back({std::move(event)});
+    }
+  }
+  return true;
+}
+
+void add_helper_probe(const Selecting& selecting, const char* event, const std::vector<FetchPlace>& places,
+                      bool at_return) {
+  std::vector<DynamicProbe>& probes = selecting.selection.dynamic_probes;
+  for (const auto& [place, arguments] : places) {
+    const ProbePlace spelt = spell(selecting, place, arguments);
+    const auto known =
+        std::ranges::find_if(probes, [&](const DynamicProbe& probe) { return probe.event.event == event; });
+    if (known != probes.end()) {
+      add_place_to(*known, spelt);
+    } else if (selecting.selection.event_names.insert(event).second) {
+      probes.push_back({.event = {.system = selecting.session.name, .event = event, .role = ProbeEvent::Role::context},
+                        .place = spelt.place,
+                        .at_return = at_return,
+                        .arguments = spelt.arguments,
+                        .is_optional = true,
+                        .is_user = std::holds_alternative<UserCode>(place)});
+    }
+  }
+}
+
+void merge_like_probes(Selection& selection, size_t first) {
+  auto& probes = selection.dynamic_probes;
+  std::vector<DynamicProbe> kept;
+  std::multimap<std::string, std::pair<size_t, size_t>> calls;  // by name: where each is in `kept`, and its length
+  for (size_t start = first, end = first; start < probes.size(); start = end) {
+    while (end < probes.size() && probes[end].event.call == probes[start].event.call) ++end;
+    auto [like, none] = calls.equal_range(probes[start].event.name);
+    like = std::find_if(like, none, [&](const auto& call) {
+      const DynamicProbe* known = &kept[call.second.first];
+      return std::equal(known, known + call.second.second, probes.data() + start, probes.data() + end, are_alike);
+    });
+    if (like == none) {
+      calls.emplace(probes[start].event.name, std::pair(kept.size(), end - start));
+      kept.insert(kept.end(), probes.data() + start, probes.data() + end);
+      continue;
+    }
+    for (size_t i = start; i < end; ++i) absorb(kept[like->second.first + i - start], probes[i]);
+  }
+  probes.resize(first);
+  probes.insert(probes.end(), kept.begin(), kept.end());
+}
+
+}  // namespace zond

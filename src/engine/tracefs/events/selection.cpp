@@ -1,0 +1,171 @@
+#include "engine/tracefs/events/selection.h"
+
+#include <fmt/format.h>
+
+#include "engine/tracefs/events/dynamic_probes.h"
+#include "engine/tracefs/state.h"
+#include "probe/condition.h"
+#include "probe/function_pattern.h"
+#include "resolve/kernel/kernel.h"
+
+namespace zond {
+namespace {
+
+using Is = ProbeKind::Is;
+
+void check_for_profiler(const ResolvedProbe& resolved) {
+  const Probe& probe = resolved.probe;
+  constexpr const char* kRemedy = "leave out --engine profiler";
+  if (resolved.kind == Is::tracepoint)
+    throw UsageError("'" + probe.where + "' is a tracepoint, and the profiler only counts functions", kRemedy);
+  if (resolved.kind == Is::watchpoint)
+    throw UsageError("'" + probe.typed + "' is a watchpoint, which `zond trace`, `zond count` and `zond hist` take");
+  if (resolved.kind != Is::kernel_function) {
+    throw UsageError("the profiler takes the names of kernel functions, and '" + probe.typed + "' is not one",
+                     "`zond trace` and `zond count` take any probe");
+  }
+  if (!resolved.functions || !probe.condition.empty())
+    throw UsageError("the profiler only counts whole functions, and '" + probe.typed + "' asks for more", kRemedy);
+}
+
+void require_kprobes(const Kernel& kernel, const Probe& probe, const std::string& why_probes) {
+  if (!has_kprobes(kernel)) {
+    throw Error("'" + probe.typed + "' needs a kprobe, and this kernel was built without CONFIG_KPROBE_EVENTS",
+                why_probes.empty() ? "plain function names work without it" : why_probes);
+  }
+  if (kernel.files.text(kKprobesEnabled) == "0") {
+    throw Error("kprobes are switched off, so '" + probe.typed + "' would record nothing",
+                "switch them on with `echo 1 > " + std::string(kKprobesEnabled) + "`");
+  }
+}
+
+void select_for_tracer(const Selecting& selecting, const Probe& probe, const FunctionSet& functions) {
+  const auto& [question, kernel, session, choice, selection] = selecting;
+  const FunctionMatches& matches = functions.matches;
+  if (matches.traceable.empty() && !matches.symbols.empty()) {
+    throw Error("cannot trace '" + probe.where + "': " + why_untraceable(kernel, *matches.symbols.front()),
+                "try one of its callers, or a function that it calls");
+  }
+  const std::string name = FunctionPattern(probe.where).name();
+  for (const std::string& module : functions.awaited_modules) {
+    const TraceableFunction* quiet = quiet_function(kernel);
+    if (quiet == nullptr) throw Error("cannot wait for a module on this kernel: it does not list kernel_halt");
+    selection.functions.push_back(quiet);
+    selection.awaited_functions.push_back(name + ":mod:" + module);
+    if (!name.ends_with('*')) selection.awaited_functions.push_back(name + ".*:mod:" + module);
+  }
+  selection.function_events.push_back({.system = "ftrace",
+                                       .event = choice.tracer == Tracer::function ? "function" : "funcgraph_entry",
+                                       .name = probe.where,
+                                       .typed = probe.typed,
+                                       .condition = functions.condition});
+  selection.functions.insert(selection.functions.end(), matches.traceable.begin(), matches.traceable.end());
+  for (const KernelSymbol* symbol : matches.symbols) {
+    const std::string_view listed = kernel.symbols.aliases_of(*symbol).front().name;
+    if (listed != symbol->name) selection.aliases.emplace(listed, symbol->name);
+  }
+}
+
+// The kernel knows a task's name at the time of the event, and the host must agree with a recording, so only the
+// event's own fields are left to the kernel.
+std::string kernel_filter_for(const Tracepoint& tracepoint, const std::string& condition) {
+  for (const std::string& name : fields_in(condition)) {
+    if (find_field(tracepoint.fields, name) == nullptr && name != "common_pid") return {};
+  }
+  return condition.empty() ? "" : Condition::parse(condition).to_kernel_filter();
+}
+
+void select_tracepoint(const Probe& probe, const Site& site, std::vector<StaticEvent>& events) {
+  const Tracepoint& tracepoint = *std::get<const Tracepoint*>(site.place);
+  auto known = std::ranges::find_if(events, [&](const StaticEvent& earlier) {
+    return earlier.event.event == tracepoint.name && earlier.event.system == tracepoint.system;
+  });
+  if (known == events.end()) {
+    const ProbeEvent event{tracepoint.system, tracepoint.name, site.name, probe.typed, site.condition};
+    known = events.insert(known, {event});
+  } else {
+    // An event is a hit once, if any of the probes that name it wants it.
+    known->event.condition = either_condition(known->event.condition, site.condition);
+  }
+  known->kernel_filter = kernel_filter_for(tracepoint, known->event.condition);
+}
+
+// An event has one meaning in a capture, so a second probe of the same call gets kprobes of its own.
+void select_syscall(const Selecting& selecting, const Probe& probe, Site site) {
+  const SystemCall call = std::get<SystemCall>(site.place);
+  const auto if_free = [&](const std::string& name) {
+    const auto is_it = [&](const StaticEvent& taken) { return taken.event.event == name; };
+    return std::ranges::any_of(selecting.selection.static_events, is_it) ? "" : name;
+  };
+  SyscallEvents events;
+  if (call.arguments) events.entry = if_free("sys_enter_" + call.kernel_name);
+  for (size_t i = 0; call.arguments && !events.entry.empty() && i < site.at_entry.size(); ++i) {
+    if (auto& value = site.at_entry[i].value) value->field = (*call.arguments)[i];
+  }
+  if (FetchArgument* result = site.at_exit.empty() ? nullptr : &site.at_exit.back()) {
+    if (!result->type.ends_with("string")) events.exit = if_free("sys_exit_" + call.kernel_name);
+    if (!events.exit.empty() && result->value) result->value->field = "ret";
+  }
+  if (events.entry.empty() && !has_kprobes(selecting.kernel)) {
+    throw Error(fmt::format("the text in '{}' needs a kprobe, and this kernel was built without CONFIG_KPROBE_EVENTS",
+                            probe.typed),
+                "name only arguments that are numbers");
+  }
+  site.place = call.function;
+  add_events(selecting, probe, site, {.is_one_hit = true, .syscall = events});
+}
+
+void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
+  const Kernel& kernel = selecting.kernel;
+  const Probe& probe = resolved.probe;
+  const std::string& why_probes = selecting.choice.why_probes;
+  Selection& selection = selecting.selection;
+  const bool is_in_program = resolved.kind == Is::user || resolved.kind == Is::usdt;
+  if (selecting.choice.tracer == Tracer::profiler) check_for_profiler(resolved);
+  if (resolved.kind == Is::kernel_function) {
+    if (kernel.files.text(kFtraceEnabled) == "0") {
+      throw Error("kernel.ftrace_enabled is 0, so probes of kernel functions would record nothing",
+                  "switch it on with `sysctl kernel.ftrace_enabled=1`");
+    }
+    if (resolved.functions && selecting.choice.tracer != Tracer::none)
+      return select_for_tracer(selecting, probe, *resolved.functions);
+    require_kprobes(kernel, probe, why_probes);
+    if (!why_probes.empty() && probe.is_bare() && !probe.where.starts_with("0x") &&
+        !includes(selection.notes, why_probes))
+      selection.notes.push_back(why_probes);
+  }
+  if (resolved.kind == Is::kernel_line) require_kprobes(kernel, probe, "");
+  if (is_in_program && !kernel.files.has("uprobe_events"))
+    throw Error("'" + probe.typed + "' needs a uprobe, and this kernel was built without CONFIG_UPROBE_EVENTS");
+
+  const size_t first = selection.dynamic_probes.size();
+  const std::vector<Site> sites = sites_of(resolved, selecting.question, kernel, selection, why_probes);
+  const char* noun = resolved.kind == Is::syscall ? "system call" : resolved.kind == Is::usdt ? "site" : "function";
+  for_each_match(probe, sites.size(), noun, selection, [&](size_t index) {
+    switch (resolved.kind) {
+      case Is::tracepoint: return select_tracepoint(probe, sites[index], selection.static_events);
+      case Is::syscall: return select_syscall(selecting, probe, sites[index]);
+      case Is::watchpoint: return select_watchpoint(selecting, probe, sites[index]);
+      default: add_events(selecting, probe, sites[index], {});
+    }
+  });
+  if (is_in_program) merge_like_probes(selection, first);
+  add_helper_probe(selecting, kUnwindingEvent, resolved.unwinding, false);
+}
+
+}  // namespace
+
+void select_probes(const Selecting& selecting, const std::vector<ResolvedProbe>& probes) {
+  Selection& selection = selecting.selection;
+  // System calls go last: they can do without a tracepoint that another probe has taken.
+  for (const bool wants_syscalls : {false, true}) {
+    for (const ResolvedProbe& resolved : probes) {
+      if ((resolved.kind == Is::syscall) == wants_syscalls) select_probe(selecting, resolved);
+    }
+  }
+  std::ranges::sort(selection.functions);
+  selection.functions.erase(std::unique(selection.functions.begin(), selection.functions.end()),
+                            selection.functions.end());
+}
+
+}  // namespace zond

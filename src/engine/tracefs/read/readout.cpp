@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "engine/perf/perf.h"
+#include "engine/tracefs/read/reading.h"
+#include "engine/tracefs/state.h"
+#include "engine/tracefs/steps/steps.h"
+#include "probe/condition.h"
+
+namespace zond {
+namespace {
+
+constexpr const char* kStringsPath = "printk_formats";
+
+uint64_t round_interval_for(const Question& question, const Plan& plan) {
+  // The profiler counts the agent too, which therefore stays as still as it can.
+  if (plan.buffers.empty()) return 250 * kMillisecond;
+  // A ring stops by itself, and zond's own waking is in it, so it is looked at seldom unless something is urgent.
+  const Ring* ring = question.needs().ring;
+  const bool can_wait = ring != nullptr && ring->after_ns == 0 && question.limits.max_rate == 0 &&
+                        question.modules.empty() && !plan.choice.on_top_level;
+  return can_wait ? 200 * kMillisecond : kRoundInterval;
+}
+
+void add_buffer(const PlannedBuffer& buffer, const PageLayout& layout, const Engine::Context& context,
+                Readout& readout) {
+  const Question& question = context.question;
+  for (const uint32_t cpu : context.kernel.possible_cpus) {
+    const std::string folder = fmt::format("{}per_cpu/cpu{}/", buffer.directory, cpu);
+    if (!buffer.is_for_tasks && question.limits.max_rate != 0)
+      readout.start.stop_conditions.statistics.push_back(folder + "stats");
+    if (buffer.is_read_as_text) continue;
+    readout.start.sources.push_back({folder + "trace_pipe_raw", layout.page_size, layout.long_size, layout.data_offset,
+                                     question.needs().ring != nullptr && !buffer.is_for_tasks});
+    readout.buffers.push_back({cpu, layout, buffer.is_for_tasks});
+  }
+}
+
+void add_sampling(const Plan& plan, const Engine::Context& context, const FormatTable& formats, Readout& readout) {
+  readout.start.sampling = user_stack_sampling(context.question, context.kernel, context.session);
+  const auto add = [&](const ProbeEvent& event, const std::string& seen_by_perf, const std::string& filter,
+                       bool is_user, bool has_return_probe) {
+    if (!event.begins_a_hit()) return;
+    readout.start.sampling.events.push_back({"events/" + event.system + "/" + seen_by_perf,
+                                             both_conditions(filter, not_by_zond(context.session, event, is_user))});
+    // Of the uprobes at one place, the kernel runs first the one that was switched on last, which is perf's.
+    if (const EventFormat* seen = formats.find(event.system, seen_by_perf))
+      readout.sampled.push_back({formats.find(event.system, event.event), seen->id, is_user, has_return_probe});
+  };
+  const auto& probes = plan.selection.dynamic_probes;
+  for (const DynamicProbe& probe : probes) {
+    const auto is_its_return = [&](auto& other) { return other.event.call == probe.event.call && other.at_return; };
+    add(probe.event, sampled_event_of(probe), kernel_filter_of(probe), probe.is_user,
+        probe.is_user && std::ranges::any_of(probes, is_its_return));
+  }
+  for (const StaticEvent& known : plan.selection.static_events)
+    add(known.event, known.event.event, known.kernel_filter, false, false);
+}
+
+}  // namespace
+
+std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Question& question) {
+  if (plan.buffers.empty()) return {};
+  std::set<std::string> formats = {format_path("ftrace/*")};
+  for (const char* event : kTaskEvents) formats.insert(format_path(event));
+  for (const ProbeEvent& event : plan.events()) formats.insert(format_path(event.system + "/" + event.event));
+  if (!question.scope.cgroup.empty()) formats.insert(format_path(kCgroupEvent));
+  for (const DynamicProbe& probe : plan.selection.dynamic_probes) {
+    if (question.stacks.user) formats.insert(format_path(probe.event.system + "/" + sampled_event_of(probe)));
+  }
+  std::vector<wire::FileQuery> queries = {{kStringsPath}};
+  for (const std::string& path : formats) queries.push_back({path});
+  for (const PlannedBuffer& buffer : plan.buffers) queries.push_back({buffer.directory + "events/header_page"});
+  return queries;
+}
+
+Readout describe_readout(const Plan& plan, const Engine::Context& context, Files& answers, TraceInfo& info) {
+  const auto& [agent, question, kernel, session, tell] = context;
+  Readout readout{.start = {.switch_on = plan.switch_on,
+                            .switch_off = {plan.switch_off.rbegin(), plan.switch_off.rend()},
+                            .round_ns = round_interval_for(question, plan),
+                            .stop_conditions = {.alarms = plan.alarms},
+                            .redirects_markers = plan.marker_buffer.has_value(),
+                            .marker_buffer = plan.marker_buffer.value_or("")},
+                  .functions = plan.selection.functions.size(),
+                  .awaits_functions = !plan.selection.awaited_functions.empty(),
+                  .has_results = graph_has_results(kernel),
+                  .why_on_host = plan.aggregation.why_on_host};
+  info.probes = plan.events();
+  info.clock = plan.clock;
+  info.graph_hides_sleep = kernel.files.text("options/sleep-time") == "0";
+  for (const ProbeEvent& event : plan.selection.function_events) {
+    if (question.needs().callees()) info.graph_roots.push_back(event.name);
+  }
+  if (plan.buffers.empty()) return readout;
+
+  for (const PlannedBuffer& buffer : plan.buffers) {
+    info.layout = PageLayout::parse(answers.text(buffer.directory + "events/header_page"), agent.welcome().big_endian);
+    add_buffer(buffer, info.layout, context, readout);
+  }
+  for (const std::string& path : answers.matching(format_path("*")))
+    info.formats.add(EventFormat::parse(split(path, '/')[1], answers.content(path), info.layout));
+  if (question.stacks.user) add_sampling(plan, context, info.formats, readout);
+  info.strings = KernelStrings(answers.take(kStringsPath));
+  survey_what_formats_name(agent, kernel, question, info);
+  return readout;
+}
+
+}  // namespace zond

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "model/moments.h"
+#include "model/probe_event.h"
+
+namespace zond {
+
+// Hits that the kernel has added up by itself: one row of one of its tables.
+struct Total {
+  // One of a histogram's keys. A task's name or process may come as its thread's id.
+  struct Key {
+    enum class Form : uint8_t { value, text, function, number, thread };
+    Form form = Form::number;
+    uint64_t number = 0;
+    std::string text;
+    const ProbeEvent* event = nullptr;  // the one that has a Form::value
+  };
+
+  std::string name;  // of the probe, to show
+  std::string typed;
+  uint64_t hits = 0;
+  uint32_t cpu = 0;
+  std::optional<Moments> durations;
+
+  std::vector<Key> keys;
+  uint64_t bucket = 0;  // as HistogramTable::add_bucket() takes it
+  uint64_t sum = 0;
+  const ProbeEvent* value_event = nullptr;  // the one that has the field of --of; null for a duration
+};
+
+class TotalsReader {
+ public:
+  virtual ~TotalsReader() = default;
+
+  // Gives what has been added since the reading before, and returns for how many more hits there was no room.
+  virtual uint64_t read(const std::function<void(const Total&)>& take) = 0;
+};
+
+}  // namespace zond

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <variant>
+
+#include "model/latency_kinds.h"
+#include "probe/histogram_spec.h"
+#include "probe/probe.h"
+
+namespace zond {
+
+// What each verb asks, beside what all share in question.h.
+
+// The flight recorder.
+struct Ring {
+  std::vector<Probe> until;
+  uint64_t after_ns = 0;
+  uint32_t recordings = 1;
+};
+
+// What that comes to for a capture. Resolving, engines and recordings go by this wherever they can.
+struct Needs {
+  enum class Of : uint8_t {
+    values,     // of each hit
+    durations,  // of each call, without its values
+    callees,    // all that each probe's function calls
+  };
+  Of of = Of::values;
+  bool returns = false;  // a hit for each, with the result
+  bool off_cpu = false;
+  bool sees_every_task = false;  // zond's too; the analysis heeds the scope by itself
+  bool reads_fields = false;     // even without a condition
+  const HistogramSpec* histogram = nullptr;
+  const Ring* ring = nullptr;
+  std::string_view tracer;  // one of the kernel's own, in place of probes
+  bool tracer_follows_functions = false;
+
+  bool values() const { return of == Of::values; }
+  bool durations() const { return of == Of::durations; }
+  bool callees() const { return of == Of::callees; }
+};
+
+struct TraceQuestion {
+  bool returns = false;
+  bool has_legend = false;
+
+  Needs needs() const { return {.returns = returns}; }
+};
+
+// `trace --tracer`
+struct TracerQuestion {
+  std::string name;
+  bool follows_functions = false;
+
+  Needs needs() const {
+    return {.sees_every_task = true, .tracer = name, .tracer_follows_functions = follows_functions};
+  }
+};
+
+enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };
+
+struct CountQuestion {
+  enum class Method : uint8_t { automatic, graph, probes, profiler };
+  Method method = Method::automatic;
+  bool per_cpu = false;
+  CountOrder order = CountOrder::hits;
+  std::optional<size_t> top;
+  uint64_t interval_ns = 0;
+
+  Needs needs() const { return {.of = Needs::Of::durations}; }
+};
+
+struct GraphQuestion {
+  uint32_t depth = UINT32_MAX;
+  std::vector<std::string> excluded;
+  bool hides_interrupts = false;
+  uint64_t over_ns = 0;
+  bool off_cpu = false;
+  bool is_summary = false;
+  bool shows_task = false;
+  bool shows_time = false;
+
+  Needs needs() const { return {.of = Needs::Of::callees, .off_cpu = off_cpu}; }
+};
+
+struct HistQuestion {
+  enum class Where : uint8_t { automatic, kernel, host };
+  HistogramSpec spec;
+  Where where = Where::automatic;
+  std::optional<size_t> top;
+  uint64_t interval_ns = 0;
+
+  Needs needs() const { return {.reads_fields = true, .histogram = &spec}; }
+};
+
+struct LatencyQuestion {
+  LatencyKind kind;
+  std::optional<size_t> top;
+  bool follows_functions = false;
+
+  Needs needs() const {
+    return {.sees_every_task = kind.tasks != LatencyKind::Tasks::chosen_by_kernel,
+            .reads_fields = true,
+            .tracer = kind.source == LatencyKind::Source::tracepoints ? "" : kind.name,
+            .tracer_follows_functions = follows_functions};
+  }
+};
+
+struct WhyQuestion {
+  bool may_rerun = false;
+  std::optional<std::vector<std::string>> suspects;  // the callees that an earlier capture saw in a failing call
+
+  Needs needs() const { return {.of = Needs::Of::callees}; }
+};
+
+struct RecordQuestion {
+  bool graphs = false;
+  bool off_cpu = false;
+  bool returns = false;
+  std::optional<Ring> ring;
+
+  Needs needs() const {
+    return {.of = graphs ? Needs::Of::callees : Needs::Of::values,
+            .returns = returns,
+            .off_cpu = off_cpu,
+            .ring = ring ? &*ring : nullptr};
+  }
+};
+
+// These two read a whole recording, and take a recorded graph by its roots.
+struct ReportQuestion {
+  Needs needs() const { return {}; }
+};
+
+struct ExportQuestion {
+  std::string format;
+  std::string destination = "-";
+  Needs needs() const { return {.reads_fields = true}; }
+};
+
+using VerbQuestion = std::variant<TraceQuestion, TracerQuestion, CountQuestion, GraphQuestion, HistQuestion,
+                                  LatencyQuestion, WhyQuestion, RecordQuestion, ReportQuestion, ExportQuestion>;
+
+}  // namespace zond

@@ -1,0 +1,1 @@
+zond_library(resolve zond_target)

@@ -1,0 +1,89 @@
+#include "run/closing_notes.h"
+
+#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include "base/units.h"
+#include "decode/attachments.h"
+#include "output/diagnostics.h"
+#include "output/record_writer.h"
+#include "probe/function_pattern.h"
+
+namespace zond {
+namespace {
+
+// Two probes may share a function, whose hits go to the first of them.
+bool had_hits(const Probe& probe, const TraceInfo& info, const std::set<std::string>& hit) {
+  if (hit.contains(probe.typed)) return true;
+  if (!probe.condition.empty() || probe.raw) return false;
+  const FunctionPattern pattern(probe.where);
+  const std::string module = pattern.module();
+  return std::ranges::any_of(hit, [&](const std::string& name) {
+    const KernelSymbol* symbol = module.empty() ? nullptr : info.symbols.find_by_name(name);
+    return pattern.matches(name, symbol != nullptr ? symbol->module : "");
+  });
+}
+
+bool is_in_a_function(const Probe& probe, const TraceInfo& info) {
+  return std::ranges::any_of(info.probes, [&](const ProbeEvent& event) {
+    const EventFormat* format = event.typed == probe.typed ? info.formats.find(event.system, event.event) : nullptr;
+    return event.typed == probe.typed && (format == nullptr || format->kind != EventKind::tracepoint);
+  });
+}
+
+std::string likely_reason(const Question& question, const Probe& probe, const TraceInfo& info) {
+  const Scope& scope = question.scope;
+  const bool is_watch = probe.where.starts_with("watch:");
+  std::string reason = !is_watch                      ? "it did not run"
+                       : probe.where.ends_with(":rw") ? "it was not touched"
+                                                      : "it was not written";
+  if (scope.command_only) {
+    reason += " in the command (-a captures all tasks)";
+  } else if (scope.narrows_tasks()) {
+    reason += " in the chosen tasks";
+  }
+  if (!scope.cpus.empty()) reason += " on the chosen CPUs";
+  if (!probe.condition.empty() || !question.filter.empty()) reason += ", or the condition never held";
+  if (probe.where.starts_with("syscall") && info.machine.ends_with("64") && scope.narrows_by_id())
+    reason += ", or the program is a 32-bit one, whose calls only `zond latency syscall` sees";
+  const bool is_function = !is_watch && !probe.where.starts_with("syscall:") && !probe.where.starts_with("usdt:");
+  if (is_function && is_in_a_function(probe, info)) reason += ", or its callers have it inlined (then probe a caller)";
+  return reason;
+}
+
+}  // namespace
+
+void name_probes_without_hits(const Question& question, const TraceInfo& info, const std::set<std::string>& hit) {
+  for (const Probe& probe : question.probes) {
+    if (!had_hits(probe, info, hit))
+      tell_user("no hits for '" + probe.typed + "': " + likely_reason(question, probe, info));
+  }
+}
+
+void tell_coverage(const TraceInfo& info) {
+  const auto from_ns = parse_number(find_attachment(info, kCoverageAttachment));
+  if (!from_ns) return;
+  const uint64_t from_us = *from_ns / kMicrosecond + (*from_ns % kMicrosecond >= kMicrosecond / 2 ? 1 : 0);
+  tell_user(fmt::format("all CPUs are covered from {}.{:06}", from_us / 1'000'000, from_us % 1'000'000));
+}
+
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed) {
+  if (output.format() == Format::json) {
+    RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed"});
+    summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed).end();
+  }
+  output.flush();
+  if (totals.lost > 0) {
+    tell_user({"lost " + count_of(totals.lost, "event") +
+                   ": they came faster than they were read, so the results are incomplete",
+               "capture with a larger -b, or with narrower probes or tasks", Diagnostic::Kind::lost});
+  }
+  if (totals.missed > 0) {
+    tell_user("missed " + count_of(totals.missed, "hit") + ", so the results are incomplete",
+              "more calls were in progress than a return probe has room for, or a probe was hit inside another");
+  }
+  if (totals.unparsed > 0 && tells_unparsed)
+    tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");
+}
+
+}  // namespace zond

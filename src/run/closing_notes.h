@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+
+#include "decode/trace_info.h"
+#include "model/question.h"
+#include "output/output.h"
+
+namespace zond {
+
+// On stderr, each with its likely reason. `hit` has the names and the typed probes that had one.
+void name_probes_without_hits(const Question& question, const TraceInfo& info, const std::set<std::string>& hit);
+
+// For a ring: from when it holds the events of every CPU.
+void tell_coverage(const TraceInfo& info);
+
+// JSON's last line, and a warning on stderr for whatever the results lack.
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed = true);
+
+}  // namespace zond

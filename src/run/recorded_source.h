@@ -1,0 +1,34 @@
+#pragma once
+
+#include "run/views/view.h"
+
+namespace zond {
+
+class RecordedSource final : public Source {
+ public:
+  // These throw Error if the recording cannot answer the question.
+  explicit RecordedSource(const RunSettings& settings);
+  RecordedSource(std::unique_ptr<Recording> recording, const RunSettings& settings);
+
+  const Question& question() const override { return question_; }
+  const TraceInfo& info() const override { return recording_->info(); }
+  Facts facts() const override { return {recording_.get()}; }
+  std::unique_ptr<TotalsReader> totals() override;
+  Ending read(EventSink& sink, const CatchUp& catch_up) override;
+  void conclude(Output& output, const View& view, const Ending& ending) const override;
+
+  Recording& recording() const { return *recording_; }
+  const std::string& damage() const { return result_.damage; }
+
+ private:
+  std::unique_ptr<Recording> recording_;
+  Question question_;
+  std::string path_;
+  TimeRange range_;
+  ReadResult result_;
+};
+
+// Tells what is unfinished or not understood in it. Throws Error if it is damaged.
+void tell_about_reading(const std::string& path, const Recording& recording, const ReadResult& result);
+
+}  // namespace zond

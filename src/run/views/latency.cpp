@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include "analysis/latency/kinds.h"
+#include "output/latency_writer.h"
+#include "run/views/view.h"
+
+namespace zond {
+namespace {
+
+LatencyScope latency_scope_of(const ViewContext& context, const LatencyKind& kind) {
+  const Scope& scope = context.question.scope;
+  const Session& session = context.facts.session;
+  if (kind.tasks != LatencyKind::Tasks::chosen_by_analysis) return {.cpus = scope.cpus};
+  return {scope.processes,  scope.threads, scope.names, scope.cpus, scope.command_only ? session.command : 0,
+          session.own_tasks};
+}
+
+class LatencyView final : public View, private EventStage {
+ public:
+  LatencyView(const LatencyQuestion& asked, const ViewContext& context, std::unique_ptr<LatencyAnalysis> analysis)
+      : EventStage(*analysis), asked_(asked), context_(context), analysis_(std::move(analysis)) {}
+
+  EventSink& sink() override { return *this; }
+  uint64_t event_count() const override { return analysis_->record_count(); }
+
+ private:
+  void on_end() override {
+    const LatencyKind& kind = asked_.kind;
+    LatencyReport report = analysis_->report();
+    if (report.rows.empty() && !context_.is_live() && event_count() == 0) {
+      throw Error(fmt::format("the recording has nothing for `latency {}`", kind.name),
+                  fmt::format("`zond latency {} --save FILE` makes one that has{}", kind.name,
+                              asked_.needs().tracer.empty() ? "; it needs " + std::string(kind.tracepoints) : ""));
+    }
+    write_latencies(context_.output, kind, std::move(report), asked_.top);
+  }
+
+  const LatencyQuestion& asked_;
+  const ViewContext& context_;
+  std::unique_ptr<LatencyAnalysis> analysis_;
+};
+
+}  // namespace
+
+std::unique_ptr<View> make_view(const LatencyQuestion& asked, const ViewContext& context) {
+  return std::make_unique<LatencyView>(
+      asked, context, make_latency_analysis(asked.kind, context.info, latency_scope_of(context, asked.kind)));
+}
+
+}  // namespace zond

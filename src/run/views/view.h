@@ -1,0 +1,115 @@
+#pragma once
+
+#include "analysis/hits/hit_assembler.h"
+#include "analysis/hits/stack_joiner.h"
+#include "run/saving.h"
+#include "run/several_targets.h"
+#include "run/source.h"
+
+namespace zond {
+
+// A verb's analysis joined to its printer: events go in, and results come out.
+class View {
+ public:
+  virtual ~View() = default;
+
+  virtual EventSink& sink() = 0;
+  // See Source::CatchUp.
+  virtual void catch_up() {}
+  // The source's totals can still be read. True to have it read again.
+  virtual bool on_stop(const Ending& /*ending*/) { return false; }
+  // It may throw an Error that says more.
+  virtual void on_agent_lost(const Error& /*lost*/) {}
+  // If this capture has only prepared another. Throws Error if there cannot be one.
+  virtual std::optional<VerbQuestion> next_question() const { return std::nullopt; }
+
+  // If not, a terminal has room for a line of progress.
+  virtual bool prints_as_it_goes() const { return false; }
+  // For the summary line.
+  virtual uint64_t event_count() const = 0;
+  // Names, and probes as typed.
+  virtual std::set<std::string> what_was_hit() const { return {}; }
+};
+
+// One that goes by hits.
+class HitView : public View, protected HitSink {
+ public:
+  EventSink& sink() override { return assembler_; }
+  uint64_t event_count() const override { return assembler_.record_count(); }
+  std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
+
+ protected:
+  HitView(const TraceInfo& info, const Question& question, bool with_stacks)
+      : joiner_(info, *this),
+        assembler_(info, question.scope.cpus, with_stacks ? static_cast<HitSink&>(joiner_) : *this) {}
+
+ private:
+  StackJoiner joiner_;
+  HitAssembler assembler_;
+};
+
+// One that goes by the source's totals.
+class TotalsView : public View, protected EventSink {
+ public:
+  EventSink& sink() override { return *this; }
+  uint64_t event_count() const override { return hits_; }
+  std::set<std::string> what_was_hit() const override { return what_was_hit_; }
+
+ protected:
+  explicit TotalsView(std::unique_ptr<TotalsReader> reader) : reader_(std::move(reader)) {}
+
+  // Takes what is new, with read_totals().
+  virtual void read() = 0;
+  // As TotalsReader::read().
+  uint64_t read_totals(const std::function<void(const Total&)>& take) {
+    return reader_->read([&](const Total& total) {
+      hits_ += total.hits;
+      what_was_hit_.insert({total.name, total.typed});
+      take(total);
+    });
+  }
+
+ private:
+  void on_event(const Event& /*event*/) override {}
+  bool on_stop(const Ending& /*ending*/) override {
+    read();
+    return false;
+  }
+
+  std::unique_ptr<TotalsReader> reader_;
+  uint64_t hits_ = 0;
+  std::set<std::string> what_was_hit_;
+};
+
+// It outlives the view.
+struct ViewContext {
+  Output& output;
+  const TraceInfo& info;
+  const Question& question;
+  Source& source;
+  Source::Facts facts;
+  const RunSettings& settings;
+  std::unique_ptr<Saving>& saving;  // which the driver puts before the view, unless the view takes it
+  std::string* report;              // on one of several targets: what write_totals() is to get
+
+  bool is_live() const { return facts.recording == nullptr; }
+};
+
+std::unique_ptr<View> make_view(const TraceQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const TracerQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const CountQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const GraphQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const HistQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const LatencyQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const WhyQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const RecordQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const ReportQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const ExportQuestion& asked, const ViewContext& context);
+
+// What several targets come to together. Most verbs have no such thing.
+void write_totals(const auto& /*asked*/, Output& /*output*/, HostColumn& /*column*/,
+                  const std::vector<TargetReport>& /*reports*/) {}
+void write_totals(const CountQuestion& asked, Output& output, HostColumn& column,
+                  const std::vector<TargetReport>& reports);
+
+}  // namespace zond

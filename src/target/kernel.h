@@ -1,0 +1,49 @@
+#pragma once
+
+#include "symbols/kernel/kernel_symbols.h"
+#include "target/files.h"
+#include "target/sources.h"
+
+namespace zond {
+
+constexpr const char* kKallsymsPath = "/proc/kallsyms";
+constexpr const char* kOnlineCpusPath = "/sys/devices/system/cpu/online";
+
+// A function that has ftrace's hook, as the kernel lists it.
+struct TraceableFunction {
+  std::string_view name;
+  std::string_view module;
+  std::string_view line;
+  uint32_t number = 0;  // from 1
+};
+
+struct Tracepoint {
+  std::string system;
+  std::string name;
+  bool is_dynamic = false;    // somebody's probe or synthetic event
+  std::vector<Field> fields;  // read only for those that the question names
+};
+
+inline std::string describe(const wire::OtherCapture& capture) {
+  return "pid " + std::to_string(capture.pid) + ": " + capture.label;
+}
+
+// What the target's kernel offers, and the state it is in. engine/survey.h fills it in.
+struct Kernel {
+  std::string machine;
+  std::string release;
+  std::vector<uint32_t> possible_cpus;
+  std::vector<uint32_t> online_cpus;
+  uint64_t available_memory = 0;
+  Files files;  // the small ones that tell engines what is built in, and who uses it
+  std::vector<wire::OtherCapture> other_captures;
+  KernelSymbols symbols;
+  std::vector<Tracepoint> tracepoints;
+  std::vector<TraceableFunction> functions;
+  std::shared_ptr<const std::string> function_list;  // what `functions` points into
+  std::shared_ptr<Sources> sources;  // for what only some probes need; null where there is no target to ask
+
+  void load_functions(std::string list);
+};
+
+}  // namespace zond
