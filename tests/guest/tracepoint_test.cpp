@@ -70,16 +70,16 @@ std::vector<std::string> raw_pages(const std::string& path, size_t page_size) {
 }
 
 constexpr const char* kVariedWork = R"(
+  set -x
   echo 1 >/sys/kernel/tracing/instances/judge/tracing_on
   /run/busybox ping -c1 127.0.0.1; /run/busybox ping -c1 ::1 || true
-  /run/busybox nc -l -p 4711 >/dev/null &
-  until echo hello 2>/dev/null >/dev/tcp/127.0.0.1/4711; do :; done; wait
+  "$calls" tcp=4711
   echo lost >/dev/udp/127.0.0.1/4712
   /run/busybox dd if=/dev/zero of=/out/judged bs=64k count=2 2>&1; /run/busybox sync; /run/busybox rm /out/judged
   /run/busybox ln -s judged /tmp/link; /run/busybox mv /tmp/link /tmp/moved; /run/busybox rm /tmp/moved
   /run/busybox hostname $HOSTNAME; /run/busybox ls /opt; printf '\0\1' >/dev/null
   flock /tmp/judged taskset 2 sleep 0.002
-  /run/busybox sleep 100 & kill $!; wait || true
+  /run/busybox sleep 100 & kill -KILL $!; wait || true
   echo 'a note' >/sys/kernel/tracing/instances/judge/trace_marker
   echo 0 >/sys/kernel/tracing/instances/judge/tracing_on)";
 
@@ -96,7 +96,7 @@ TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
   shell(
       "cd /sys/kernel/tracing/instances/judge/events; for f in preemptirq/*/filter; do [ ! -e $f ] || echo 'comm == "
       "\"flock\"' >$f; done");
-  shell(kVariedWork);
+  shell("calls=" + workload("calls") + kVariedWork);
 
   const auto recording = open_recording(InputFile::open("/tmp/all.dat"));
   const TraceInfo& info = recording->info();

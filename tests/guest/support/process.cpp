@@ -120,7 +120,11 @@ void Process::wait_for(const std::string& text) {
 }
 
 Outcome Process::finish() {
-  wait_until("the end of " + name_, [&] { return !is_running(); });
+  try {
+    wait_until("the end of " + name_, [&] { return !is_running(); });
+  } catch (const Error& error) {
+    throw Error(std::string(error.what()) + "\nstderr so far:\n" + err());
+  }
   return {*status_, out(), err()};
 }
 

@@ -1,7 +1,9 @@
 // calls STEP...: does each step in turn. Nothing else in a guest calls getppid, so its counts are exact.
+#include <netinet/in.h>
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -78,6 +80,20 @@ void sleep_together(long count) {
   for (std::thread& thread : threads) thread.join();
 }
 
+// One thread holds both ends, so neither waits for the other to start.
+void send_over_loopback(long port) {
+  const sockaddr_in loopback{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const auto* address = reinterpret_cast<const sockaddr*>(&loopback);
+  const int listener = ::socket(AF_INET, SOCK_STREAM, 0);
+  const int client = ::socket(AF_INET, SOCK_STREAM, 0);
+  if (::bind(listener, address, sizeof loopback) != 0 || ::listen(listener, 1) != 0) std::abort();
+  if (::connect(client, address, sizeof loopback) != 0) std::abort();
+  const int server = ::accept(listener, nullptr, nullptr);
+  char byte = 'x';
+  if (::write(client, &byte, 1) != 1 || ::read(server, &byte, 1) != 1) std::abort();
+  for (const int end : {client, server, listener}) ::close(end);
+}
+
 void wait_for_file(const std::string& path) {
   std::puts("waiting");
   std::fflush(stdout);
@@ -96,6 +112,7 @@ void take_step(std::string_view name, const std::string& argument) {
   if (name == "sleep") return sleep_ms(number);
   if (name == "sleepers") return sleep_together(number);
   if (name == "epoll") return nest_epoll(number);
+  if (name == "tcp") return send_over_loopback(number);
   if (name == "close") return void(::close(static_cast<int>(number)));
   if (name == "name") return void(::prctl(PR_SET_NAME, argument.c_str()));
   if (name == "wait") return wait_for_file(argument);
