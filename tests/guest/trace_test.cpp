@@ -125,8 +125,9 @@ TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
 
 TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
   ON_OLDEST_AND_NEWEST();
-  const Outcome outcome = zond({"trace", "--json", "r:roomy __x64_sys_nanosleep", "r2:cramped hrtimer_nanosleep", "--",
-                                workload("calls"), "sleepers=60"});
+  // The kernel counts the misses of all tasks, so this is a function that only the workload calls.
+  const Outcome outcome = zond({"trace", "--json", "r:roomy __x64_sys_nanosleep", "r2:cramped __x64_sys_nanosleep",
+                                "--", workload("calls"), "sleepers=60"});
   EXPECT_EQ(outcome.rows("event", "roomy").size(), 60U);
   const int missed = outcome.only("summary")["missed"];
   EXPECT_GT(missed, 0);
