@@ -26,8 +26,9 @@ bool had_hits(const Probe& probe, const TraceInfo& info, const std::set<std::str
 
 bool is_in_a_function(const Probe& probe, const TraceInfo& info) {
   return std::ranges::any_of(info.probes, [&](const ProbeEvent& event) {
-    const EventFormat* format = event.typed == probe.typed ? info.formats.find(event.system, event.event) : nullptr;
-    return event.typed == probe.typed && (format == nullptr || format->kind != EventKind::tracepoint);
+    if (event.typed != probe.typed) return false;
+    const EventFormat* format = info.formats.find(event.system, event.event);
+    return format == nullptr || format->kind != EventKind::tracepoint;
   });
 }
 

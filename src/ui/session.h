@@ -30,7 +30,7 @@ class UiSession {
 
   void write_state(JsonWriter& json) const;
 
-  // The output of hist or latency, for the recording. Without a question, for the capture's own.
+  // The output of hist or latency, for the recording. Without a form, for the capture's own.
   std::string answer(const std::optional<Form>& form) const;
 
  private:
