@@ -1,19 +1,20 @@
 # shellcheck shell=bash
 # Shared by the benchmarks that run in a guest. Each of them starts on this machine, and runs itself again there.
 
-# in_guest [OPTION...]: builds, runs the benchmark in the 6.12 guest with a thread for each CPU, and exits.
+# in_guest [OPTION...]: builds, runs the benchmark in a guest, and exits. The guest is 6.12 with a thread for each CPU,
+# unless $kernel and $threads say otherwise.
 # In the guest it returns, in a folder in memory, with zond and the workloads in PATH.
 in_guest() {
   if [[ -z ${GUEST_KERNEL:-} ]]; then
     scripts/install-packages build guest test bench
     cmake --preset release -DZOND_TESTS=ON >/dev/null
-    cmake --build --preset release --target zond workload_calls workload_causes test_programs >/dev/null
+    cmake --build --preset release --target zond workload_calls workload_causes test_programs many_functions >/dev/null
     local status
     # With several threads, emulation now and then crashes a guest that patches its own code.
     for _ in 1 2 3; do
       status=0
       printf '%q ' "bench/${0##*/}" "${arguments[@]}" |
-        ZOND_GUEST_THREADS=multi scripts/guest/run 6.12 -t 1800 "$@" || status=$?
+        ZOND_GUEST_THREADS=${threads:-multi} scripts/guest/run "${kernel:-6.12}" -t 1800 "$@" || status=$?
       ((status == 125)) || break
     done
     exit "$status"

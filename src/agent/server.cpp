@@ -64,6 +64,8 @@ void Server::handle(const wire::Frame& frame) {
     case wire::Type::spawn: return spawn(frame.as<wire::Spawn>());
     case wire::Type::lock: return lock(frame.as<wire::Lock>());
     case wire::Type::apply: return apply(frame.as<wire::Apply>());
+    case wire::Type::bpf_trial: return link_.send(try_bpf(frame.as<wire::BpfTrial>()));
+    case wire::Type::bpf_read: return link_.send(read_bpf(frame.as<wire::BpfRead>()));
     case wire::Type::start: return start(frame.as<wire::Start>());
     case wire::Type::stop: return stop(frame.as<wire::Stop>());
     case wire::Type::undo: return link_.send(undo());
@@ -125,18 +127,25 @@ void Server::apply(const wire::Apply& request) {
   link_.send(applied);
 }
 
+wire::BpfContents Server::read_bpf(const wire::BpfRead& request) {
+  if (!changes_) throw Error("zond-agent was asked to read BPF maps before any set-up");
+  for (const Action& action : request.first) changes_->run(action);
+  return changes_->bpf().read(request);
+}
+
 void Server::start(const wire::Start& request) {
   if (!changes_) throw Error("zond-agent was asked to start before any set-up");
-  Capture capture{.pump = PagePump(request.sources, request.sampling),
+  Capture capture{.pump = PagePump(request.sources, request.sampling, changes_->bpf()),
                   .modules = ModuleWatch(request.stop_conditions),
                   .switch_off = request.switch_off,
                   .watched = {request.watched.begin(), request.watched.end()},
-                  .round_ns = request.round_ns,
+                  .round_ns = std::max(request.round_ns, kShortestRound),
                   .outlasts_command = request.outlasts_command};
   capture.descriptors = capture.pump.descriptors();
   capture.descriptors.push_back(capture.modules.descriptor());
   setup_lock_.release();
-  const uint64_t start_ns = monotonic_ns();
+  changes_->bpf().begin_counting_skips();
+  const uint64_t start_ns = capture.start_ns = monotonic_ns();
   for (const Action& action : request.switch_on) changes_->run(action);
   capture.last_round = capture.last_look_around = monotonic_ns();
   capture.deadline = request.duration_ns == 0 ? UINT64_MAX : capture.last_round + request.duration_ns;
@@ -183,7 +192,9 @@ std::optional<Reason> Server::reason_to_stop() {
 void Server::advance_capture() {
   Capture& capture = *capture_;
   const auto time_until = [](uint64_t when) { return std::max<int64_t>(when - monotonic_ns(), 0); };
-  const uint64_t next_round = std::min(capture.deadline, capture.last_round + capture.round_ns);
+  // Rounds keep to a grid, so that an interval which is a number of them ends on time.
+  const uint64_t round_start = capture.last_round - (capture.last_round - capture.start_ns) % capture.round_ns;
+  const uint64_t next_round = std::min(capture.deadline, round_start + capture.round_ns);
   if (link_.backlog() > kLargestBacklog) {
     link_.wait(capture.stopped ? -1 : static_cast<int64_t>(capture.round_ns));
   } else if (capture.is_behind || capture.stopped) {

@@ -30,6 +30,7 @@ class Server {
     std::vector<WatchedTask> watched;
     uint64_t round_ns = 0;
     uint64_t deadline = 0;
+    uint64_t start_ns = 0;
     uint64_t last_round = 0;
     uint64_t last_look_around = 0;
     bool outlasts_command = false;
@@ -44,6 +45,7 @@ class Server {
   void spawn(wire::Spawn request);
   void lock(const wire::Lock& request);
   void apply(const wire::Apply& request);
+  wire::BpfContents read_bpf(const wire::BpfRead& request);
   void start(const wire::Start& request);
   void stop(const wire::Stop& request);
   void stop(wire::Stopped::Reason reason);

@@ -39,6 +39,7 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
   files_ = transport.files(*agent_);
   if (!scope.cgroup.empty()) {
     const std::vector<Tid> members = cgroup_.emplace(*files_, scope.cgroup).processes();
+    session_.cgroup_folder = cgroup_->folder();
     if (tasks.empty())
       tasks.assign(members.begin(), members.begin() + std::min<ptrdiff_t>(std::ssize(members), kMostSearchedMembers));
   }
@@ -108,21 +109,37 @@ void Capture::survey(bool sweep) {
   RemoteReader* remote = agent_->remote_reader().get();
   remote != nullptr ? remote->ask_ahead([this] { survey_with_binaries(); })
                     : survey_names(*agent_, kernel_, settings_.question);
+  const auto bpf_survey = may_use_bpf(settings_.question) ? std::optional(begin_bpf_survey(*agent_)) : std::nullopt;
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
+  if (bpf_survey) kernel_.bpf = finish_bpf_survey(*agent_, *bpf_survey);
   for (const wire::OtherCapture& swept : locked.swept)
     settings_.tell({"removed what an earlier zond left (" + describe(swept) + ")"});
-  engine_ = make_engine({*agent_, settings_.question, kernel_, session_, settings_.tell});
+  engines_ = make_engines({*agent_, settings_.question, traced_question_.scope, kernel_, session_, settings_.tell});
   if (remote != nullptr) {
     remote->run_until_fetched([this] {
       survey_with_binaries();
-      engine_->plan(sites_ = resolve(settings_.question, kernel_));
+      sites_ = resolve(settings_.question, kernel_);
+      plan_with_cheapest_engine();
     });
   }
   sites_ = resolve(settings_.question, kernel_);
 }
 
+Setup Capture::plan_with_cheapest_engine() {
+  why_not_cheaper_.clear();
+  for (size_t index = 0;; ++index) {
+    engine_ = engines_[index].get();
+    try {
+      return engine_->plan(sites_);
+    } catch (const EngineCannot& obstacle) {
+      if (index + 1 == engines_.size()) throw;
+      why_not_cheaper_ = "not using " + std::string(engine_->name()) + ": " + obstacle.reason();
+    }
+  }
+}
+
 Setup Capture::plan() {
-  Setup setup = engine_->plan(sites_);
+  Setup setup = plan_with_cheapest_engine();
   for (const std::string& note : setup.notes) {
     if (!includes(told_notes_, note)) settings_.tell({note});
   }
@@ -132,7 +149,10 @@ Setup Capture::plan() {
 
 Setup Capture::dry_run() {
   survey(false);
-  return plan();
+  Setup setup = plan();
+  while (!engine_->passes_dry_run()) setup = plan();
+  if (!why_not_cheaper_.empty()) settings_.tell({why_not_cheaper_});
+  return setup;
 }
 
 void Capture::set_up() {
@@ -187,7 +207,8 @@ bool Capture::needs_tracepoint(std::string_view name) const {
 
 std::vector<wire::FileQuery> Capture::trace_queries() const {
   std::vector<wire::FileQuery> queries = engine_->queries();
-  if (!queries.empty()) queries.push_back(TaskTracker::snapshot_query());
+  if (queries.empty()) return queries;
+  queries.push_back(TaskTracker::snapshot_query());
   if (needs_tracepoint("block:block_rq_issue")) queries.push_back({"/proc/diskstats"});
   if (needs_tracepoint(kAnySyscallTracepoint)) queries.push_back(process_widths_query());
   return queries;
@@ -203,7 +224,7 @@ void Capture::describe_trace() {
   const std::vector<wire::FileQuery> queries = trace_queries();
   Files files = queries.empty() ? Files() : agent_->read(queries);
   if (files.has("/proc/diskstats")) info_.attachments.push_back({kDiskNamesAttachment, files.take("/proc/diskstats")});
-  if (needs_tracepoint(kAnySyscallTracepoint))
+  if (!queries.empty() && needs_tracepoint(kAnySyscallTracepoint))
     info_.attachments.push_back({kProcessWidthsAttachment, list_process_widths(*agent_, files)});
   if (!queries.empty()) TaskTracker::add_snapshot(*agent_, files, info_.tasks);
   readout_ = engine_->describe(files, info_);

@@ -47,6 +47,7 @@ class Capture {
   const Question& question() const { return traced_question_; }
   const Session& session() const { return session_; }
   const Sites& sites() const { return sites_; }
+  std::string_view engine_name() const { return engine_->name(); }
   const Readout& readout() const { return readout_; }
   // Null unless the kernel adds the hits up.
   std::unique_ptr<TotalsReader> totals() { return engine_->totals(*agent_, info_); }
@@ -61,6 +62,7 @@ class Capture {
   void survey_with_binaries();
   void check_scope();
   void prepare_for_programs();
+  Setup plan_with_cheapest_engine();
   Setup plan();
   bool try_apply();
   void leave_measured_cpus(const Setup& setup, const std::vector<wire::StepFailure>& failures) const;
@@ -80,7 +82,9 @@ class Capture {
   std::optional<CLibraryReader> c_library_;
   Kernel kernel_;
   Sites sites_;
-  std::unique_ptr<Engine> engine_;
+  std::vector<std::unique_ptr<Engine>> engines_;
+  Engine* engine_ = nullptr;  // the one whose plan is in use
+  std::string why_not_cheaper_;
   std::vector<std::string> told_notes_;
   TraceInfo info_;
   Readout readout_;

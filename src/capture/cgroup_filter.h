@@ -13,6 +13,7 @@ class Cgroup {
   // By its folder, or as /proc/PID/cgroup names it. Throws Error if there is none.
   Cgroup(FileSource& files, const std::string& path);
 
+  std::string folder() const { return mount_ + path_; }
   bool holds(std::string_view path) const;
   bool holds_process(Tid process) const;
   std::vector<Tid> processes() const;

@@ -74,7 +74,7 @@ EventSink& LiveStream::chain_stages() {
   } else if (tracker_.needs_perf_for_renames()) {
     start_.sampling = {.cpus = capture_.kernel_.online_cpus, .ring_bytes = kRenameRingBytes};
   }
-  if (const std::optional<Cgroup>& cgroup = capture_.cgroup_) {
+  if (const std::optional<Cgroup>& cgroup = capture_.cgroup_; cgroup && !capture_.readout_.has_only_totals) {
     next = &cgroup_filter_.emplace(*cgroup, traced_ids_of(agent_, cgroup->processes(), false), info, *next);
     tracker_.set_observer([this](const Event& event) { return cgroup_filter_->follow(event); });
   }
@@ -143,6 +143,8 @@ void LiveStream::take_pages(const wire::Pages& pages) {
       std::erase_if(awaited_modules_, [&](const std::string& module) { return contains(page, "\t[" + module + "]"); });
     } else if (is_sampled(pages.source)) {
       take_perf_records(pages.source - start_.sources.size(), page);
+    } else if (const Readout::Repack& repack = capture_.readout_.buffers[pages.source].repack) {
+      repack(page, [&](ByteView made) { merger_.add_page(pages.source, made); });
     } else {
       merger_.add_page(pages.source, page);
     }
@@ -169,6 +171,7 @@ void LiveStream::end_round(const wire::Round& round) {
     least_clock_offset_ns_ = std::min(least_clock_offset_ns_, most_clock_offset_ns_);
   }
   uint64_t safe_ns = std::exchange(previous_round_ns_, round.ts_ns) + least_clock_offset_ns_;
+  if (capture_.readout_.has_only_totals) safe_ns = round.ts_ns;  // Totals are read as they are now.
   if (user_stacks_) safe_ns -= kWaitForSamples;
   for (const uint32_t source : round.behind) {
     if (is_sampled(source) && !user_stacks_) continue;
@@ -244,6 +247,7 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
   if (side_) side_->look();
   merger_.deliver_until(UINT64_MAX, [this] { limit_backlog(); });
   if (side_) side_->deliver_until(end_ns);
+  capture_.engine_->deliver_held_events(agent_, capture_.info_, end_ns, *own_filter_);
   if (!is_ring()) sink_.on_time(end_ns);
   // A trigger has stopped the ring some time before, and the calls that were in progress may have returned since.
   if (is_ring() && stopped.reason != wire::Stopped::Reason::alarm) tracker_.tell_changes_until(end_ns, sink_);

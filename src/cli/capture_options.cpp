@@ -88,6 +88,8 @@ void CaptureOptions::declare(Options& options, bool with_save) {
 
   options.group("How");
   formats.declare(options);
+  options.value("--engine", "NAME", [this](auto& text) { take_engine(text); },
+                "auto (the cheapest that gives the same answer), bpf or tracefs" + help_for_other_engines);
   options.value("-b,--buffer", "SIZE", question.limits.buffer_bytes, size_value,
                 "The kernel's buffer for each CPU: 64K, 32M");
   options.value("--vmlinux", "FILE", question.kernel_debug_files, text_value,
@@ -98,6 +100,17 @@ void CaptureOptions::declare(Options& options, bool with_save) {
                "Where a program's return cannot be seen safely, let the kernel replace the return address. That can "
                "crash any process that runs the function");
   declare_targets(options, targets);
+}
+
+void CaptureOptions::take_engine(const std::string& name) {
+  question.engine = name == "bpf" ? EngineChoice::bpf : name == "tracefs" ? EngineChoice::tracefs : EngineChoice::automatic;
+  if (name == "auto" || question.engine != EngineChoice::automatic) return;
+  std::vector<std::string> names = {"auto", "bpf", "tracefs"};
+  for (const auto& [other, choose] : other_engines) {
+    if (other == name) return choose();
+    names.push_back(other);
+  }
+  throw UsageError("expected " + join(std::span(names).first(names.size() - 1), ", ") + " or " + names.back() + ", not '" + name + "'");
 }
 
 void CaptureOptions::check_for_tracer(const std::string& verb, bool wants_returns) {
@@ -111,7 +124,6 @@ void CaptureOptions::check_for_tracer(const std::string& verb, bool wants_return
 void CaptureOptions::check_for_recording() const {
   if (targets.is_remote())
     throw UsageError("-i reads a recording on this machine, so it cannot go with another target");
-  const auto* count = question.as<CountQuestion>();
   const auto* hist = question.as<HistQuestion>();
   const std::pair<bool, const char*> live_only[] = {
       {hist != nullptr && hist->where == HistQuestion::Where::kernel, "--engine kernel"},
@@ -126,7 +138,7 @@ void CaptureOptions::check_for_recording() const {
       {question.consent.take_over, "--take-over"},
       {question.consent.unsafe_returns, "--unsafe-returns"},
       {question.limits.buffer_bytes.has_value(), "-b"},
-      {count != nullptr && count->method != CountQuestion::Method::automatic, "--engine"}};
+      {question.engine != EngineChoice::automatic, "--engine"}};
   for (const auto& [is_given, name] : live_only) {
     if (is_given) throw UsageError(std::string(name) + " is for a live capture, and -i reads a recording");
   }

@@ -10,6 +10,9 @@ struct CaptureOptions : RunSettings {
   bool all = false;
   bool no_markers = false;
   FormatOptions formats;
+  // More values of --engine that a verb takes, each with what it does, and words for them in --help.
+  std::vector<std::pair<std::string, std::function<void()>>> other_engines;
+  std::string help_for_other_engines;
 
   void declare_probes(Options& options);
   void declare(Options& options, bool with_save = true);
@@ -26,6 +29,7 @@ struct CaptureOptions : RunSettings {
   RunSettings settings(VerbQuestion verb, const Invocation& invocation);
 
  private:
+  void take_engine(const std::string& name);
   void check_for_recording() const;
   void check_for_capture() const;
 };

@@ -13,13 +13,6 @@ CountOrder order_value(std::string text) {
   return choice_value(text, orders, "hits, time, avg, variance, min, p50, p99, max or name");
 }
 
-CountQuestion::Method method_value(const std::string& text) {
-  using enum CountQuestion::Method;
-  return choice_value<CountQuestion::Method>(
-      text, {{"auto", automatic}, {"graph", graph}, {"probes", probes}, {"profiler", profiler}},
-      "auto, graph, probes or profiler");
-}
-
 class CountVerb final : public QuestionVerb {
  public:
   Description describe() const override {
@@ -38,8 +31,14 @@ sudo zond count 'vfs_read if duration > 1ms' -p 917)"};
     options.value("--top", "N", count_.top, positive_value, "Only the first N rows of each table");
     options.value("--interval", "TIME", count_.interval_ns, interval_value,
                   "Show each interval's counts as it ends; a terminal is redrawn");
-    options.value("--engine", "NAME", count_.method, method_value,
-                  "auto, graph (function_graph), probes (kprobe pairs) or profiler (the kernel's own)");
+    using enum CountQuestion::Method;
+    for (const auto& [name, method] : {std::pair("graph", graph), {"probes", probes}, {"profiler", profiler}}) {
+      capture_.other_engines.emplace_back(name, [this, chosen = method] {
+        count_.method = chosen;
+        capture_.question.engine = EngineChoice::tracefs;
+      });
+    }
+    capture_.help_for_other_engines = "; or of tracefs, graph (function_graph), probes (kprobe pairs) or profiler (the kernel's own)";
     capture_.declare(options);
   }
 

@@ -11,12 +11,6 @@ std::string field_name_value(std::string_view text) {
   return std::string(text);
 }
 
-HistQuestion::Where where_value(const std::string& text) {
-  using enum HistQuestion::Where;
-  return choice_value<HistQuestion::Where>(text, {{"auto", automatic}, {"kernel", kernel}, {"host", host}},
-                                           "auto, kernel or host");
-}
-
 class HistVerb final : public QuestionVerb {
  public:
   Description describe() const override {
@@ -40,7 +34,9 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)"};
     options.value(
         "--max-keys", "N", [&](auto& text) { set_most_cells(text); },
         "Room for N keys, or with --of N buckets in all: 16384, up to 131072");
-    options.value("--engine", "NAME", hist_.where, where_value, "Where hits are added up: auto, kernel or host");
+    capture_.other_engines = {{"kernel", [this] { hist_.where = HistQuestion::Where::kernel; }},
+                              {"host", [this] { hist_.where = HistQuestion::Where::host; }}};
+    capture_.help_for_other_engines = "; or where hits are added up, kernel or host";
     capture_.declare(options);
   }
 

@@ -10,13 +10,15 @@ const EventFormat& FormatTable::add(EventFormat format) {
   const EventFormat& added = *formats_.emplace_back(std::make_unique<EventFormat>(std::move(format)));
   by_id_.resize(std::max<size_t>(by_id_.size(), added.id + 1));
   by_id_[added.id] = &added;
+  by_name_[added.name].push_back(&added);
   return added;
 }
 
 const EventFormat* FormatTable::find(std::string_view system, std::string_view name) const {
-  for (const auto& format : formats_) {
-    if (format->name != name) continue;
-    if (format->system == system || (format->system == kTextSystem && system != "ftrace")) return format.get();
+  const auto named = by_name_.find(name);
+  if (named == by_name_.end()) return nullptr;
+  for (const EventFormat* format : named->second) {
+    if (format->system == system || (format->system == kTextSystem && system != "ftrace")) return format;
   }
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "decode/event.h"
@@ -53,6 +54,7 @@ class FormatTable {
 
   std::vector<std::unique_ptr<EventFormat>> formats_;
   std::vector<const EventFormat*> by_id_;
+  std::unordered_map<std::string_view, std::vector<const EventFormat*>> by_name_;
   size_t flags_offset_ = 2;
   size_t preempt_count_offset_ = 3;
   size_t tid_offset_ = 4;

@@ -21,10 +21,13 @@ struct SampledHits {
 
 // How to start a capture that is set up, and to read what comes back.
 struct Readout {
+  // Makes pages of what a source sends.
+  using Repack = std::function<void(ByteView sent, const std::function<void(ByteView)>& take_page)>;
   struct Buffer {
     uint32_t cpu = 0;
     PageLayout layout;
     bool is_for_tasks = false;
+    Repack repack;  // null if it sends pages
   };
   wire::Start start;
   std::vector<Buffer> buffers;  // one for each of the start's sources
@@ -33,6 +36,7 @@ struct Readout {
   bool awaits_functions = false;
   bool has_results = false;  // of all callees, without a list of suspects
   std::string why_on_host;   // why the kernel does not add the hits up
+  bool has_only_totals = false;  // and the few events that explain them, for which the kernel has tested the scope
 };
 
 // Passes a capture's events on, with others that come by another way than pages.
@@ -46,12 +50,23 @@ class SideChannel : public EventSink {
   virtual void finish(const Tell& /*tell*/) {}
 };
 
+// An engine cannot serve a question that another may.
+class EngineCannot : public Error {
+ public:
+  explicit EngineCannot(std::string reason);
+  const std::string& reason() const { return reason_; }
+
+ private:
+  std::string reason_;
+};
+
 // A way to have the kernel watch sites. It lives for one capture, and changes the kernel only by its steps.
 class Engine {
  public:
   struct Context {
     Agent& agent;
     const Question& question;
+    const Scope& traced_scope;  // with the ids that the kernel knows tasks by
     Kernel& kernel;
     const Session& session;
     const Tell& tell;
@@ -59,11 +74,15 @@ class Engine {
 
   virtual ~Engine() = default;
 
-  // Throws Error, with the reason why it cannot. The sites must outlive the engine.
+  virtual std::string_view name() const = 0;
+
+  // Throws EngineCannot, or Error where no other engine could either. The sites must outlive the engine.
   virtual Setup plan(const Sites& sites) = 0;
   // What the agent said of those steps. False if they are to be undone, for another plan to get around a failure.
   // Throws Error, in terms of what the user typed.
   virtual bool accept(const std::vector<wire::StepFailure>& failures) = 0;
+  // The same for whatever of a plan can be tried without changing the kernel.
+  virtual bool passes_dry_run() { return true; }
 
   // What describe() needs, so that it can share a round trip. Nothing if no events will come.
   virtual std::vector<wire::FileQuery> queries() const = 0;
@@ -74,12 +93,16 @@ class Engine {
   virtual std::unique_ptr<SideChannel> side_channel(Agent& agent, TraceInfo& info, EventSink& next) const = 0;
   virtual std::unique_ptr<TotalsReader> totals(Agent& agent, const TraceInfo& info) const = 0;
   // Call these when the capture has stopped, and before it is undone.
+  virtual void deliver_held_events(Agent& /*agent*/, const TraceInfo& /*info*/, uint64_t /*ts_ns*/, EventSink& /*sink*/) const {}
   virtual TraceTotals finish(Agent& agent, TraceInfo& info) const = 0;
   virtual uint64_t unread_events(Agent& agent) const = 0;
 };
 
-// The one that suits the question and the kernel, once that has been surveyed.
-std::unique_ptr<Engine> make_engine(const Engine::Context& context);
+// If not, the kernel's BPF need not be surveyed.
+bool may_use_bpf(const Question& question);
+
+// Those that the question allows, the cheapest first.
+std::vector<std::unique_ptr<Engine>> make_engines(const Engine::Context& context);
 
 // For EPERM as root.
 constexpr const char* kLockdownHint =

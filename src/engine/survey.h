@@ -28,6 +28,10 @@ void survey_names(Agent& agent, Kernel& kernel, const Question& question);
 // Takes the set-up lock, sweeps up after dead captures if asked to, and reads the state of the kernel's tracing.
 wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep);
 
+// These two try what the kernel's BPF can do. Any request between them shares the round trip.
+Agent::Ticket begin_bpf_survey(Agent& agent);
+BpfFeatures finish_bpf_survey(Agent& agent, Agent::Ticket ticket);
+
 // The kernel keeps the names of the tasks that it has traced. Empty for any other.
 std::string name_of_traced_task(Agent& agent, Tid tid);
 

@@ -7,7 +7,7 @@ namespace zond {
 // What `doctor` and `mark` ask of the engines.
 
 // What this kernel can do, what is missing, and who else is tracing.
-std::vector<Check> diagnose(Agent& agent);
+std::vector<Check> diagnose(Agent& agent, std::shared_ptr<FileSource> files);
 
 // The agent times a loop of its own with each kind of probe in it, and without.
 std::vector<ProbeCost> measure_probe_costs(Agent& agent);

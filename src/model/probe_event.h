@@ -74,6 +74,14 @@ constexpr const char* kReturnAddressField = "zond_return";
 // 0 where a call jumps to code that cannot be followed, so that neither its result nor its duration is known.
 constexpr const char* kHasReturnedField = "zond_has_result";
 
+// An entry that was held back until its call turned out to be a hit has the time of the exit. These say how long before
+// that the call began, and on which CPU.
+constexpr const char* kAgeField = "zond_age_ns";
+constexpr const char* kFirstCpuField = "zond_first_cpu";
+
+// In a graph that leaves out the functions that return nothing: the return address, at an entry.
+constexpr const char* kGraphCallerField = "zond_called_from";
+
 // A thread leaves frames without returning from them. It has kCallKeyField too.
 constexpr const char* kUnwindingEvent = "zond_unwinding";
 constexpr const char* kUnwindingStepField = "zond_step";

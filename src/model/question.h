@@ -24,6 +24,8 @@ struct Scope {
   bool narrows_tasks() const { return narrows_by_id() || !names.empty() || !cgroup.empty(); }
 };
 
+enum class EngineChoice : uint8_t { automatic, bpf, tracefs };
+
 // What the user wants to know, whatever the kernel or the recording.
 struct Question {
   // 0 is no limit.
@@ -54,6 +56,7 @@ struct Question {
   Stacks stacks;
   Messages messages;
   Consent consent;
+  EngineChoice engine = EngineChoice::automatic;
   std::vector<std::string> command;
   std::vector<std::string> modules;  // that may be loaded during the capture
   std::vector<std::string> kernel_debug_files;
@@ -89,6 +92,7 @@ struct Session {
   std::vector<Tid> own_tasks;  // the agent, and zond itself when it runs there
   Tid command = 0;
   Tid spawned_command = 0;  // the same as the agent knows it, which differs in a pid namespace
+  std::string cgroup_folder;  // of Scope::cgroup
 };
 
 }  // namespace zond

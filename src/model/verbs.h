@@ -29,6 +29,7 @@ struct Needs {
   bool off_cpu = false;
   bool sees_every_task = false;  // zond's too; the analysis heeds the scope by itself
   bool reads_fields = false;     // even without a condition
+  uint64_t interval_ns = 0;      // at which totals are shown
   const HistogramSpec* histogram = nullptr;
   const Ring* ring = nullptr;
   std::string_view tracer;  // one of the kernel's own, in place of probes
@@ -66,7 +67,7 @@ struct CountQuestion {
   std::optional<size_t> top;
   uint64_t interval_ns = 0;
 
-  Needs needs() const { return {.of = Needs::Of::durations}; }
+  Needs needs() const { return {.of = Needs::Of::durations, .interval_ns = interval_ns}; }
 };
 
 struct GraphQuestion {
@@ -89,7 +90,7 @@ struct HistQuestion {
   std::optional<size_t> top;
   uint64_t interval_ns = 0;
 
-  Needs needs() const { return {.reads_fields = true, .histogram = &spec}; }
+  Needs needs() const { return {.reads_fields = true, .interval_ns = interval_ns, .histogram = &spec}; }
 };
 
 struct LatencyQuestion {

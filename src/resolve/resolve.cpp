@@ -109,7 +109,7 @@ Sites resolve(const Question& question, const Kernel& kernel) {
     sites.triggers = resolve_probes(until, kernel, sites.findings);
     // A ring is stopped at a site, and never by a set of functions.
     for (ResolvedProbe& trigger : sites.triggers) {
-      trigger.sites = sites_of(trigger, until, kernel, sites.findings, "");
+      trigger.sites = sites_of(trigger, until, kernel, sites.findings);
       trigger.functions.reset();
     }
   }
@@ -161,7 +161,7 @@ std::string condition_for(const Resolving& resolving, const std::vector<std::str
 void add_site(const Resolving& resolving, Site site) {
   const Probe& probe = resolving.probe;
   const Needs needs = resolving.question.needs();
-  const bool shows_returns = needs.returns && site.is_function_start && !probe.at_return && !site.is_one_hit();
+  const bool shows_returns = needs.returns && site.is_function_start && !probe.at_return && !site.is_one_hit;
   std::vector<std::string> fields = names_of(site.at_entry);
   const std::vector<std::string> entry_fields = fields;
   const auto aggregates = [&](std::string_view name) { return needs.histogram && needs.histogram->uses(name); };

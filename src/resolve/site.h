@@ -14,6 +14,7 @@ struct KernelCode {
   std::string symbol;
   uint64_t offset = 0;
   std::string awaited_module;  // that has the symbol, and is not loaded yet
+  uint64_t address = 0;        // 0 if it is not known
 };
 
 struct UserCode {
@@ -73,6 +74,7 @@ struct Site {
   std::vector<FetchArgument> at_exit;
   bool is_function_start = true;  // so it has a return and a duration
   bool as_function = false;       // see ProbeEvent
+  bool is_one_hit = false;  // it has no line for its entry, and shows no place
   bool is_optional = false;       // one of several matches: if the kernel refuses it, the rest go on
   std::string refusal_hint;       // the likely reason if the kernel gives none
 
@@ -97,10 +99,6 @@ struct Site {
   bool shows_entry = true;  // else its values join the exit's
 
   bool is_user() const { return std::holds_alternative<UserCode>(place); }
-  // It has no line for its entry, and shows no place.
-  bool is_one_hit() const {
-    return std::holds_alternative<SystemCall>(place) || std::holds_alternative<WatchedMemory>(place);
-  }
 };
 
 }  // namespace zond

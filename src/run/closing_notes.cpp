@@ -68,10 +68,11 @@ void tell_coverage(const TraceInfo& info) {
   tell_user(fmt::format("all CPUs are covered from {}.{:06}", from_us / 1'000'000, from_us % 1'000'000));
 }
 
-void write_summary(Output& output, uint64_t events, const TraceTotals& totals, bool tells_unparsed) {
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine, bool tells_unparsed) {
   if (output.format() == Format::json) {
-    RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed"});
-    summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed).end();
+    RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed", "engine"});
+    summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed);
+    (engine.empty() ? summary.null() : summary.text(engine)).end();
   }
   output.flush();
   if (totals.lost > 0) {
@@ -81,7 +82,7 @@ void write_summary(Output& output, uint64_t events, const TraceTotals& totals, b
   }
   if (totals.missed > 0) {
     tell_user("missed " + count_of(totals.missed, "hit") + ", so the results are incomplete",
-              "more calls were in progress than a return probe has room for, or a probe was hit inside another");
+              "more calls were in progress than there is room for, or a probe was hit inside another");
   }
   if (totals.unparsed > 0 && tells_unparsed)
     tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");

@@ -31,10 +31,12 @@ std::string announcement_of(const Capture& capture) {
   if (question.needs().ring != nullptr)
     return fmt::format("capturing into the kernel's ring; `kill -USR1 {}` saves it now", ::getpid());
   if (!question.command.empty()) return {};
+  const auto* latency = question.as<LatencyQuestion>();
   const size_t probes = std::ranges::count_if(
       capture.info().probes, [](const ProbeEvent& event) { return event.begins_a_hit() && event.system != "ftrace"; });
   const std::string_view tracer = question.needs().tracer;
   const std::string what = capture.readout().awaits_functions ? "the functions of " + join(question.modules, ", ")
+                           : latency != nullptr && probes == 0 && tracer.empty() ? fmt::format("{} latencies", latency->kind.name)
                            : !tracer.empty()
                                ? fmt::format("with the {} tracer", tracer)
                                : count_of(capture.readout().functions + probes, probes == 0 ? "function" : "probe");
@@ -52,7 +54,7 @@ LiveSource::LiveSource(const RunSettings& settings, std::unique_ptr<Transport> t
       output_(output) {}
 
 Source::Facts LiveSource::facts() const {
-  return {nullptr, capture_.session(), capture_.readout().why_on_host, capture_.readout().has_results,
+  return {nullptr, capture_.session(), capture_.readout().why_on_host, capture_.readout().has_results, capture_.readout().has_only_totals,
           [this](auto name, auto module) { return can_return_error(capture_.kernel(), name, module); }};
 }
 
@@ -87,7 +89,7 @@ void LiveSource::conclude(Output& output, const View& view, const Ending& ending
     }
     name_probes_without_hits(question(), info(), view.what_was_hit());
   }
-  write_summary(output, view.event_count(), ending.totals);
+  write_summary(output, view.event_count(), ending.totals, capture_.engine_name());
 }
 
 }  // namespace zond

@@ -220,7 +220,7 @@ Ending RecordedSource::read(EventSink& sink, const CatchUp& catch_up) {
 void RecordedSource::conclude(Output& output, const View& view, const Ending& ending) const {
   if (view.event_count() == 0 && (!question_.probes.empty() || !range_.is_everything()))
     tell_user("no event of the recording was selected");
-  write_summary(output, view.event_count(), ending.totals, recording_->facts().first_unparsed.empty());
+  write_summary(output, view.event_count(), ending.totals, "", recording_->facts().first_unparsed.empty());
   tell_about_reading(path_, *recording_, result_);
 }
 

@@ -33,6 +33,7 @@ class Source {
     Session session;
     std::string why_on_host;  // why there are no totals
     bool has_results = true;  // of a graph's callees, or else a second capture can get them
+    bool has_tested_scope = false;
     ErrorOrigins::CanFail can_fail = [](auto, auto) { return std::nullopt; };
   };
 

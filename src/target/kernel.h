@@ -8,6 +8,9 @@ namespace zond {
 
 constexpr const char* kKallsymsPath = "/proc/kallsyms";
 constexpr const char* kOnlineCpusPath = "/sys/devices/system/cpu/online";
+constexpr const char* kVersionPath = "/proc/version";
+constexpr const char* kCommandLinePath = "/proc/cmdline";
+constexpr const char* kPreemptionPath = "/sys/kernel/debug/sched/preempt";
 
 // A function that has ftrace's hook, as the kernel lists it.
 struct TraceableFunction {
@@ -28,6 +31,14 @@ inline std::string describe(const wire::OtherCapture& capture) {
   return "pid " + std::to_string(capture.pid) + ": " + capture.label;
 }
 
+struct BpfFeatures {
+  std::string why_unusable = "it was not tried";
+  bool has_typed_task = false;
+  bool has_compare_and_swap = false;
+  bool has_kprobe_session = false;
+  bool has_uprobe_multi = false;
+};
+
 // What the target's kernel offers, and the state it is in. engine/survey.h fills it in.
 struct Kernel {
   std::string machine;
@@ -36,6 +47,7 @@ struct Kernel {
   std::vector<uint32_t> online_cpus;
   uint64_t available_memory = 0;
   Files files;  // the small ones that tell engines what is built in, and who uses it
+  BpfFeatures bpf;
   std::vector<wire::OtherCapture> other_captures;
   KernelSymbols symbols;
   std::vector<Tracepoint> tracepoints;

@@ -11,7 +11,7 @@
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
 
-constexpr uint32_t kProtocolVersion = 4;
+constexpr uint32_t kProtocolVersion = 5;
 
 enum class Type : uint8_t {
   failure = 1,
@@ -39,6 +39,9 @@ enum class Type : uint8_t {
   time_loop,
   loop_time,
   stopping,
+  bpf_trial,
+  bpf_read,
+  bpf_contents,
 };
 
 struct Failure {
@@ -148,7 +151,7 @@ struct Apply {
 struct StepFailure {
   uint32_t index = 0;
   int32_t error = 0;
-  std::string kernel_log;  // what the step added to error_log
+  std::string kernel_log;  // what the step added to error_log, or what the BPF verifier said
   void members(auto& visit) { visit(index, error, kernel_log); }
 };
 
@@ -158,13 +161,43 @@ struct Applied {
   void members(auto& visit) { visit(failures); }
 };
 
+// Applies steps of BPF to objects of its own, which it then closes. The reply is Applied, with every failure.
+struct BpfTrial {
+  static constexpr Type kType = Type::bpf_trial;
+  std::vector<Step> steps;
+  void members(auto& visit) { visit(steps); }
+};
+
+struct BpfRead {
+  static constexpr Type kType = Type::bpf_read;
+  std::vector<Action> first;
+  bool waits_for_programs = false;  // then, for those that are running
+  std::vector<BpfCells> parts;
+  void members(auto& visit) { visit(first, waits_for_programs, parts); }
+};
+
+struct BpfContents {
+  static constexpr Type kType = Type::bpf_contents;
+  std::vector<std::string> parts;  // the cells that are not empty
+  uint64_t skipped = 0;            // runs of programs that the kernel has passed over so far
+  void members(auto& visit) { visit(parts, skipped); }
+};
+
+struct BpfRing {
+  uint32_t map = 0;
+  uint32_t cpu = 0;
+  uint32_t bytes = 0;
+  void members(auto& visit) { visit(map, cpu, bytes); }
+};
+
 struct PageSource {
   std::string path;  // a trace_pipe_raw
   uint32_t page_size = 0;
   uint32_t commit_size = 0;
   uint32_t data_offset = 0;
   bool is_held = false;  // it is read only once the capture has stopped
-  void members(auto& visit) { visit(path, page_size, commit_size, data_offset, is_held); }
+  std::optional<BpfRing> ring;  // in place of all that; its "pages" are runs of perf's records
+  void members(auto& visit) { visit(path, page_size, commit_size, data_offset, is_held, ring); }
 };
 
 // Asks for the ids that tracing knows tasks by, those of the root pid namespace, and answers with them; 0 for none.
@@ -194,7 +227,7 @@ struct Sampling {
   void members(auto& visit) { visit(events, cpus, processes, threads, registers, stack_bytes, ring_bytes); }
 };
 
-// After Started come Pages and Rounds, and at last Stopped. Meanwhile the agent still answers Query.
+// After Started come Pages and Rounds, and at last Stopped. Meanwhile the agent still answers Query and BpfRead.
 struct Start {
   static constexpr Type kType = Type::start;
   std::vector<PageSource> sources;

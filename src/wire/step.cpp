@@ -28,6 +28,13 @@ std::string describe(const Action& action) {
     case Action::Op::unguard: return "give up the lease on " + shell_quote(action.path);
     case Action::Op::avoid_cpus: return "keep zond off CPU " + action.text;
     case Action::Op::claim: return "tell other zonds that " + action.path + " is in use";
+    case Action::Op::bpf_create: return "bpf: create the map " + action.path;
+    case Action::Op::bpf_load: return "bpf: load " + action.path;
+    case Action::Op::bpf_attach: return "bpf: attach it " + action.path;
+    case Action::Op::bpf_run: return "bpf: run it once, with " + action.path + " open";
+    case Action::Op::bpf_store: return "bpf: " + action.path;
+    case Action::Op::bpf_detach: return "bpf: detach all programs";
+    case Action::Op::bpf_close: return "bpf: close all maps and programs";
   }
   return "an unknown action on " + action.path;
 }

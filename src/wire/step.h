@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "wire/bpf.h"
 
 namespace zond {
 
@@ -25,6 +28,14 @@ struct Action {
     guard,           // until `unguard`, whoever opens the file for writing waits, and the capture stops
     unguard,
     avoid_cpus,  // the agent runs no more on those of the text, such as "0,2"
+    // For these the path is only a name for people, but where it says otherwise.
+    bpf_create,  // Step::map
+    bpf_load,    // Step::program
+    bpf_attach,  // Step::link
+    bpf_run,     // the last program, once, with the file at the path open
+    bpf_store,   // a word in map 0; the text is "OFFSET WORD"
+    bpf_detach,  // all links
+    bpf_close,   // all objects
   };
 
   Op op = Op::write;
@@ -58,8 +69,11 @@ struct Step {
   bool is_optional = false;  // its failure is reported, and set-up goes on
   bool is_borrowed = false;  // a shared setting: if someone else has changed it since, it is theirs and is not undone
   wire::Watchpoint watchpoint;
+  std::optional<wire::BpfMap> map;
+  std::optional<wire::BpfProgram> program;
+  std::optional<wire::BpfLink> link;
 
-  void members(auto& visit) { visit(apply, undo, is_optional, is_borrowed, watchpoint); }
+  void members(auto& visit) { visit(apply, undo, is_optional, is_borrowed, watchpoint, map, program, link); }
 };
 
 // For people, in the manner of a shell.

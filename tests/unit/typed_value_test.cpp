@@ -1,8 +1,8 @@
-#include "analysis/hits/typed_value.h"
+#include "decode/typed_value.h"
 
 #include <gtest/gtest.h>
 
-#include "analysis/hits/bound_condition.h"
+#include "decode/bound_condition.h"
 #include "base/error.h"
 #include "capture/address_spaces.h"
 #include "output/hits/typed_values.h"

@@ -27,10 +27,15 @@ void allow_many_files() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling)
+PagePump::PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling, BpfObjects& bpf)
     : share_(std::clamp<size_t>(kMebibyte / std::max<size_t>(sources.size(), 1), 32 * kKibibyte, 256 * kKibibyte)) {
   allow_many_files();
   for (const wire::PageSource& shape : sources) {
+    if (shape.ring) {
+      sources_.push_back({.shape = shape, .ring = bpf.open_ring(*shape.ring)});
+      descriptors_.push_back({.fd = sources_.back().ring->descriptor(), .events = POLLIN});
+      continue;
+    }
     Fd file(::open(shape.path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (!file && errno != ENODEV) throw SystemError("cannot open " + shape.path, errno);
     // A CPU that has never been online has no buffer, and polling it fails at once.
@@ -50,8 +55,8 @@ void PagePump::finish() {
   for (Source& source : sources_) source.shape.is_held = false;
 }
 
-bool PagePump::move_samples(uint32_t index, Link& link) {
-  const bool caught_up = perf_events_->rings()[index - sources_.size()].take(samples_, 4 * share_);
+bool PagePump::move_samples(PerfRing& ring, uint32_t index, Link& link) {
+  const bool caught_up = ring.take(samples_, 4 * share_);
   if (!samples_.empty()) link.send(wire::Pages{index, {samples_}});
   return caught_up;
 }
@@ -60,6 +65,7 @@ bool PagePump::move_samples(uint32_t index, Link& link) {
 bool PagePump::move_pages(uint32_t index, Link& link) {
   const Source& source = sources_[index];
   if (source.shape.is_held) return true;
+  if (source.ring) return move_samples(*source.ring, index, link);
   const size_t page_size = source.shape.page_size;
   pages_.source = index;
   pages_.pages.clear();
@@ -88,7 +94,9 @@ bool PagePump::move_pages(uint32_t index, Link& link) {
 bool PagePump::run_round(Link& link) {
   wire::Round round{.ts_ns = monotonic_ns()};
   for (uint32_t index = 0; index < sources_.size() + perf_events_->rings().size(); ++index) {
-    if (!(index < sources_.size() ? move_pages(index, link) : move_samples(index, link))) round.behind.push_back(index);
+    const bool caught_up = index < sources_.size() ? move_pages(index, link)
+                                                   : move_samples(perf_events_->rings()[index - sources_.size()], index, link);
+    if (!caught_up) round.behind.push_back(index);
   }
   link.send(round);
   return !round.behind.empty();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/bpf/objects.h"
 #include "agent/capture/perf_events.h"
 #include "agent/link/link.h"
 #include "wire/messages.h"
@@ -18,7 +19,7 @@ void allow_many_files();
 // Moves pages from the kernel's per-CPU buffers to the link.
 class PagePump {
  public:
-  PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling);
+  PagePump(const std::vector<wire::PageSource>& sources, const wire::Sampling& sampling, BpfObjects& bpf);
 
   // Reads a bounded share of every source, then sends a Round. Returns whether any source has more.
   bool run_round(Link& link);
@@ -33,10 +34,11 @@ class PagePump {
   struct Source {
     wire::PageSource shape;
     Fd file;
+    std::unique_ptr<PerfRing> ring;  // in place of the file
   };
 
   bool move_pages(uint32_t index, Link& link);
-  bool move_samples(uint32_t index, Link& link);
+  bool move_samples(PerfRing& ring, uint32_t index, Link& link);
 
   std::vector<Source> sources_;
   std::unique_ptr<PerfEvents> perf_events_;

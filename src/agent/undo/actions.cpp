@@ -78,6 +78,9 @@ int expect_lines(const std::string& path, std::string_view expected) {
 }  // namespace
 
 int ActionRunner::run(const Step& step) {
+  if (step.map) return bpf_.create(*step.map);
+  if (step.program) return bpf_.load(*step.program);
+  if (step.link) return bpf_.attach(*step.link);
   const Action& action = step.apply;
   return action.op == Action::Op::watch ? open_watchpoint(step.watchpoint, watchpoints_[action.path]) : run(action);
 }
@@ -98,7 +101,18 @@ int ActionRunner::run(const Action& action) {
       held_.erase(action.path);
       watchpoints_.erase(action.path);
       return 0;
-    case Action::Op::watch: return EINVAL;  // It takes a whole step.
+    case Action::Op::bpf_create:
+    case Action::Op::bpf_load:
+    case Action::Op::bpf_attach:
+    case Action::Op::watch: return EINVAL;  // These take a whole step.
+    case Action::Op::bpf_run: return bpf_.run_with_file(action.path);
+    case Action::Op::bpf_store: {
+      std::string_view word = action.text;
+      const auto offset = parse_number(take_until(word, ' '));
+      return bpf_.store(offset.value_or(UINT64_MAX), parse_number(word).value_or(0));
+    }
+    case Action::Op::bpf_detach: bpf_.detach(); return 0;
+    case Action::Op::bpf_close: bpf_ = {}; return 0;
     case Action::Op::append_threads: return append_threads(action.path, action.text);
     case Action::Op::append_task: return append_tasks(action.path, {action.text});
     case Action::Op::hold_as:

@@ -40,7 +40,7 @@ std::optional<wire::StepFailure> Changes::apply(const Step& step) {
   const bool may_log = step.apply.path.ends_with("_events");
   const std::string log_before = may_log ? last_logged_error() : "";
   if (const int error = runner_.run(step)) {
-    const std::string log = may_log ? last_logged_error() : "";
+    const std::string log = step.program ? runner_.bpf().verifier_log() : may_log ? last_logged_error() : "";
     // The kernel refuses to remove a trigger that it never took.
     if (step.apply.op == Action::Op::append && step.apply.path.ends_with("/trigger") && !entry.undo.empty())
       journal_.mark_done(entry.number);
@@ -124,6 +124,17 @@ std::vector<std::string> Changes::undo_all() {
   }
   if (left.empty()) journal_.remove_file();
   return left;
+}
+
+wire::Applied try_bpf(const wire::BpfTrial& trial) {
+  ActionRunner runner;
+  wire::Applied applied;
+  for (uint32_t index = 0; index < trial.steps.size(); ++index) {
+    const Step& step = trial.steps[index];
+    const int error = step.map || step.program || step.link ? runner.run(step) : 0;
+    if (error != 0) applied.failures.push_back({index, error, step.program ? runner.bpf().verifier_log() : ""});
+  }
+  return applied;
 }
 
 wire::Locked review_journals(bool sweep) {

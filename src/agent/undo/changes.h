@@ -24,6 +24,7 @@ class Changes {
   void look_for_probe_users();
 
   const GuardedFiles& guarded_files() const { return runner_.guarded_files(); }
+  BpfObjects& bpf() { return runner_.bpf(); }
 
   // In reverse order. Returns what had to be left, and why; that stays in the journal for a later sweep.
   std::vector<std::string> undo_all();
@@ -36,6 +37,9 @@ class Changes {
   Journal journal_;
   ActionRunner runner_;
 };
+
+// Touches nothing that outlasts the call.
+wire::Applied try_bpf(const wire::BpfTrial& trial);
 
 // Lists the other captures, after undoing the dead ones if `sweep`. Call it with the SetupLock held.
 wire::Locked review_journals(bool sweep);

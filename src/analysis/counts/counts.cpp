@@ -56,16 +56,24 @@ void Counts::add(const CountedHit& hit) {
   if (hit.is_timed) tally.durations.add(hit.duration_ns);
 }
 
+void Counts::add(const Total& total) {
+  Tally& tally = summed_[{total.name, total.typed, per_cpu_ ? total.cpu : 0}];
+  tally.hits += total.hits;
+  tally.durations.add(total);
+}
+
 std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
-  std::map<std::tuple<std::string, std::string, uint32_t>, Tally> merged;
+  Tallies merged;
+  const auto merge = [&](const std::string& name, const std::string& typed, uint32_t cpu, const Tally& tally) {
+    if (tally.hits == 0 && tally.durations.moments().count == 0) return;
+    Tally& sum = merged[{name, typed, per_cpu ? cpu : 0}];
+    sum.hits += tally.hits;
+    sum.durations.merge(tally.durations);
+  };
+  for (const auto& [key, tally] : summed_) merge(std::get<0>(key), std::get<1>(key), std::get<2>(key), tally);
   for (const SiteTallies& tallies : by_site_) {
-    for (uint32_t cpu = 0; cpu < tallies.by_cpu.size(); ++cpu) {
-      const Tally& tally = tallies.by_cpu[cpu];
-      if (tally.hits == 0 && tally.durations.moments().count == 0) continue;
-      Tally& sum = merged[{tallies.site->name, tallies.site->typed, per_cpu ? cpu : 0}];
-      sum.hits += tally.hits;
-      sum.durations.merge(tally.durations);
-    }
+    for (uint32_t cpu = 0; cpu < tallies.by_cpu.size(); ++cpu)
+      merge(tallies.site->name, tallies.site->typed, cpu, tallies.by_cpu[cpu]);
   }
 
   std::vector<CountRow> rows;
@@ -74,7 +82,7 @@ std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
         rows.emplace_back(CountRow{.name = std::get<0>(key), .typed = std::get<1>(key), .hits = tally.hits});
     if (per_cpu) row.cpu = std::get<2>(key);
     row.set_times(tally.durations.moments());
-    if (!row.total_ns) continue;
+    if (!tally.durations.has_percentiles()) continue;
     row.min_ns = tally.durations.min();
     row.p50_ns = tally.durations.percentile(50);
     row.p99_ns = tally.durations.percentile(99);
@@ -83,17 +91,8 @@ std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
   return rows;
 }
 
-void SummedCounts::add(const Total& total) {
-  add(CountRow{.name = total.name,
-               .typed = total.typed,
-               .cpu = total.cpu,
-               .hits = total.hits,
-               .durations = total.durations.value_or(Moments())});
-}
-
 void SummedCounts::add(const CountRow& row) {
-  const auto cpu = per_cpu_ ? row.cpu : std::nullopt;
-  CountRow& sum = rows_.try_emplace({row.name, row.typed, cpu}, CountRow{row.name, row.typed, cpu}).first->second;
+  CountRow& sum = rows_.try_emplace({row.name, row.typed}, CountRow{row.name, row.typed}).first->second;
   sum.hits += row.hits;
   if (row.min_ns) sum.min_ns = std::min(sum.min_ns.value_or(UINT64_MAX), *row.min_ns);
   if (row.max_ns) sum.max_ns = std::max(sum.max_ns.value_or(0), *row.max_ns);

@@ -57,7 +57,11 @@ class Counts {
 
   void add(const Hit& hit) { add(CountedHit(hit)); }
   void add(const CountedHit& hit);
-  void clear() { by_site_.clear(); }
+  void add(const Total& total);
+  void clear() {
+    by_site_.clear();
+    summed_.clear();
+  }
 
   // Static functions that share a name share a row.
   std::vector<CountRow> rows() const { return merged_rows(per_cpu_); }
@@ -73,25 +77,23 @@ class Counts {
     std::vector<Tally> by_cpu;
   };
 
+  using Tallies = std::map<std::tuple<std::string, std::string, uint32_t>, Tally>;  // by name, probe and CPU
+
   std::vector<CountRow> merged_rows(bool per_cpu) const;
 
   bool per_cpu_;
   std::vector<SiteTallies> by_site_;
+  Tallies summed_;
 };
 
-// The same from sums, the kernel's or other targets'. Percentiles cannot be added up.
+// The same from the rows of other targets. Percentiles cannot be added up.
 class SummedCounts {
  public:
-  explicit SummedCounts(bool per_cpu) : per_cpu_(per_cpu) {}
-
-  void add(const Total& total);
   void add(const CountRow& row);
-  void clear() { rows_.clear(); }
   std::vector<CountRow> rows() const;
 
  private:
-  bool per_cpu_;
-  std::map<std::tuple<std::string, std::string, std::optional<uint32_t>>, CountRow> rows_;
+  std::map<std::pair<std::string, std::string>, CountRow> rows_;
 };
 
 }  // namespace zond

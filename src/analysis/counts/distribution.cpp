@@ -6,17 +6,14 @@
 namespace zond {
 namespace {
 
-// Each power of two is cut into 64 buckets, and values below 128 have one each.
-constexpr uint32_t kPrecisionBits = 6;
-
 uint32_t bucket_of(uint64_t value) {
-  const uint32_t shift = std::max<uint32_t>(std::bit_width(value), kPrecisionBits + 1) - (kPrecisionBits + 1);
-  return (shift << kPrecisionBits) + static_cast<uint32_t>(value >> shift);
+  const uint32_t shift = std::max<uint32_t>(std::bit_width(value), kDurationPrecisionBits + 1) - (kDurationPrecisionBits + 1);
+  return (shift << kDurationPrecisionBits) + static_cast<uint32_t>(value >> shift);
 }
 
 uint64_t middle_of(uint32_t bucket) {
-  const uint32_t shift = std::max(bucket >> kPrecisionBits, 1U) - 1;
-  return (uint64_t{bucket - (shift << kPrecisionBits)} << shift) + (uint64_t{1} << shift) / 2;
+  const uint32_t shift = std::max(bucket >> kDurationPrecisionBits, 1U) - 1;
+  return (uint64_t{bucket - (shift << kDurationPrecisionBits)} << shift) + (uint64_t{1} << shift) / 2;
 }
 
 }  // namespace
@@ -36,6 +33,14 @@ void Distribution::add(uint64_t value) {
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
   ++bucket(bucket_of(value));
+}
+
+void Distribution::add(const Total& total) {
+  if (total.durations) moments_.merge(*total.durations);
+  if (!total.durations || !total.range) return;
+  min_ = std::min(min_, total.range->first);
+  max_ = std::max(max_, total.range->second);
+  bucket(bucket_of(total.range->second)) += total.durations->count;
 }
 
 void Distribution::merge(const Distribution& other) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/moments.h"
+#include "model/totals.h"
 
 namespace zond {
 
@@ -10,9 +10,12 @@ namespace zond {
 class Distribution {
  public:
   void add(uint64_t value);
+  // Those of a total that has a range give percentiles and extremes.
+  void add(const Total& total);
   void merge(const Distribution& other);
 
   const Moments& moments() const { return moments_; }
+  bool has_percentiles() const { return !buckets_.empty(); }
   uint64_t min() const { return min_; }
   uint64_t max() const { return max_; }
 

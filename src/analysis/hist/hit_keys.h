@@ -5,7 +5,7 @@
 
 #include "analysis/hist/histogram.h"
 #include "analysis/hits/hit.h"
-#include "analysis/hits/typed_value.h"
+#include "decode/typed_value.h"
 
 namespace zond {
 

@@ -32,11 +32,14 @@ PackedKey TotalKeys::key_of(const Total& total, uint64_t since_ns) {
   using Form = Total::Key::Form;
   PackedKey key;
   for (size_t i = 0; i < total.keys.size(); ++i) {
-    const auto& [form, number, text, event] = total.keys[i];
+    const auto& [form, number, text, event, frames] = total.keys[i];
     if (form == Form::value) value_of(spec_.keys[i], event).add_fetched_to(key, number);
     if (form == Form::text) key.add_text(text);
     if (form == Form::function) key.add_function(number);
     if (form == Form::number) key.add_number(KeyValue::Kind::number, number);
+    if (form == Form::task_id) key.add_number(KeyValue::Kind::signed_number, number);
+    if (form == Form::stack) key.add_stack((stack_ = info_.stacks.intern(frames)).get(), nullptr);
+    if (form == Form::unknown) key.add_unknown();
     if (form != Form::thread) continue;
     const auto tid = static_cast<Tid>(number);
     const Thread thread = thread_of(tid);

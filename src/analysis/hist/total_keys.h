@@ -8,8 +8,7 @@ namespace zond {
 // Makes the rows of the kernel's tables into the keys that HitKeys gives the same hits.
 class TotalKeys {
  public:
-  // Throws as HitKeys does.
-  TotalKeys(const TraceInfo& info, const HistogramSpec& spec) : info_(info), spec_(spec), names_check_(info, spec) {}
+  TotalKeys(const TraceInfo& info, const HistogramSpec& spec) : info_(info), spec_(spec) {}
 
   // The trace soon forgets a task that has ended, while the kernel's table still has its id.
   void on_task_end(Tid tid);
@@ -33,7 +32,7 @@ class TotalKeys {
 
   const TraceInfo& info_;
   const HistogramSpec& spec_;
-  HitKeys names_check_;
+  HeldStack stack_;  // of the last key
   std::map<std::pair<std::string, const ProbeEvent*>, NamedValue> values_;
   std::unordered_map<Tid, Thread> ended_;
   uint64_t hits_of_renamed_ = 0;

@@ -40,6 +40,7 @@ class HitSink {
   virtual void on_hit(const Hit& hit) = 0;
   virtual void on_loss(const Loss& /*loss*/) {}
   virtual void on_time(uint64_t /*ts_ns*/) {}
+  virtual void on_task_end(Tid /*tid*/) {}
   virtual void on_end() {}
 
   // Every record, hit or not, just after the hit that it made. It is for a sink that attaches some to others.

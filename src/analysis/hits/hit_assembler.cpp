@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/units.h"
 #include "decode/stack_record.h"
 
 namespace zond {
@@ -91,7 +92,10 @@ void HitAssembler::on_task_change(const TaskChange& change) {
   follow_exec(tasks_, change);
 }
 
-void HitAssembler::on_task_end(Tid tid) { end_task(tid); }
+void HitAssembler::on_task_end(Tid tid) {
+  end_task(tid);
+  sink_.on_task_end(tid);
+}
 
 void HitAssembler::on_time(uint64_t ts_ns) {
   now_ns_ = std::max(now_ns_, ts_ns);
@@ -181,11 +185,16 @@ void HitAssembler::on_exit(const Event& event, const HitSite& site) {
 void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site) {
   call.site = &site;
   call.entry = entry;
+  call.was_held = site.entry_fields.age != nullptr && site.entry_fields.first_cpu != nullptr;
+  if (call.was_held) {
+    call.entry.ts_ns -= std::min(entry.ts_ns, site.entry_fields.age->integer(entry.data));
+    call.entry.cpu = std::min<uint64_t>(site.entry_fields.first_cpu->integer(entry.data), kMaxCpus - 1);
+  }
   if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
   entry.data.copy(call.bytes.data(), entry.data.size());
   call.stack.clear();
   if (user_stack_format_ != nullptr) call.user_stack = hold(user_stack_of(entry));
-  call.is_wanted = is_on_chosen_cpu(entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
+  call.is_wanted = is_on_chosen_cpu(call.entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
   if (call.is_wanted && !site.is_decided_at_exit())
     deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = call.user_stack.get()});
 }
@@ -193,7 +202,7 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
 void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site) {
   // After a gap the open entry may be another call's. function_graph's exit has its own times, and needs no entry.
   const bool times_itself = exit.format->kind == EventKind::graph_exit && !info_.graph_hides_sleep;
-  if (call != nullptr && call->entry.ts_ns < gap_end_ns_ && !times_itself) call = nullptr;
+  if (call != nullptr && call->entry.ts_ns < gap_end_ns_ && !times_itself && !call->was_held) call = nullptr;
 
   Hit hit{&exit, &site, Hit::Phase::exit};
   if (call != nullptr) {
@@ -216,7 +225,7 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   const HitSite& site = *call.site;
   if (!call.is_wanted || site.exit_format == nullptr) return;
   if (call.jumped_over_ns) how = Unfinished::unwound;
-  if (call.entry.ts_ns < gap_end_ns_) how.reset();                     // Its exit may be among what was lost.
+  if (call.entry.ts_ns < gap_end_ns_ && !call.was_held) how.reset();                     // Its exit may be among what was lost.
   if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
 
   call.entry.data = call.bytes;

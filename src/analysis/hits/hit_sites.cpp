@@ -32,7 +32,9 @@ CallFields call_fields_of(const ProbeEvent& probe, const EventFormat& format) {
           .return_address = format.find(kReturnAddressField),
           .stack_pointer = format.find(kStackPointerField),
           .stack_top = format.find(kStackTopField),
-          .has_returned = format.find(kHasReturnedField)};
+          .has_returned = format.find(kHasReturnedField),
+          .age = format.find(kAgeField),
+          .first_cpu = format.find(kFirstCpuField)};
 }
 
 }  // namespace

@@ -6,14 +6,14 @@
 
 #include <vector>
 
-#include "analysis/hits/bound_condition.h"
+#include "decode/bound_condition.h"
 #include "base/address_map.h"
 #include "decode/trace_info.h"
 #include "probe/function_pattern.h"
 
 namespace zond {
 
-// The fields by which an exit in a program finds its entry: see probe_event.h. Null for those that it lacks.
+// The fields by which an exit finds its entry: see probe_event.h. Null for those that it lacks.
 struct CallFields {
   const Field* key = nullptr;
   int64_t key_offset = 0;
@@ -22,6 +22,8 @@ struct CallFields {
   const Field* stack_pointer = nullptr;
   const Field* stack_top = nullptr;
   const Field* has_returned = nullptr;
+  const Field* age = nullptr;
+  const Field* first_cpu = nullptr;
 };
 
 // What an event is a hit of: a probe, a tracepoint, or one function of the function tracers.

@@ -15,6 +15,7 @@ struct OpenCall {
   HeldStack user_stack;
   std::optional<uint64_t> jumped_over_ns;  // by longjmp, which some coroutines use to come back later
   bool is_wanted = false;
+  bool was_held = false;  // by the kernel, which has paired it; see kAgeField
 };
 
 // The calls on one stack, outermost first. Their memory is used again.

@@ -37,6 +37,13 @@ void LatencyAnalysis::on_event(const Event& event) {
   if (take(event)) ++record_count_;
 }
 
+void LatencyAnalysis::add(const Total& total) {
+  Tally& tally = tally_for(total);
+  tally.hits += total.hits;
+  tally.latencies.add(total);
+  record_count_ += total.hits;
+}
+
 bool LatencyAnalysis::is_chosen(Tid tid, uint64_t ts_ns) const {
   if (includes(scope_.own_tasks, tid)) return false;
   if (scope_.command != 0 && !family_.contains(tid)) return false;
@@ -51,12 +58,12 @@ bool LatencyAnalysis::has_room(size_t in_progress) {
   return in_progress < kMostInProgress;
 }
 
-void LatencyAnalysis::Tally::count_label(std::string_view label) {
+void LatencyAnalysis::Tally::count_label(std::string_view label, uint64_t hits) {
   constexpr size_t kMostLabels = 64;
   if (const auto known = labels.find(label); known != labels.end()) {
-    ++known->second;
+    known->second += hits;
   } else if (labels.size() < kMostLabels) {
-    labels.emplace(label, 1);
+    labels.emplace(label, hits);
   }
 }
 

@@ -29,6 +29,9 @@ class EventTap {
   EventTap(const TraceInfo& info, std::string_view event, std::initializer_list<std::string_view> fields = {});
 
   bool matches(const Event& event) const { return event.format == format_; }
+  uint64_t element(const Event& event, size_t field, size_t index) const {
+    return fields_[field]->element(fields_[field]->bytes(event.data), index);
+  }
   uint64_t number(const Event& event, size_t field) const { return fields_[field]->integer(event.data); }
   Tid task(const Event& event, size_t field) const { return static_cast<Tid>(number(event, field)); }
   std::string_view text(const Event& event, size_t field) const {
@@ -52,6 +55,10 @@ class LatencyAnalysis : public EventSink {
   void on_loss(const Loss& loss) final { gap_end_ns_ = std::max(gap_end_ns_, loss.until_ns); }
   void on_task_end(Tid tid) override { family_.erase(tid); }
 
+  // Where the kernel adds the rows up, the only events are those of worst_case.h.
+  void add(const Total& total);
+  void add_untimed(uint64_t cases) { untimed_ += cases; }
+
   virtual LatencyReport report() const;
   uint64_t record_count() const { return record_count_; }
 
@@ -63,11 +70,13 @@ class LatencyAnalysis : public EventSink {
     Distribution runs;
     std::map<std::string, uint64_t, std::less<>> labels;
 
-    void count_label(std::string_view label);
+    void count_label(std::string_view label, uint64_t hits = 1);
   };
 
   // Returns whether the event is one of the kind's own.
   virtual bool take(const Event& event) = 0;
+  // The row of a total, with all that it has of that but its hits and their latencies.
+  virtual Tally& tally_for(const Total& total) { return tally_of(total.name); }
 
   const TraceInfo& info() const { return info_; }
   bool is_chosen(Tid tid, uint64_t ts_ns) const;

@@ -7,6 +7,7 @@
 #include "analysis/latency/kinds.h"
 #include "analysis/latency/syscall_names.h"
 #include "base/units.h"
+#include "decode/worst_case.h"
 
 namespace zond {
 namespace {
@@ -17,13 +18,20 @@ std::string softirq_name(uint64_t vector) {
   return vector < std::size(kNames) ? kNames[vector] : "softirq " + std::to_string(vector);
 }
 
+std::string handler_name(std::string_view kind, uint64_t number, std::string_view text) {
+  if (kind == worst_case::kHandlerKinds[worst_case::kHardirq]) return fmt::format("{} (irq {})", text, number);
+  return kind == worst_case::kHandlerKinds[worst_case::kSoftirq] ? softirq_name(number) : std::string(kind);
+}
+
 // A handler's own time, without the interrupts that landed on it. Handlers are followed by task and not by CPU, because
 // on a real-time kernel a softirq can be preempted.
 class IrqLatency : public LatencyAnalysis {
  public:
   IrqLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
-    for (const std::string name : {"local_timer", "reschedule", "call_function", "call_function_single", "irq_work"})
+    for (const std::string_view kind : std::span(worst_case::kHandlerKinds).subspan(worst_case::kSoftirq + 1)) {
+      const std::string name(kind);
       vectors_.push_back({name, {info, name + "_entry"}, {info, name + "_exit"}});
+    }
   }
 
   void on_task_end(Tid tid) override { open_.erase(tid); }
@@ -45,10 +53,9 @@ class IrqLatency : public LatencyAnalysis {
   };
 
   bool take(const Event& event) override {
-    if (hard_entry_.matches(event)) {
-      return enter(event, hard_exit_,
-                   fmt::format("{} (irq {})", hard_entry_.text(event, 1), hard_entry_.number(event, 0)));
-    }
+    if (worst_.matches(event)) take_worst(event);
+    if (hard_entry_.matches(event))
+      return enter(event, hard_exit_, handler_name("irq_handler", hard_entry_.number(event, 0), hard_entry_.text(event, 1)));
     if (soft_entry_.matches(event)) return enter(event, soft_exit_, softirq_name(soft_entry_.number(event, 0)));
     if (hard_exit_.matches(event) || soft_exit_.matches(event)) return leave(event);
     for (const Vector& vector : vectors_) {
@@ -79,29 +86,50 @@ class IrqLatency : public LatencyAnalysis {
     return true;
   }
 
+  Tally& tally_of_handler(const std::string& name, bool is_soft) {
+    Tally& tally = tally_of(name, is_soft ? 1 : 0);
+    tally.row.context = is_soft ? "softirq" : "hardirq";
+    return tally;
+  }
+
+  Tally& tally_for(const Total& total) override {
+    return tally_of_handler(handler_name(total.name, total.keys[0].number, total.keys[1].text), total.name == "softirq");
+  }
+
   void count(const Handler& handler, const Event& exit) {
     const uint64_t whole_ns = exit.ts_ns - handler.from_ns;
     const uint64_t own_ns = whole_ns - std::min(whole_ns, handler.nested_ns);
-    const bool is_soft = soft_exit_.matches(exit);
-    Tally& tally = tally_of(handler.name, is_soft ? 1 : 0);
-    tally.row.context = is_soft ? "softirq" : "hardirq";
+    Tally& tally = tally_of_handler(handler.name, soft_exit_.matches(exit));
     ++tally.hits;
     tally.latencies.add(own_ns);
+    if (LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu}))
+      tell(*story, handler, tally.row.context, exit, task_name(exit.tid, exit.ts_ns));
+  }
 
-    LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu});
-    if (story == nullptr) return;
-    const std::string task = task_name(exit.tid, exit.ts_ns);
-    story->steps.push_back({"entered", 0, std::nullopt, exit.tid, task,
-                            fmt::format("the {} began, holding up {}", tally.row.context, task_label(task, exit.tid))});
+  void take_worst(const Event& exit) {
+    const uint64_t own_ns = worst_.number(exit, 0);
+    const uint64_t whole_ns = worst_.number(exit, 1);
+    const size_t kind = worst_.number(exit, 4) % std::size(worst_case::kHandlerKinds);
+    const Handler handler{nullptr, handler_name(worst_case::kHandlerKinds[kind], worst_.number(exit, 3), worst_.text(exit, 5)),
+                          exit.ts_ns - whole_ns, whole_ns - own_ns};
+    if (LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu}))
+      tell(*story, handler, kind == worst_case::kSoftirq ? "softirq" : "hardirq", exit, std::string(worst_.text(exit, 2)));
+  }
+
+  static void tell(LatencyStory& story, const Handler& handler, const std::string& context, const Event& exit, const std::string& task) {
+    const uint64_t whole_ns = exit.ts_ns - handler.from_ns;
+    story.steps.push_back({"entered", 0, std::nullopt, exit.tid, task,
+                            fmt::format("the {} began, holding up {}", context, task_label(task, exit.tid))});
     const std::string nested =
         handler.nested_ns == 0 ? "" : "; other interrupts took " + describe_duration(handler.nested_ns) + " of that";
-    story->steps.push_back({"returned", whole_ns, std::nullopt, std::nullopt, handler.name, "it returned" + nested});
+    story.steps.push_back({"returned", whole_ns, std::nullopt, std::nullopt, handler.name, "it returned" + nested});
   }
 
   EventTap hard_entry_{info(), "irq_handler_entry", {"irq", "name"}};
   EventTap hard_exit_{info(), "irq_handler_exit"};
   EventTap soft_entry_{info(), "softirq_entry", {"vec"}};
   EventTap soft_exit_{info(), "softirq_exit"};
+  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kAge, worst_case::kTaskName, worst_case::kNumber, worst_case::kHandlerKind, worst_case::kHandlerName}};
   std::vector<Vector> vectors_;
   std::unordered_map<int64_t, std::vector<Handler>> open_;
 };
@@ -128,6 +156,7 @@ class SyscallLatency : public LatencyAnalysis {
   };
 
   bool take(const Event& event) override {
+    if (worst_.matches(event)) take_worst(event);
     if (enter_.matches(event)) {
       const uint64_t number = enter_.number(event, 0);
       const std::string_view name = names_.on_entry(event, number);
@@ -143,28 +172,51 @@ class SyscallLatency : public LatencyAnalysis {
     return true;
   }
 
-  void count(const Call& call, const Event& exit) {
-    const std::string name =
-        !call.name.empty() ? std::string(call.name) : fmt::format("syscall_{}", static_cast<int64_t>(call.number));
-    const auto result = static_cast<int64_t>(exit_.number(exit, 0));
-    const std::string error = is_kernel_error(result) ? errno_symbol(static_cast<int>(-result)) : "";
-    Tally& tally = tally_of(name);
-    ++tally.hits;
-    tally.latencies.add(exit.ts_ns - *call.from_ns);
-    if (!error.empty()) {
-      ++tally.row.errors;
-      tally.count_label(error);
-    }
-
-    LatencyStory* story = as_worst(name, *call.from_ns, exit);
-    if (story == nullptr) return;
-    const std::string task = task_name(exit.tid, *call.from_ns);
-    story->steps = {{"called", 0, std::nullopt, exit.tid, task,
-                     fmt::format("{} called {}, on CPU {}", task_label(task, exit.tid), name, call.cpu)},
-                    {"returned", *story->latency_ns, std::nullopt, exit.tid, task,
-                     error.empty() ? fmt::format("it returned {}", result) : "it failed with " + error}};
+  static std::string name_of(const Call& call) {
+    return !call.name.empty() ? std::string(call.name) : fmt::format("syscall_{}", static_cast<int64_t>(call.number));
   }
 
+  Tally& tally_with_errors(const Call& call, int64_t result, uint64_t hits) {
+    Tally& tally = tally_of(name_of(call));
+    if (!is_kernel_error(result)) return tally;
+    tally.row.errors += hits;
+    tally.count_label(errno_symbol(static_cast<int>(-result)), hits);
+    return tally;
+  }
+
+  // The second key has the error, and in its high half whether the program is a 32-bit one.
+  Tally& tally_for(const Total& total) override {
+    const uint64_t number = total.keys[0].number;
+    const Call call{.number = number, .name = names_.name_of(number, total.keys[1].number >> 32 != 0)};
+    return tally_with_errors(call, -int64_t{static_cast<uint32_t>(total.keys[1].number)}, total.hits);
+  }
+
+  void count(const Call& call, const Event& exit) {
+    const auto result = static_cast<int64_t>(exit_.number(exit, 0));
+    Tally& tally = tally_with_errors(call, result, 1);
+    ++tally.hits;
+    tally.latencies.add(exit.ts_ns - *call.from_ns);
+    if (LatencyStory* story = as_worst(name_of(call), *call.from_ns, exit))
+      tell(*story, call, result, exit.tid, task_name(exit.tid, *call.from_ns));
+  }
+
+  void take_worst(const Event& exit) {
+    const uint64_t number = worst_.number(exit, 2);
+    const Call call{exit.ts_ns - worst_.number(exit, 0), number, static_cast<uint32_t>(worst_.number(exit, 5)),
+                    names_.name_of(number, worst_.number(exit, 3) != 0)};
+    if (LatencyStory* story = as_worst(name_of(call), *call.from_ns, exit))
+      tell(*story, call, static_cast<int64_t>(worst_.number(exit, 4)), exit.tid, std::string(worst_.text(exit, 1)));
+  }
+
+  static void tell(LatencyStory& story, const Call& call, int64_t result, Tid tid, const std::string& task) {
+    story.steps = {{"called", 0, std::nullopt, tid, task,
+                    fmt::format("{} called {}, on CPU {}", task_label(task, tid), story.name, call.cpu)},
+                   {"returned", *story.latency_ns, std::nullopt, tid, task,
+                    is_kernel_error(result) ? "it failed with " + errno_symbol(static_cast<int>(-result))
+                                            : fmt::format("it returned {}", result)}};
+  }
+
+  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kIsCompat, worst_case::kResult, worst_case::kFirstCpu}};
   EventTap enter_{info(), "sys_enter", {"id"}};
   EventTap exit_{info(), "sys_exit", {"ret"}};
   SyscallNames names_;

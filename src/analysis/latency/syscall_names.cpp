@@ -75,17 +75,20 @@ bool SyscallNames::has_64_bit_argument(const Event& entry) const {
   return false;
 }
 
+bool SyscallNames::is_x32(uint64_t number) const { return is_x86_ && number / kX32Bit == 1; }
+
+std::string_view SyscallNames::name_of(uint64_t number, bool is_compat) const {
+  const auto& names = is_compat ? compat_names_ : native_names_;
+  const auto found = names.find(is_x32(number) ? number - kX32Bit : number);
+  return found != names.end() ? found->second : "";
+}
+
 std::string_view SyscallNames::on_entry(const Event& event, uint64_t number) {
   Task& task = task_of(event);
   if (task.width == Width::unknown && has_64_bit_argument(event)) task.width = Width::native;
   Width width = std::exchange(task.next_call_is_compat, false) ? Width::compat : task.width;
-  if (is_x86_ && number / kX32Bit == 1) {
-    number -= kX32Bit;
-    width = Width::native;
-  }
-  const auto& names = width == Width::compat ? compat_names_ : native_names_;
-  const auto found = names.find(number);
-  const std::string_view name = width != Width::unknown && found != names.end() ? found->second : "";
+  if (is_x32(number)) width = Width::native;
+  const std::string_view name = width != Width::unknown ? name_of(number, width == Width::compat) : "";
   task.is_in_exec = name.starts_with("execve");
   return name;
 }

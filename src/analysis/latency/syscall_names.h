@@ -19,6 +19,7 @@ class SyscallNames {
 
   // Empty if the number, or the program's width, is not known.
   std::string_view on_entry(const Event& event, uint64_t number);
+  std::string_view name_of(uint64_t number, bool is_compat) const;
 
  private:
   enum class Width : uint8_t { unknown, native, compat };
@@ -31,6 +32,7 @@ class SyscallNames {
 
   Width width_of_process(const Event& event) const;
   Task& task_of(const Event& event);
+  bool is_x32(uint64_t number) const;
   bool has_64_bit_argument(const Event& entry) const;
 
   const TraceInfo& info_;

@@ -6,6 +6,8 @@
 #include "analysis/latency/kinds.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "decode/preempt_count.h"
+#include "decode/worst_case.h"
 
 namespace zond {
 namespace {
@@ -31,6 +33,7 @@ class WakeupLatency : public LatencyAnalysis {
   static constexpr size_t kMostTurns = 4096;
   static constexpr size_t kMostTasksInStory = 8;
   enum SwitchField : uint8_t { kPrevPid, kPrevComm, kPrevPrio, kNextPid, kNextComm, kNextPrio };
+  enum WorstField : uint8_t { kLatency, kName, kWoken, kPriority, kWaker, kWakerName, kWakerCpu, kWakerContext, kTurnCount, kTurnEnds, kTurnTasks, kNameStarts, kNameEnds };
 
   struct Wakeup {
     Event event;  // without its data
@@ -47,6 +50,7 @@ class WakeupLatency : public LatencyAnalysis {
   };
 
   bool take(const Event& event) override {
+    if (worst_.matches(event)) take_worst(event);
     if (switch_.matches(event)) {
       on_switch(event);
     } else if (waking_.matches(event)) {
@@ -90,15 +94,45 @@ class WakeupLatency : public LatencyAnalysis {
     tally.row.tid = next;
     ++tally.hits;
     tally.latencies.add(event.ts_ns - from_ns);
-    if (LatencyStory* story = as_worst(name, from_ns, event)) tell(*story, woken.mapped(), event);
+    if (LatencyStory* story = as_worst(name, from_ns, event)) {
+      story->steps = who_ran(turns, turns.size() == kMostTurns, from_ns, event.cpu);
+      tell(*story, woken.mapped(), next, static_cast<int>(switch_.number(event, kNextPrio)));
+    }
+  }
+
+  Tally& tally_for(const Total& total) override {
+    Tally& tally = tally_of(total.keys[1].text, total.keys[0].number);
+    tally.row.tid = static_cast<Tid>(total.keys[0].number);
+    return tally;
+  }
+
+  void take_worst(const Event& last) {
+    const Wakeup wakeup{{.ts_ns = last.ts_ns - worst_.number(last, kLatency),
+                         .cpu = static_cast<uint32_t>(worst_.number(last, kWakerCpu)),
+                         .tid = worst_.task(last, kWaker),
+                         .flags = preempt::event_flags_of(worst_.number(last, kWakerContext))},
+                        std::string(worst_.text(last, kWakerName))};
+    LatencyStory* story = as_worst(worst_.text(last, kName), wakeup.event.ts_ns, last);
+    if (story == nullptr) return;
+    const uint64_t count = worst_.number(last, kTurnCount);
+    std::deque<Turn> turns;
+    for (uint64_t turn = count - std::min<uint64_t>(count, worst_case::kTurns); turn < count; ++turn) {
+      const auto word = [&](WorstField field) { return worst_.element(last, field, turn % worst_case::kTurns); };
+      char name[17] = {};
+      store(name, word(kNameStarts), needs_swap(false));
+      store(name + 8, word(kNameEnds), needs_swap(false));
+      turns.push_back({word(kTurnEnds), static_cast<Tid>(word(kTurnTasks)), static_cast<int>(word(kTurnTasks) >> 32), name});
+    }
+    story->steps = who_ran(turns, count > worst_case::kTurns, wakeup.event.ts_ns, last.cpu);
+    tell(*story, wakeup, worst_.task(last, kWoken), static_cast<int>(worst_.number(last, kPriority)));
   }
 
   // A step for each task that had the CPU, with all its turns added up.
-  static std::vector<StoryStep> who_ran(const std::deque<Turn>& turns, uint64_t from_ns, uint32_t cpu) {
+  static std::vector<StoryStep> who_ran(const std::deque<Turn>& turns, bool lacks_earlier, uint64_t from_ns, uint32_t cpu) {
     std::map<Tid, StoryStep> by_task;
     for (size_t i = turns.size(); i-- > 0 && turns[i].end_ns > from_ns;) {
       const Turn& turn = turns[i];
-      if (i == 0 && turns.size() == kMostTurns) break;
+      if (i == 0 && lacks_earlier) break;
       const uint64_t begin_ns = i > 0 ? std::max(turns[i - 1].end_ns, from_ns) : from_ns;
       StoryStep& step = by_task[turn.tid];
       step = {turn.tid == 0 ? "idle" : "ran", begin_ns - from_ns, step.duration_ns.value_or(0) + turn.end_ns - begin_ns,
@@ -127,10 +161,9 @@ class WakeupLatency : public LatencyAnalysis {
     return steps;
   }
 
-  void tell(LatencyStory& story, const Wakeup& wakeup, const Event& last) const {
+  // Around the steps of those who ran.
+  static void tell(LatencyStory& story, const Wakeup& wakeup, Tid woken, int priority) {
     const Event& first = wakeup.event;
-    const Tid woken = switch_.task(last, kNextPid);
-    story.steps = who_ran(turns_[last.cpu], first.ts_ns, last.cpu);
     story.steps.insert(
         story.steps.begin(),
         {"woken", 0, std::nullopt, first.tid, wakeup.waker,
@@ -138,11 +171,12 @@ class WakeupLatency : public LatencyAnalysis {
     story.steps.push_back(
         {"running", *story.latency_ns, std::nullopt, woken, story.name,
          fmt::format("{} ({}) got CPU {}", task_label(story.name, woken),
-                     describe_priority(static_cast<int>(switch_.number(last, kNextPrio))), last.cpu)});
+                     describe_priority(priority), *story.cpu)});
   }
 
   EventTap switch_{
       info(), "sched_switch", {"prev_pid", "prev_comm", "prev_prio", "next_pid", "next_comm", "next_prio"}};
+  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kPriority, worst_case::kWaker, worst_case::kWakerName, worst_case::kFirstCpu, worst_case::kWakerContext, worst_case::kTurnCount, worst_case::kTurnEnds, worst_case::kTurnTasks, worst_case::kTurnNames[0], worst_case::kTurnNames[1]}};
   EventTap waking_{info(), "sched_waking", {"pid"}};
   EventTap wakeup_{info(), "sched_wakeup", {"pid"}};
   EventTap wakeup_new_{info(), "sched_wakeup_new", {"pid"}};

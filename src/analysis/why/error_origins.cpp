@@ -60,8 +60,9 @@ void ErrorOrigins::on_task_change(const TaskChange& change) {
 
 void ErrorOrigins::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
-  if (const Field* before = kind == EventKind::probe ? event.format->find(kResultAtEntryField) : nullptr) {
-    const Function* function = function_at(event.format->find("__probe_ip")->integer(event.data));
+  const bool is_at_entry = kind == EventKind::probe || kind == EventKind::graph_entry;
+  if (const Field* before = is_at_entry ? event.format->find(kResultAtEntryField) : nullptr) {
+    const Function* function = function_at(event.format->find(kind == EventKind::probe ? "__probe_ip" : "func")->integer(event.data));
     tasks_[event.task_key()].results_at_entry[function] = before->integer(event.data);
   }
   if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && kind != EventKind::return_probe) return;
@@ -103,6 +104,8 @@ void ErrorOrigins::enter(const Event& event, Task& task) {
     const Frame& caller = task.frames.back();
     frame.is_aside = caller.is_aside || caller.has_exited || caller.result || frame.context != caller.context ||
                      frame.function->is_probe_handler;
+    if (const Field* from = event.format->find(kGraphCallerField))
+      frame.is_aside = frame.is_aside || function_at(from->integer(event.data))->can_fail == false;
     frame.can_carry = caller.can_carry && !frame.is_aside && frame.function->can_fail != false;
     if (frame.can_carry) task.suspects.emplace(frame.function, task.frames.size());
   }

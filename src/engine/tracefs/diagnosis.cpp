@@ -1,3 +1,4 @@
+#include "engine/bpf/diagnosis.h"
 #include "engine/survey.h"
 #include "engine/tools.h"
 #include "engine/tracefs/sharing.h"
@@ -5,13 +6,6 @@
 
 namespace zond {
 namespace {
-
-Check built_in(std::string name, bool is_there, std::string use, const std::string& option,
-               const std::string& otherwise = {}) {
-  if (is_there) return {std::move(name), true, std::move(use)};
-  return {std::move(name), false, "not in this kernel" + (otherwise.empty() ? "" : "; " + otherwise),
-          "it needs " + option};
-}
 
 Check unless(std::string name, const std::string& problem, std::string otherwise, std::string hint) {
   if (problem.empty()) return {std::move(name), true, std::move(otherwise)};
@@ -104,9 +98,9 @@ void add_other_users(const Kernel& kernel, std::vector<Check>& checks) {
 
 }  // namespace
 
-std::vector<Check> diagnose(Agent& agent) {
+std::vector<Check> diagnose(Agent& agent, std::shared_ptr<FileSource> files) {
   Kernel kernel;
-  attach_sources(nullptr, agent, kernel, {}, {});
+  attach_sources(std::move(files), agent, kernel, {}, {});
   survey_symbols(agent, kernel);
   survey_state(agent, kernel, false);
   kernel.files.add(agent.call<wire::Answers>(wire::Query{{{"dynamic_events"},
@@ -116,6 +110,7 @@ std::vector<Check> diagnose(Agent& agent) {
   std::vector<Check> checks = {
       {"tracefs", true, mount.empty() ? "not mounted, so zond mounts it for itself" : "at " + mount}};
   add_features(kernel, checks);
+  bpf::add_checks(agent, kernel, checks);
   add_switches(kernel, checks);
   add_other_users(kernel, checks);
   return checks;

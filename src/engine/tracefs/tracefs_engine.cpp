@@ -13,6 +13,8 @@ class TracefsEngine final : public Engine {
  public:
   explicit TracefsEngine(const Context& context) : context_(context) {}
 
+  std::string_view name() const override { return "tracefs"; }
+
   Setup plan(const Sites& sites) override {
     Kernel& kernel = context_.kernel;
     survey_for_tracer(context_.agent, kernel, context_.question.needs().tracer);
@@ -71,6 +73,8 @@ class TracefsEngine final : public Engine {
 };
 
 }  // namespace
+
+std::string capture_switch_path(const Session& session) { return "instances/" + session.name + "/tracing_on"; }
 
 std::unique_ptr<Engine> make_tracefs_engine(const Engine::Context& context) {
   return std::make_unique<TracefsEngine>(context);

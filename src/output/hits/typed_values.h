@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/hits/typed_value.h"
+#include "decode/typed_value.h"
 #include "base/json_writer.h"
 
 namespace zond {

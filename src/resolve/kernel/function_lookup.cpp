@@ -199,6 +199,7 @@ std::vector<KernelCode> places_of(const Kernel& kernel, const std::vector<const 
     } else {
       places.push_back({.offset = symbol->address + offset});
     }
+    places.back().address = symbol->address != 0 ? symbol->address + offset : 0;
   }
   return places;
 }

@@ -9,9 +9,6 @@
 namespace zond {
 namespace {
 
-// Each takes tens of milliseconds to attach and to remove.
-constexpr size_t kMostProbedFunctions = 2000;
-
 // Whether the calls are all that the probe asks for, with their callers or their durations.
 bool wants_only_calls(const Question& question, const Probe& probe) {
   const Needs needs = question.needs();
@@ -74,7 +71,7 @@ void add_awaited_sites(const Resolving& resolving, const std::vector<std::string
   }
 }
 
-void add_function_sites(const Resolving& resolving, FunctionSet functions, const std::string& why_one_by_one) {
+void add_function_sites(const Resolving& resolving, FunctionSet functions) {
   const Kernel& kernel = resolving.kernel;
   const Probe& probe = resolving.probe;
   FunctionMatches& matches = functions.matches;
@@ -83,10 +80,10 @@ void add_function_sites(const Resolving& resolving, FunctionSet functions, const
   const uint64_t offset = probe.offset.value_or(0);
   if (offset != 0) keep_symbols_for_offset(probe, offset, matches);
   if (matches.symbols.empty()) throw Error("cannot probe '" + probe.typed + "': no such place is in /proc/kallsyms");
-  if (matches.symbols.size() > kMostProbedFunctions) {
-    throw Error(fmt::format("'{}' matches {} functions, and at most {} can have kprobes", probe.where,
-                            matches.symbols.size(), kMostProbedFunctions),
-                "narrow the pattern" + (why_one_by_one.empty() ? "" : "; " + why_one_by_one));
+  if (matches.symbols.size() > kMostFunctionSites) {
+    throw Error(fmt::format("'{}' matches {} functions, and at most {} can have probes of their own", probe.where,
+                            matches.symbols.size(), kMostFunctionSites),
+                "narrow the pattern");
   }
   const std::vector<KernelCode> places = places_of(kernel, matches.symbols, offset);
   const bool is_listed = !matches.traceable.empty();
@@ -120,7 +117,7 @@ void resolve_address(const Resolving& resolving) {
   site.as_function = site.as_function && site.is_function_start;
   if (!site.as_function) std::erase_if(site.at_entry, [](const FetchArgument& a) { return a.name == kCallerField; });
   site.name = name_to_show(probe, symbol != nullptr ? symbol->name : probe.where);
-  site.place = KernelCode{.offset = place};
+  site.place = KernelCode{.offset = place, .address = place};
   site.refusal_hint = "the address may not be in the kernel's code";
   add_site(resolving, std::move(site));
 }
@@ -155,16 +152,16 @@ void resolve_kernel_functions(const Resolving& resolving) {
     findings.notes.push_back(fmt::format("'{}': skipped {} that cannot be traced (notrace, blacklisted or init code)",
                                          probe.where, count_of(functions.matches.skipped, "function")));
   }
-  if (!is_plain) return add_function_sites(resolving, std::move(functions), "");
+  if (!is_plain) return add_function_sites(resolving, std::move(functions));
   functions.condition = condition_for(resolving, {std::string(kDurationField)});
   resolved.functions = std::move(functions);
 }
 
 std::vector<Site> sites_of(const ResolvedProbe& resolved, const Question& question, const Kernel& kernel,
-                           Findings& findings, const std::string& why_one_by_one) {
+                           Findings& findings) {
   if (!resolved.functions) return resolved.sites;
   ResolvedProbe each;
-  add_function_sites({question, kernel, resolved.probe, findings, each}, *resolved.functions, why_one_by_one);
+  add_function_sites({question, kernel, resolved.probe, findings, each}, *resolved.functions);
   return std::move(each.sites);
 }
 

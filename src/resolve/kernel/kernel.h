@@ -8,9 +8,11 @@ namespace zond {
 // A function, a glob or an address.
 void resolve_kernel_functions(const Resolving& resolving);
 
-// Throws Error if they are too many. `why_one_by_one` is for its hint.
+constexpr size_t kMostFunctionSites = 16000;
+
+// Throws Error if they are too many.
 std::vector<Site> sites_of(const ResolvedProbe& resolved, const Question& question, const Kernel& kernel,
-                           Findings& findings, const std::string& why_one_by_one);
+                           Findings& findings);
 
 // Those of the question's modules that are not loaded.
 std::vector<std::string> awaited_modules(const Question& question, const Kernel& kernel);

@@ -108,7 +108,7 @@ int describe_recording(const std::string& path, Format format) {
   }
   Output output(STDOUT_FILENO, format);
   (format == Format::text ? write_description_as_text : write_description_as_record)(output, file);
-  write_summary(output, file.events, file.totals, false);
+  write_summary(output, file.events, file.totals, "", false);
   tell_about_reading(path, *recording, result);
   return 0;
 }

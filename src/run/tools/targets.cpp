@@ -23,7 +23,7 @@ bool examine(Transport& transport, const std::string& command_line, std::vector<
     checks.push_back({"kernel", true, "Linux " + welcome.release + " on " + welcome.machine});
     stage = welcome.uid != 0 ? "root" : "tracefs";
     require_tracing(agent, command_line);
-    for (Check& check : diagnose(agent)) checks.push_back(std::move(check));
+    for (Check& check : diagnose(agent, transport.files(agent))) checks.push_back(std::move(check));
     return true;
   } catch (const ConnectionError& error) {
     checks = transport.stages_passed();

@@ -80,10 +80,10 @@ class CountDisplay {
   CountWriter writer_;
 };
 
-class EventCountView final : public HitView {
+class CountView final : public TotalsView {
  public:
-  EventCountView(const CountQuestion& asked, const ViewContext& context)
-      : HitView(context.info, context.question, false),
+  CountView(const CountQuestion& asked, const ViewContext& context)
+      : TotalsView(context.info, context.question, false, context.source.totals()),
         display_(asked, context),
         whole_run_(asked.per_cpu),
         interval_(asked.per_cpu) {}
@@ -91,15 +91,25 @@ class EventCountView final : public HitView {
   bool prints_as_it_goes() const override { return true; }
 
  private:
-  void on_hit(const Hit& hit) override {
-    whole_run_.add(hit);
-    if (!display_.has_intervals()) return;
-    on_time(hit.event->ts_ns);
-    interval_.add(hit);
+  void add(const auto& counted) {
+    whole_run_.add(counted);
+    if (display_.has_intervals()) interval_.add(counted);
   }
 
+  void on_hit(const Hit& hit) override {
+    if (display_.has_intervals()) on_time(hit.event->ts_ns);
+    CountedHit counted(hit);
+    counted.counts &= reader() == nullptr || !reader()->leaves_times_to_events();
+    add(counted);
+  }
+
+  void on_total(const Total& total) override { add(total); }
+  void on_dropped(uint64_t hits) override { dropped_ += hits; }
+
   void on_time(uint64_t ts_ns) override {
-    if (!display_.interval_ends_by(ts_ns)) return;
+    const bool ends_interval = display_.interval_ends_by(ts_ns);
+    read_totals(ts_ns, ends_interval);
+    if (!ends_interval) return;
     display_.show_interval(interval_.rows());
     interval_.clear();
   }
@@ -107,52 +117,24 @@ class EventCountView final : public HitView {
   void on_end() override {
     display_.show_end(interval_.rows(), whole_run_.rows());
     tell_of_untimed_calls(whole_run_.summed_rows());
+    if (dropped_ > 0) tell_user("the kernel dropped " + count_of(dropped_, "hit") + ", so the results are incomplete");
   }
 
   CountDisplay display_;
   Counts whole_run_;
   Counts interval_;
-};
-
-class SummedCountView final : public TotalsView {
- public:
-  SummedCountView(const CountQuestion& asked, const ViewContext& context, std::unique_ptr<TotalsReader> totals)
-      : TotalsView(std::move(totals)), display_(asked, context), whole_run_(asked.per_cpu), interval_(asked.per_cpu) {}
-
- private:
-  void on_time(uint64_t ts_ns) override {
-    if (!display_.interval_ends_by(ts_ns)) return;
-    read();
-    display_.show_interval(interval_.rows());
-    interval_.clear();
-  }
-
-  void on_end() override { display_.show_end(interval_.rows(), whole_run_.rows()); }
-
-  void read() override {
-    const uint64_t dropped = read_totals([&](const Total& total) {
-      whole_run_.add(total);
-      interval_.add(total);
-    });
-    if (dropped > 0) tell_user("the kernel dropped " + count_of(dropped, "hit") + ", so the results are incomplete");
-  }
-
-  CountDisplay display_;
-  SummedCounts whole_run_;
-  SummedCounts interval_;
+  uint64_t dropped_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<View> make_view(const CountQuestion& asked, const ViewContext& context) {
-  if (auto totals = context.source.totals())
-    return std::make_unique<SummedCountView>(asked, context, std::move(totals));
-  return std::make_unique<EventCountView>(asked, context);
+  return std::make_unique<CountView>(asked, context);
 }
 
 void write_totals(const CountQuestion& asked, Output& output, HostColumn& column,
                   const std::vector<TargetReport>& reports) {
-  SummedCounts sums(false);
+  SummedCounts sums;
   std::vector<CountRow> table;
   bool all_are_functions = true;
   for (const TargetReport& report : reports) {

@@ -69,95 +69,80 @@ class HistDisplay {
   HistogramTable interval_;
 };
 
-class HostHistView final : public HitView {
+class HistView final : public TotalsView {
  public:
-  HostHistView(const HistQuestion& asked, const ViewContext& context)
-      : HitView(context.info, context.question, asked.spec.uses_stacks()),
+  // A saved profile has no keys.
+  HistView(const HistQuestion& asked, const ViewContext& context)
+      : TotalsView(context.info, context.question, asked.spec.uses_stacks(), context.is_live() ? context.source.totals() : nullptr),
         spec_(asked.spec),
-        keys_(context.info, spec_),
+        hit_keys_(context.info, spec_),
+        total_keys_(context.info, spec_),
         display_(asked, context) {
-    if (context.is_live())
-      tell_user({"aggregating on the host, because " + context.facts.why_on_host, "", Diagnostic::Kind::method});
+    if (!context.is_live()) return;
+    tell_user({reader() != nullptr ? "aggregating in the kernel" : "aggregating on the host, because " + context.facts.why_on_host,
+               "", Diagnostic::Kind::method});
   }
 
   uint64_t event_count() const override { return hits_; }
 
  private:
   void on_hit(const Hit& hit) override {
-    HitKeys::Sample* sample = keys_.sample_of(hit);
+    HitKeys::Sample* sample = hit_keys_.sample_of(hit);
     if (sample == nullptr) return;
     on_time(hit.event->ts_ns);
-    if (!sample->value) {
-      ++without_value_;
-      return;
-    }
-    ++hits_;
-    display_.add([&](HistogramTable& table) { table.add_value(sample->key, *sample->value, sample->is_signed); });
+    ++(sample->value ? hits_ : without_value_);
+    if (sample->value)
+      display_.add([&](HistogramTable& table) { table.add_value(sample->key, *sample->value, sample->is_signed); });
+  }
+
+  void on_total(const Total& total) override {
+    (total.has_value ? hits_ : without_value_) += total.hits;
+    if (!total.has_value) return;
+    PackedKey key = total_keys_.key_of(total, last_showing_ns_);
+    display_.add([&](HistogramTable& table) {
+      table.add_bucket(key, total.bucket, total_keys_.is_signed(total), total.hits, total.sum);
+    });
+  }
+
+  void on_dropped(uint64_t hits) override {
+    display_.add([&](HistogramTable& table) { table.add_dropped(hits); });
   }
 
   void on_time(uint64_t ts_ns) override {
-    if (display_.interval_ends_by(ts_ns)) display_.show_interval();
-  }
-
-  void on_end() override {
-    display_.show_end("host");
-    if (without_value_ > 0)
-      tell_user("left out " + count_of(without_value_, "hit") + " whose " + spec_.of + " is not known");
-  }
-
-  const HistogramSpec& spec_;
-  HitKeys keys_;
-  HistDisplay display_;
-  uint64_t hits_ = 0;
-  uint64_t without_value_ = 0;
-};
-
-class KernelHistView final : public TotalsView {
- public:
-  KernelHistView(const HistQuestion& asked, const ViewContext& context, std::unique_ptr<TotalsReader> totals)
-      : TotalsView(std::move(totals)), keys_(context.info, asked.spec), display_(asked, context) {
-    tell_user({"aggregating in the kernel", "", Diagnostic::Kind::method});
-  }
-
- private:
-  void on_time(uint64_t ts_ns) override {
-    if (!display_.interval_ends_by(ts_ns)) return;
-    read();
-    last_reading_ns_ = ts_ns;
+    const bool ends_interval = display_.interval_ends_by(ts_ns);
+    read_totals(ts_ns, ends_interval);
+    if (!ends_interval) return;
+    last_showing_ns_ = ts_ns;
     display_.show_interval();
   }
 
-  void on_task_end(Tid tid) override { keys_.on_task_end(tid); }
+  void on_task_end(Tid tid) override {
+    if (reader() != nullptr) total_keys_.on_task_end(tid);
+  }
 
   void on_end() override {
-    display_.show_end("kernel");
-    if (keys_.hits_of_renamed_tasks() == 0) return;
-    tell_user(count_of(keys_.hits_of_renamed_tasks(), "hit") +
+    display_.show_end(reader() != nullptr ? "kernel" : "host");
+    if (without_value_ > 0)
+      tell_user("left out " + count_of(without_value_, "hit") + " whose " + spec_.of + " is not known");
+    if (total_keys_.hits_of_renamed_tasks() == 0) return;
+    tell_user(count_of(total_keys_.hits_of_renamed_tasks(), "hit") +
                   " came from tasks that were renamed meanwhile, as by an exec, and all count under their last name",
               "--engine host tells the names apart");
   }
 
-  void read() override {
-    const uint64_t dropped = read_totals([&](const Total& total) {
-      PackedKey key = keys_.key_of(total, last_reading_ns_);
-      display_.add([&](HistogramTable& table) {
-        table.add_bucket(key, total.bucket, keys_.is_signed(total), total.hits, total.sum);
-      });
-    });
-    display_.add([&](HistogramTable& table) { table.add_dropped(dropped); });
-  }
-
-  TotalKeys keys_;
+  const HistogramSpec& spec_;
+  HitKeys hit_keys_;
+  TotalKeys total_keys_;
   HistDisplay display_;
-  uint64_t last_reading_ns_ = 0;
+  uint64_t hits_ = 0;
+  uint64_t without_value_ = 0;
+  uint64_t last_showing_ns_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<View> make_view(const HistQuestion& asked, const ViewContext& context) {
-  auto totals = context.is_live() ? context.source.totals() : nullptr;  // A saved profile has no keys.
-  if (totals) return std::make_unique<KernelHistView>(asked, context, std::move(totals));
-  return std::make_unique<HostHistView>(asked, context);
+  return std::make_unique<HistView>(asked, context);
 }
 
 }  // namespace zond

@@ -18,12 +18,25 @@ LatencyScope latency_scope_of(const ViewContext& context, const LatencyKind& kin
 class LatencyView final : public View, private EventStage {
  public:
   LatencyView(const LatencyQuestion& asked, const ViewContext& context, std::unique_ptr<LatencyAnalysis> analysis)
-      : EventStage(*analysis), asked_(asked), context_(context), analysis_(std::move(analysis)) {}
+      : EventStage(*analysis), asked_(asked), context_(context), analysis_(std::move(analysis)),
+        totals_(context.is_live() ? context.source.totals() : nullptr) {}
 
   EventSink& sink() override { return *this; }
   uint64_t event_count() const override { return analysis_->record_count(); }
 
  private:
+  void read_totals() { analysis_->add_untimed(totals_->read([&](const Total& total) { analysis_->add(total); })); }
+
+  void on_time(uint64_t ts_ns) override {
+    if (totals_ && totals_->is_due(ts_ns)) read_totals();
+    analysis_->on_time(ts_ns);
+  }
+
+  bool on_stop(const Ending& /*ending*/) override {
+    if (totals_) read_totals();
+    return false;
+  }
+
   void on_end() override {
     const LatencyKind& kind = asked_.kind;
     LatencyReport report = analysis_->report();
@@ -38,6 +51,7 @@ class LatencyView final : public View, private EventStage {
   const LatencyQuestion& asked_;
   const ViewContext& context_;
   std::unique_ptr<LatencyAnalysis> analysis_;
+  std::unique_ptr<TotalsReader> totals_;
 };
 
 }  // namespace

@@ -48,37 +48,45 @@ class HitView : public View, protected HitSink {
   HitAssembler assembler_;
 };
 
-// One that goes by the source's totals.
-class TotalsView : public View, protected EventSink {
+// One that goes by the source's totals too. Beside those, only the hits that they lack come as events.
+class TotalsView : public HitView {
  public:
-  EventSink& sink() override { return *this; }
-  uint64_t event_count() const override { return hits_; }
-  std::set<std::string> what_was_hit() const override { return what_was_hit_; }
+  uint64_t event_count() const override { return std::max(HitView::event_count(), summed_hits_); }
+  std::set<std::string> what_was_hit() const override {
+    std::set<std::string> hit = HitView::what_was_hit();
+    hit.insert(summed_names_.begin(), summed_names_.end());
+    return hit;
+  }
 
  protected:
-  explicit TotalsView(std::unique_ptr<TotalsReader> reader) : reader_(std::move(reader)) {}
+  // `reader` is null if all hits come as events.
+  TotalsView(const TraceInfo& info, const Question& question, bool with_stacks, std::unique_ptr<TotalsReader> reader)
+      : HitView(info, question, with_stacks), reader_(std::move(reader)) {}
 
-  // Takes what is new, with read_totals().
-  virtual void read() = 0;
-  // As TotalsReader::read().
-  uint64_t read_totals(const std::function<void(const Total&)>& take) {
-    return reader_->read([&](const Total& total) {
-      hits_ += total.hits;
-      what_was_hit_.insert({total.name, total.typed});
-      take(total);
-    });
+  const TotalsReader* reader() const { return reader_.get(); }
+
+  virtual void on_total(const Total& total) = 0;
+  virtual void on_dropped(uint64_t hits) = 0;
+
+  // Takes what is new if that is to be shown now, or the kernel needs the room.
+  void read_totals(uint64_t ts_ns, bool is_to_be_shown) {
+    if (!reader_ || !(is_to_be_shown || reader_->is_due(ts_ns))) return;
+    on_dropped(reader_->read([&](const Total& total) {
+      summed_hits_ += total.hits;
+      summed_names_.insert({total.name, total.typed});
+      on_total(total);
+    }));
   }
 
  private:
-  void on_event(const Event& /*event*/) override {}
   bool on_stop(const Ending& /*ending*/) override {
-    read();
+    read_totals(0, true);
     return false;
   }
 
   std::unique_ptr<TotalsReader> reader_;
-  uint64_t hits_ = 0;
-  std::set<std::string> what_was_hit_;
+  uint64_t summed_hits_ = 0;
+  std::set<std::string> summed_names_;
 };
 
 // It outlives the view.

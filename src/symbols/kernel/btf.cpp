@@ -59,21 +59,29 @@ void Btf::index_functions() const {
   std::sort(functions_.begin(), functions_.end());
 }
 
-std::optional<Prototype> Btf::find_function(std::string_view name) const {
+uint32_t Btf::id_of_function(std::string_view name) const {
   index_functions();
   const size_t wanted = std::hash<std::string_view>()(name);
   for (auto at = std::lower_bound(functions_.begin(), functions_.end(), std::pair(wanted, 0U));
        at != functions_.end() && at->first == wanted; ++at) {
-    const uint32_t id = at->second;
-    const btf_type* function = btf__type_by_id(btf_, id);
-    if (name_at(function->name_off) != name) continue;
-    const Type signature(this, function->type);
-    Prototype prototype{.result = signature.info().target, .parameters = signature.members()};
-    prototype.is_variadic = !prototype.parameters.empty() && prototype.parameters.back().type.id() == 0;
-    if (prototype.is_variadic) prototype.parameters.pop_back();
-    return prototype;
+    if (name_at(btf__type_by_id(btf_, at->second)->name_off) == name) return at->second;
   }
-  return std::nullopt;
+  return 0;
+}
+
+uint32_t Btf::id_of(std::string_view name, Kind kind) const {
+  if (kind == Kind::function) return id_of_function(name);
+  return std::max(btf__find_by_name_kind(btf_, std::string(name).c_str(), kind == Kind::variable ? BTF_KIND_VAR : BTF_KIND_TYPEDEF), 0);
+}
+
+std::optional<Prototype> Btf::find_function(std::string_view name) const {
+  const uint32_t id = id_of_function(name);
+  if (id == 0) return std::nullopt;
+  const Type signature(this, btf__type_by_id(btf_, id)->type);
+  Prototype prototype{.result = signature.info().target, .parameters = signature.members()};
+  prototype.is_variadic = !prototype.parameters.empty() && prototype.parameters.back().type.id() == 0;
+  if (prototype.is_variadic) prototype.parameters.pop_back();
+  return prototype;
 }
 
 std::optional<int64_t> Btf::find_enumerator(std::string_view name) const {

@@ -26,6 +26,9 @@ class Btf : public TypeSource {
   void index_functions() const;                                         // as the first find_function() does
   std::optional<int64_t> find_enumerator(std::string_view name) const;  // nothing if two enums disagree on it
 
+  enum class Kind : uint8_t { function, variable, alias };
+  uint32_t id_of(std::string_view name, Kind kind) const;  // 0 if there is none
+
   Type find_record(std::string_view name) const override;
   TypeInfo describe(const Type& type) const override;
   std::vector<Member> members_of(const Type& type) const override;
@@ -33,6 +36,7 @@ class Btf : public TypeSource {
 
  private:
   uint32_t first_own_id() const;
+  uint32_t id_of_function(std::string_view name) const;
   std::string_view name_at(uint32_t offset) const;
   template <typename Visit>
   void for_each_enumerator(uint32_t id, Visit visit) const;

@@ -73,6 +73,14 @@ void time_getppid(long times) {
   std::printf("ns per call: %ld\n", static_cast<long>(took.count() / times));
 }
 
+void call_together(long times_in_all) {
+  constexpr int kThreads = 4;
+  std::vector<std::thread> threads;
+  threads.reserve(kThreads);
+  for (int i = 0; i < kThreads; ++i) threads.emplace_back(call_getppid, times_in_all / kThreads);
+  for (std::thread& thread : threads) thread.join();
+}
+
 void sleep_together(long count) {
   std::vector<std::thread> threads;
   threads.reserve(count);
@@ -104,6 +112,7 @@ void take_step(std::string_view name, const std::string& argument) {
   const long number = std::atol(argument.c_str());
   if (name == "getppid") return call_getppid(number);
   if (name == "thread") return std::thread(call_getppid, number).join();
+  if (name == "flood") return call_together(number);
   if (name == "child") return in_child(number);
   if (name == "children") return in_children(number);
   if (name == "time") return time_getppid(number);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/site_events.h"
 #include "resolve/kernel/values.h"
 
 namespace zond {
@@ -18,27 +19,9 @@ std::string path_in_definitions(const std::string& path, std::vector<std::string
 ProbePlace spell(const Selecting& selecting, const Place& place, std::vector<FetchArgument> arguments) {
   const auto* code = std::get_if<UserCode>(&place);
   if (code == nullptr) return {place_text(std::get<KernelCode>(place)), std::move(arguments)};
-  // Most kernels add the offset of `@+OFFSET` twice, so a variable goes by its distance from the probe.
-  for (FetchArgument& argument : arguments) {
-    Operand& operand = argument.operand;
-    if (operand.base != Operand::Base::file) continue;
-    operand = operand.based_on(Operand::of_register(selecting.kernel.sources->architecture().program_counter));
-    operand.loads.front() = {operand.loads.front().offset - static_cast<int64_t>(code->offset)};
-  }
   return {fmt::format("{}:{:#x}{}", path_in_definitions(code->path, selecting.selection.held_files), code->offset,
                       code->semaphore != 0 ? fmt::format("({:#x})", code->semaphore) : ""),
-          std::move(arguments)};
-}
-
-// The kernel allows 63 letters, digits and '_'. What is shown is ProbeEvent::name, which has no limit.
-std::string new_event_name(std::string_view wanted, std::string_view suffix, Selection& selection) {
-  std::string base(wanted.substr(0, wanted.size() + suffix.size() <= kLongestKernelName ? wanted.size() : 48));
-  std::ranges::replace_if(base, std::not_fn(is_identifier_char), '_');
-  if (!is_identifier(base)) base = "p_" + base.substr(0, 48);
-  std::string name = base + std::string(suffix);
-  for (int copy = 2; !selection.event_names.insert(name).second; ++copy)
-    name = base.substr(0, 48) + "_" + std::to_string(copy) + std::string(suffix);
-  return name;
+          relative_to_place(std::move(arguments), *code, selecting.kernel.sources->architecture())};
 }
 
 void check_lengths(const std::vector<FetchArgument>& arguments) {
@@ -50,32 +33,15 @@ void check_lengths(const std::vector<FetchArgument>& arguments) {
   }
 }
 
-void describe_values(const Site& site, bool is_one_hit, bool is_exit, ProbeEvent& event) {
-  const std::vector<FetchArgument>& arguments = is_exit ? site.at_exit : site.at_entry;
-  const auto is_plain = [](const FetchArgument& argument) { return !argument.value && !argument.is_helper(); };
-  if (!is_one_hit && !site.is_user() && std::ranges::all_of(arguments, is_plain)) return;
-  event.display = is_one_hit ? ProbeEvent::Display::values : ProbeEvent::Display::place_and_values;
-  for (const FetchArgument& argument : arguments) {
-    if (argument.is_helper() || argument.name == kCallerField) continue;
-    ProbeValue& value =
-        event.values.emplace_back(argument.value.value_or(ProbeValue{.name = argument.name, .field = argument.name}));
-    if (is_exit && !site.exit_guard.empty()) value.guards.insert(value.guards.begin(), site.exit_guard);
-  }
-}
-
 // The entry or the exit of a site, as a probe, or a probe on each of its return instructions.
 void add_probe(const Selecting& selecting, const Probe& probe, const Site& site, bool is_exit, ProbeEvent event) {
   std::vector<FetchArgument> arguments = is_exit ? site.at_exit : site.at_entry;
   const bool is_paired = event.role != ProbeEvent::Role::hit;
   event.system = selecting.session.name;
-  event.event = new_event_name(site.name, is_paired && is_exit ? "_return" : "", selecting.selection);
+  event.event = new_event_name(site.name, is_paired && is_exit ? "_return" : "", selecting.selection.event_names);
   std::erase_if(arguments, [](const FetchArgument& argument) { return argument.operand.empty(); });
   if (is_paired && site.pairing != ProbeEvent::Pairing::by_task) {
     const CallKey& key = is_exit ? site.exit_key : site.entry_key;
-    event.pairing = site.pairing;
-    event.key_offset = key.offset;
-    event.jumps_to_itself = site.jumps_to_itself;
-    event.may_return_unseen = site.may_return_unseen;
     arguments.insert(arguments.end(), key.arguments.begin(), key.arguments.end());
   }
   std::vector<ProbePlace> places;
@@ -130,33 +96,20 @@ std::string definition_of(const FetchArgument& argument) {
   return argument.operand.text() + (argument.type.empty() ? "" : ":" + argument.type);
 }
 
-bool add_events(const Selecting& selecting, const Probe& probe, const Site& site, const EventOptions& options) {
-  using Role = ProbeEvent::Role;
+bool add_events(const Selecting& selecting, const Probe& probe, const Site& site, const SyscallEvents& syscall) {
   Selection& selection = selecting.selection;
   check_lengths(site.at_entry);
   check_lengths(site.at_exit);
   if (std::ranges::any_of(site.at_entry, [](auto& argument) { return argument.value && argument.value->is_path; }))
     add_helper_probe(selecting, kPathCopyEvent, path_copies(selecting.kernel), true);
 
-  std::string key =
-      site.name + " " + spell(selecting, site.place, {}).place + (probe.at_return ? " return " : " ") + site.condition;
-  for (const Value& value : probe.values) key += " " + value.typed;
-  if (!selection.site_keys.insert(key).second) return false;
+  if (!selection.site_keys.insert(identity_of(probe, site)).second) return false;
 
   // The kernel runs the probe defined last first, and at one place the entry must come before the exit.
   for (const bool is_exit : {true, false}) {
     if (!(is_exit ? site.needs_exit : site.needs_entry)) continue;
-    ProbeEvent event{.name = site.name,
-                     .typed = probe.typed,
-                     .condition = site.condition,
-                     .role = !site.needs_entry || !site.needs_exit ? Role::hit
-                             : is_exit                             ? Role::exit
-                                                                   : Role::entry,
-                     .call = static_cast<uint32_t>(selection.site_keys.size()),
-                     .is_silent = !is_exit && !site.shows_entry,
-                     .as_function = !is_exit && site.as_function};
-    describe_values(site, options.is_one_hit, is_exit, event);
-    event.event = is_exit ? options.syscall.exit : options.syscall.entry;
+    ProbeEvent event = event_of(probe, site, is_exit, selection.site_keys.size());
+    event.event = is_exit ? syscall.exit : syscall.entry;
     if (event.event.empty()) {
       add_probe(selecting, probe, site, is_exit, std::move(event));
     } else {

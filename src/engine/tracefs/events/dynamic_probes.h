@@ -16,13 +16,8 @@ struct SyscallEvents {
   std::string exit;
 };
 
-struct EventOptions {
-  bool is_one_hit = false;  // as the site was, before its place became one in the kernel's code
-  SyscallEvents syscall;
-};
-
 // Adds one event, or an entry and an exit where the site needs both. False if an earlier site meant the same.
-bool add_events(const Selecting& selecting, const Probe& probe, const Site& site, const EventOptions& options);
+bool add_events(const Selecting& selecting, const Probe& probe, const Site& site, const SyscallEvents& syscall = {});
 
 // Adds those places to an event that is never shown.
 void add_helper_probe(const Selecting& selecting, const char* event, const std::vector<FetchPlace>& places,

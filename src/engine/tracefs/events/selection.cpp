@@ -39,6 +39,14 @@ void require_kprobes(const Kernel& kernel, const Probe& probe, const std::string
   }
 }
 
+void check_number_of_kprobes(const ResolvedProbe& resolved, const std::string& why_probes) {
+  constexpr size_t kMostProbedFunctions = 2000;  // Each takes tens of milliseconds to attach and to remove.
+  const size_t count = resolved.functions ? resolved.functions->matches.symbols.size() : resolved.sites.size();
+  if (count <= kMostProbedFunctions) return;
+  throw Error(fmt::format("'{}' matches {} functions, and at most {} can have kprobes", resolved.probe.where, count, kMostProbedFunctions),
+              "narrow the pattern" + (why_probes.empty() ? "" : "; " + why_probes));
+}
+
 void select_for_tracer(const Selecting& selecting, const Probe& probe, const FunctionSet& functions) {
   const auto& [question, kernel, session, choice, selection] = selecting;
   const FunctionMatches& matches = functions.matches;
@@ -112,7 +120,7 @@ void select_syscall(const Selecting& selecting, const Probe& probe, Site site) {
                 "name only arguments that are numbers");
   }
   site.place = call.function;
-  add_events(selecting, probe, site, {.is_one_hit = true, .syscall = events});
+  add_events(selecting, probe, site, events);
 }
 
 void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
@@ -139,14 +147,15 @@ void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
     throw Error("'" + probe.typed + "' needs a uprobe, and this kernel was built without CONFIG_UPROBE_EVENTS");
 
   const size_t first = selection.dynamic_probes.size();
-  const std::vector<Site> sites = sites_of(resolved, selecting.question, kernel, selection, why_probes);
+  if (resolved.kind == Is::kernel_function) check_number_of_kprobes(resolved, why_probes);
+  const std::vector<Site> sites = sites_of(resolved, selecting.question, kernel, selection);
   const char* noun = resolved.kind == Is::syscall ? "system call" : resolved.kind == Is::usdt ? "site" : "function";
   for_each_match(probe, sites.size(), noun, selection, [&](size_t index) {
     switch (resolved.kind) {
       case Is::tracepoint: return select_tracepoint(probe, sites[index], selection.static_events);
       case Is::syscall: return select_syscall(selecting, probe, sites[index]);
       case Is::watchpoint: return select_watchpoint(selecting, probe, sites[index]);
-      default: add_events(selecting, probe, sites[index], {});
+      default: add_events(selecting, probe, sites[index]);
     }
   });
   if (is_in_program) merge_like_probes(selection, first);

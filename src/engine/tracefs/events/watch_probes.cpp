@@ -76,7 +76,7 @@ void select_watchpoint(const Selecting& selecting, const Probe& probe, Site site
     site.at_entry.push_back({"zond_process", source.process, "u32"});
     filter = fmt::format("({}) && zond_process == {}", filter, watch.ids.front());
   }
-  if (!add_events(selecting, probe, site, {.is_one_hit = true})) return;
+  if (!add_events(selecting, probe, site)) return;
   require_debug_register(probe.typed, selection.watchpoints.size());
   selection.dynamic_probes.back().required_filter = filter;
   selection.watchpoints.push_back(std::move(step));

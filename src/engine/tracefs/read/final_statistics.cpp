@@ -72,6 +72,11 @@ uint64_t missed_calls(const std::map<std::string, uint64_t>& misses, const Plan&
 
 }  // namespace
 
+void tell_if_ftrace_was_disabled(const Kernel& kernel, const Files& now, const Tell& tell) {
+  if (now.text(kFtraceEnabled) == "0" && kernel.files.text(kFtraceEnabled) != "0")
+    tell({"calls may be missing: during the capture someone set kernel.ftrace_enabled to 0"});
+}
+
 TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& kernel, const Tell& tell) {
   std::vector<wire::FileQuery> queries = {{kFtraceEnabled}};
   for (const PlannedBuffer& buffer : plan.buffers) queries.push_back({buffer.directory + "per_cpu/*/stats"});
@@ -99,8 +104,7 @@ TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& 
     tell({"--until may have missed a call: more tasks made one than the kernel's table has room for"});
   if (const std::string reason = why_graph_is_thinned(now); !reason.empty())
     tell({"calls may be missing: during the capture someone changed a setting that all graphs share (" + reason + ")"});
-  if (now.files.text(kFtraceEnabled) == "0" && kernel.files.text(kFtraceEnabled) != "0")
-    tell({"calls may be missing: during the capture someone set kernel.ftrace_enabled to 0"});
+  tell_if_ftrace_was_disabled(kernel, now.files, tell);
   return totals;
 }
 

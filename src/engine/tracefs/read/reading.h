@@ -21,6 +21,9 @@ void survey_what_formats_name(Agent& agent, Kernel& kernel, const Question& ques
 void survey_postponed_symbols(Agent& agent, Kernel& kernel, const Question& question, TraceInfo& info,
                               bool has_unresolved_names);
 
+// `now` has the switch as it is at the end of a capture.
+void tell_if_ftrace_was_disabled(const Kernel& kernel, const Files& now, const Tell& tell);
+
 // The kernel's own counts of what a stopped capture lost and missed. `tell` hears of anything else that spoilt it.
 TraceTotals read_final_statistics(Agent& agent, const Plan& plan, const Kernel& kernel, const Tell& tell);
 

@@ -74,7 +74,7 @@ std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Question& q
 }
 
 Readout describe_readout(const Plan& plan, const Engine::Context& context, Files& answers, TraceInfo& info) {
-  const auto& [agent, question, kernel, session, tell] = context;
+  const auto& [agent, question, traced_scope, kernel, session, tell] = context;
   Readout readout{.start = {.switch_on = plan.switch_on,
                             .switch_off = {plan.switch_off.rbegin(), plan.switch_off.rend()},
                             .round_ns = round_interval_for(question, plan),

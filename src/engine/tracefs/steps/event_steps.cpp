@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "decode/event.h"
+#include "engine/site_events.h"
 #include "engine/tracefs/events/dynamic_probes.h"
 #include "engine/tracefs/steps/steps.h"
 #include "probe/condition.h"
@@ -98,10 +99,7 @@ std::string sampled_event_of(const DynamicProbe& probe) {
 // Opening dynamic_events with O_TRUNC would delete every tool's probes, so only ever append.
 void add_probe_definitions(const Planning& planning) {
   Plan& plan = planning.plan;
-  for (const std::string& path : plan.selection.probed_files) {
-    plan.add({Action::Op::guard, path}, {{Action::Op::unguard, path}});
-    plan.last().step.is_optional = true;  // Some file systems have no leases.
-  }
+  for (const std::string& path : plan.selection.probed_files) plan.steps.push_back({guarding(path)});
   int descriptor = kFirstHeldDescriptor;
   for (const std::string& path : plan.selection.held_files)
     plan.add({Action::Op::hold_as, path, std::to_string(descriptor++)}, {{Action::Op::release, path}});

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/hits/typed_value.h"
+#include "decode/typed_value.h"
 #include "base/glob.h"
 #include "decode/event.h"
 #include "decode/task_table.h"
@@ -23,17 +23,6 @@ class BoundCondition {
     std::optional<uint64_t> duration_ns;
   };
 
-  // `entry` is null for a probe that stands alone. Throws UsageError for an unknown field or an unfit comparison.
-  BoundCondition(const Condition& condition, const EventFormat& format, const EventFormat* entry,
-                 std::vector<TypedValue> values = {}, std::vector<TypedValue> entry_values = {});
-
-  // Whether it needs more than the call's entry.
-  bool needs_exit() const { return needs_exit_; }
-
-  // False too when something that it needs is missing.
-  bool holds(const Subject& subject, const TaskTable& tasks) const;
-
- private:
   enum class Source : uint8_t { event, entry, duration, cpu, task_name };
 
   struct Node {
@@ -49,6 +38,22 @@ class BoundCondition {
     std::optional<Glob> glob;
   };
 
+  // `entry` is null for a probe that stands alone. Throws UsageError for an unknown field or an unfit comparison.
+  BoundCondition(const Condition& condition, const EventFormat& format, const EventFormat* entry,
+                 std::vector<TypedValue> values = {}, std::vector<TypedValue> entry_values = {});
+
+  // Whether it needs more than the call's entry.
+  bool needs_exit() const { return needs_exit_; }
+  bool needs_duration() const { return needs_duration_; }
+
+  const Node& root() const { return root_; }
+  // Whether a typed value that is a pointer or an error is compared as an error.
+  static bool is_about_errors(const Node& node);
+
+  // False too when something that it needs is missing.
+  bool holds(const Subject& subject, const TaskTable& tasks) const;
+
+ private:
   Node bind(const Condition& condition, const EventFormat& format, const EventFormat* entry);
   void bind_field(Node& node, const std::string& name, const EventFormat& format, const EventFormat* entry);
   bool bind_typed(Node& node, const Comparison& comparison);

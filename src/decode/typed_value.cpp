@@ -1,4 +1,4 @@
-#include "analysis/hits/typed_value.h"
+#include "decode/typed_value.h"
 
 #include <algorithm>
 #include <bit>

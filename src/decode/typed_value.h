@@ -15,6 +15,7 @@ class TypedValue {
  public:
   TypedValue(const ProbeValue& value, const EventFormat& format);
 
+  const ProbeValue& value() const { return *value_; }
   const std::string& name() const { return value_->name; }
   const ValueStyle& style() const { return value_->style; }
   const Field* field() const { return field_; }

@@ -1,4 +1,4 @@
-#include "analysis/hits/bound_condition.h"
+#include "decode/bound_condition.h"
 
 #include <algorithm>
 
@@ -64,6 +64,14 @@ bool BoundCondition::bind_typed(Node& node, const Comparison& comparison) {
   return true;
 }
 
+// A pointer that is an error is less than 0, and any other is not. A kernel address has its sign bit set too.
+bool BoundCondition::is_about_errors(const Node& node) {
+  constexpr int64_t kHighestAddress = -0x10000;
+  const ValueStyle& style = node.typed->style();
+  const auto wanted = static_cast<int64_t>(node.number);
+  return style.may_be_error && !style.is_signed && wanted <= 0 && wanted > kHighestAddress;
+}
+
 bool BoundCondition::test_typed(const Node& node, ByteView record) {
   const ValueStyle& style = node.typed->style();
   const auto wanted = static_cast<int64_t>(node.number);
@@ -74,10 +82,8 @@ bool BoundCondition::test_typed(const Node& node, ByteView record) {
   }
   const auto number = style.kind == ValueStyle::Kind::text ? node.typed->address(record) : node.typed->number(record);
   if (!number) return false;
-  // A pointer that is an error is less than 0, and any other is not. A kernel address has its sign bit set too.
-  constexpr int64_t kHighestAddress = -0x10000;
   const int64_t extended = sign_extend(*number, style.bits / 8);
-  if (style.may_be_error && !style.is_signed && wanted <= 0 && wanted > kHighestAddress)
+  if (is_about_errors(node))
     return compare<int64_t>(extended <= 0 && extended >= -4095 ? extended : INT64_MAX, node.op, wanted);
   if (style.kind == ValueStyle::Kind::text) return compare(*number, node.op, node.number);
   const uint64_t constant = ValueStyle{.bits = style.bits, .is_signed = style.is_signed}.number(node.number);

@@ -1,0 +1,301 @@
+#include "engine/bpf/code/site_program.h"
+
+#include "engine/bpf/code/tables.h"
+#include "engine/bpf/code/tally.h"
+#include "engine/bpf/code/task.h"
+#include "engine/bpf/code/values.h"
+#include "wire/codec.h"
+
+namespace zond::bpf {
+namespace {
+
+using Kind = Hook::Kind;
+using Output = ProbedSite::Output;
+
+constexpr Address kBegan = kBeginning;
+
+const FetchArgument* argument_named(const std::vector<FetchArgument>& arguments, std::string_view name) {
+  const auto found = std::ranges::find(arguments, name, &FetchArgument::name);
+  return found != arguments.end() ? &*found : nullptr;
+}
+
+// The CPU is in r0, and the site's number in kSite.
+void begin_message(Program& program) {
+  program.store(kBeginning + offsetof(Beginning, cpu), r0, 4);
+  program.load(r0, kSite);
+  program.store(kBeginning + offsetof(Beginning, site), r0, 4);
+  program.load(r0, kTid);
+  program.store(kBeginning + offsetof(Beginning, tid), r0);
+}
+
+// Writes what happens at one hook of a site.
+class SiteWriter {
+ public:
+  SiteWriter(Program& program, const ProbedSite& site, const Hook& hook, const SiteNumbers& numbers)
+      : program_(program), site_(site), hook_(hook), numbers_(numbers) {}
+
+  // It jumps to `unwanted` for a hit that is not in the scope.
+  void write_first(Label unwanted) {
+    program_.require_switched_on(unwanted);
+    if (hook_.kind == Kind::system_call) find_system_call(unwanted);
+    load_task_ids(program_);
+    require_task_in_scope(program_, own(), unwanted);
+    if (hook_.kind == Kind::system_call) {
+      load_compat_flag(program_);
+      program_.jump_if(r0, Is::unequal, 0, unwanted);
+    } else {
+      find_site(unwanted);
+    }
+    in_workspace([&](Label done) {
+      program_.call(Helper::cpu);
+      require_cpu_in_scope(program_, done);
+      begin_message(program_);
+      if (has_whole_beginning()) complete_beginning();
+      fetch(site_.first, kFirstRecord);
+      site_.exit ? begin_call(done) : take_lone_hit(done);
+    });
+  }
+
+  void write_exit(Label unwanted) {
+    program_.require_switched_on(unwanted);
+    load_task_ids(program_);
+    if (hook_.kind != Kind::system_call) find_site(unwanted);
+    hash_call();
+    find_call(program_, unwanted);
+    in_workspace([&](Label done) {
+      program_.call(Helper::time);
+      program_.store(kNow, r0);
+      program_.copy(kBeginning, {kFound}, held_size());
+      fetch(*site_.exit, kMessage + site_.exit_offset());
+      require_same_return_address(done);
+      release_call(program_);
+      end_call(done);
+    });
+  }
+
+ private:
+  // r0 gets the stack pointer, which a session keeps for the exit.
+  void keep_frame_in_session() {
+    program_.point_to_session_word();
+    program_.move(r1, r0);
+    if (hook_.at_return) return program_.load(r0, {r1});
+    evaluate(program_, hook_, Operand::stack_pointer());
+    program_.store({r1}, r0);
+  }
+
+  bool sends_events() const { return site_.output == Output::events; }
+  bool has_whole_beginning() const { return sends_events() || site_.condition || (site_.exit && has_fields(site_.first)); }
+  bool has_fields(const Record& record) const {
+    return sends_events() || std::ranges::any_of(record.format.fields, [](const Field& field) {
+             return !field.name.starts_with("__probe_") && field.name != kAgeField && field.name != kFirstCpuField;
+           });
+  }
+  uint32_t held_size() const {
+    if (has_fields(site_.first)) return sizeof(Beginning) + site_.first.size();
+    return has_whole_beginning() ? sizeof(Beginning) : offsetof(Beginning, preempt_count);
+  }
+
+  Own own() const {
+    // A switch away from zond is also the start of another task's turn.
+    if (site_.first.event.system == "sched" && site_.first.event.event == "sched_switch") return Own::counts;
+    return hook_.kind == Kind::uprobe || hook_.kind == Kind::system_call ? Own::never_counts : Own::counts_in_interrupts;
+  }
+
+  void in_workspace(const std::function<void(Label)>& write) {
+    const uint32_t size = site_.message_size() + (sends_events() ? site_.frames * kWord : site_.key_size);
+    const auto write_all = [&] {
+      program_.with_workspace(size, [&] {
+        const Label done = program_.label();
+        // The verifier lets nothing on the stack be sent that was not written.
+        if (sends_events() && Program::fits_on_stack(size)) program_.zero(kMessage, site_.message_size());
+        write(done);
+        program_.place(done);
+      });
+    };
+    hook_.kind == Kind::trampoline || hook_.kind == Kind::raw_tracepoint ? program_.without_recursion(write_all) : write_all();
+  }
+
+  void complete_beginning() {
+    sends_events() ? load_preempt_count(program_) : program_.move(r0, 0);
+    program_.store(kBeginning + offsetof(Beginning, preempt_count), r0);
+    const Address name = kBeginning + offsetof(Beginning, name);
+    site_.condition ? store_task_name(program_, name) : program_.zero(name, kTaskNameSize);
+  }
+
+  void fetch(const Record& record, Address at) {
+    if (!has_fields(record)) return;
+    program_.zero(at, record.fixed_size);
+    fetch_record(program_, hook_, record, at);
+  }
+
+  void find_site(Label unknown) {
+    if (numbers_.only) return program_.store(kSite, *numbers_.only);
+    program_.move(r1, kContext);
+    program_.call(Helper::cookie);
+    program_.jump_if(r0, Is::equal, 0, unknown);
+    program_.subtract(r0, 1);
+    program_.store(kSite, r0);
+  }
+
+  void find_system_call(Label unwanted) {
+    const auto& [last_call, last_site] = *numbers_.by_system_call.rbegin();
+    program_.load(r0, {kContext, kWord});
+    if (numbers_.by_system_call.size() == 1) {
+      program_.jump_if(r0, Is::unequal, last_call, unwanted);
+      return program_.store(kSite, last_site);
+    }
+    std::string table;
+    for (uint64_t call = 0; call <= last_call; ++call) {
+      const auto site = numbers_.by_system_call.find(call);
+      wire::Encoder{table}(site != numbers_.by_system_call.end() ? static_cast<uint16_t>(site->second) : uint16_t{UINT16_MAX});
+    }
+    program_.jump_if(r0, Is::above, last_call, unwanted);
+    program_.shift_left(r0, 1);
+    program_.point_into(r1, Map::constants, program_.add_constants(table));
+    program_.add(r1, r0);
+    program_.load(r0, {r1}, 2);
+    program_.jump_if(r0, Is::equal, UINT16_MAX, unwanted);
+    program_.store(kSite, r0);
+  }
+
+  // As HitAssembler works out the frame. That of Go is its distance from the top of its goroutine's stack.
+  void load_frame_in_program() {
+    const auto operand = [&](const char* name) { return argument_named(hook_.key.arguments, name); };
+    const FetchArgument* popped = argument_named(hook_.arguments, kPoppedField);
+    program_.store(kValue, hook_.key.offset + (popped != nullptr ? popped->operand.number : 0));
+    const auto add = [&](const FetchArgument& argument, int64_t factor) {
+      evaluate(program_, hook_, argument.operand);
+      if (factor != 1) program_.multiply(r0, factor);
+      program_.load(r1, kValue);
+      program_.add(r0, r1);
+      program_.store(kValue, r0);
+    };
+    if (operand(kStackTopField) == nullptr) return add(*operand(kCallKeyField), 1);
+    constexpr int64_t kMoreThanAnyStack = 0x40000001;
+    add(*operand(kStackPointerField), 1);
+    add(*operand(kStackTopField), -1);
+    add(*operand(kCallKeyField), kMoreThanAnyStack);
+  }
+
+  // A call is known by its frame, which tells apart tasks, interrupts and the levels of a recursion, on any CPU.
+  void hash_call() {
+    if (hook_.kind == Kind::uprobe) {
+      load_frame_in_program();
+    } else if (hook_.kind == Kind::session) {
+      keep_frame_in_session();
+    } else if (hook_.kind == Kind::system_call) {
+      program_.load(r0, {kContext});
+    } else {
+      program_.move(r0, kContext);
+      program_.subtract(r0, kState);  // The difference of two pointers is a number, for the verifier.
+    }
+    // The exit of a system call does not say which it was, but only one is open.
+    program_.load(r1, kProcess, 4);
+    program_.shift_left(r1, 32);
+    hook_.kind == Kind::system_call ? program_.move(r2, site_.number) : program_.load(r2, kSite);
+    program_.add(r1, r2);
+    hash_pair(program_);
+  }
+
+  // Other functions may end at the same instruction.
+  void require_same_return_address(Label otherwise) {
+    const Field* at_entry = site_.first.format.find(kReturnAddressField);
+    const Field* at_exit = site_.exit->format.find(kReturnAddressField);
+    if (at_entry == nullptr || at_exit == nullptr) return;
+    program_.load(r0, kFirstRecord + at_entry->offset, at_entry->size);
+    program_.load(r1, kMessage + site_.exit_offset() + at_exit->offset, at_exit->size);
+    program_.unless(r1, Is::equal, 0, [&] { program_.jump_if(r0, Is::unequal, r1, otherwise); });
+  }
+
+  void take_first() {
+    if (site_.output == Output::counts) add_to_counts(program_, site_, KeyHead::counts);
+    if (site_.output == Output::histogram) add_to_histogram(program_, site_, false);
+    if (!sends_events()) return;
+    program_.call(Helper::time);
+    program_.store(kNow, r0);
+    program_.send(Map::ring, Message::first, site_.message_size(), site_.frames);
+  }
+
+  void take_lone_hit(Label done) {
+    require_condition(program_, site_, done);
+    take_first();
+  }
+
+  void begin_call(Label done) {
+    const Label failed = program_.label();
+    if (!site_.is_decided_at_exit()) require_condition(program_, site_, failed);
+    if (!site_.waits_for_exit) take_first();
+    hash_call();
+    claim_call(program_, done);
+    program_.copy(Address{kFound} + kWord, kBeginning + kWord, held_size() - kWord);
+    // Last, so that the duration has as little of zond's work in it as can be.
+    program_.call(Helper::time);
+    program_.store({kFound}, r0);
+    program_.jump(done);
+
+    // Its exit must not find a call that had the same frame, and never returned.
+    program_.place(failed);
+    hash_call();
+    find_call(program_, done);
+    release_call(program_);
+  }
+
+  void end_call(Label done) {
+    const FetchArgument* has_returned = argument_named(hook_.arguments, kHasReturnedField);
+    const bool has_duration = has_returned == nullptr || has_returned->operand.number != 0;
+    program_.load(r0, kNow);
+    program_.load(r1, kBegan);
+    program_.subtract(r0, r1);
+    program_.unless(r0, Is::not_less, 0, [&] { program_.move(r0, 0); });
+    program_.store(kValue, r0);
+    if (has_fields(site_.first)) fetch_missing_paths(program_, site_.first, kFirstRecord);
+    if (site_.is_decided_at_exit()) {
+      if (!has_duration && site_.condition->needs_duration()) program_.jump(done);
+      require_condition(program_, site_, done);
+    }
+    const uint8_t flags = (site_.waits_for_exit ? KeyHead::counts : 0) | (has_duration ? KeyHead::has_value : 0);
+    if (site_.output == Output::counts && flags != 0) add_to_counts(program_, site_, flags);
+    if (site_.output == Output::histogram && site_.waits_for_exit) add_to_histogram(program_, site_, has_duration);
+    if (sends_events())
+      program_.send(Map::ring, (site_.waits_for_exit ? Message::first : 0U) | Message::exit, site_.message_size(), site_.frames);
+  }
+
+  Program& program_;
+  const ProbedSite& site_;
+  const Hook& hook_;
+  const SiteNumbers& numbers_;
+};
+
+// The entry's result says whether the return is wanted.
+void write_session(Program& program, const ProbedSite& site, const SiteNumbers& numbers) {
+  const Label at_return = program.label();
+  const Label unwanted = program.label();
+  program.jump_if_session_returns(at_return);
+  if (!site.hook.at_return) SiteWriter(program, site, site.hook, numbers).write_first(unwanted);
+  program.return_with(site.hook.at_return || site.exit ? 0 : 1);
+  program.place(at_return);
+  if (site.hook.at_return) SiteWriter(program, site, site.hook, numbers).write_first(unwanted);
+  if (site.exit) SiteWriter(program, site, site.exit_hooks.front(), numbers).write_exit(unwanted);
+  program.place(unwanted);
+  program.return_with(1);
+}
+
+}  // namespace
+
+void write_first(Program& program, const ProbedSite& site, const SiteNumbers& numbers) {
+  if (site.hook.kind == Kind::session) return write_session(program, site, numbers);
+  const Label done = program.label();
+  SiteWriter(program, site, site.hook, numbers).write_first(done);
+  program.place(done);
+  // With 0, the event would be kept from everybody who samples it with perf.
+  program.return_with(site.hook.kind == Kind::tracepoint ? 1 : 0);
+}
+
+void write_exit(Program& program, const ProbedSite& site, const Hook& hook, const SiteNumbers& numbers) {
+  const Label done = program.label();
+  SiteWriter(program, site, hook, numbers).write_exit(done);
+  program.place(done);
+  program.return_with(0);
+}
+
+}  // namespace zond::bpf

@@ -1,0 +1,112 @@
+// count, hist, trace and record.
+#include "engine/bpf/code/tables.h"
+#include "engine/bpf/jobs/job.h"
+#include "engine/bpf/read/stacks.h"
+#include "engine/engine.h"
+
+namespace zond::bpf {
+namespace {
+
+using Output = ProbedSite::Output;
+using Form = Total::Key::Form;
+
+// Each of these programs runs in every system call of the machine.
+constexpr size_t kMostSystemCallPrograms = 16;
+// Without multi links, each takes tens of milliseconds to remove.
+constexpr size_t kMostSingleUprobes = 32;
+
+constexpr size_t kMostFixedCells = 32768;
+
+void size_tables(const std::deque<ProbedSite>& sites, Output output, Environment& environment) {
+  TableSizes& sizes = environment.sizes;
+  uint32_t slot_size = 0;
+  for (const ProbedSite& site : sites) {
+    if (site.exit) slot_size = std::max<uint32_t>(slot_size, sizeof(Beginning) + site.first.size());
+    sizes.key_size = std::max(sizes.key_size, site.key_size);
+  }
+  size_calls(sizes, slot_size);
+  if (output == Output::events) return;
+  const size_t cpus = environment.kernel.kernel.online_cpus.size();
+  const auto* count = environment.question.as<CountQuestion>();
+  sizes.key_offset = sizeof(Cell) + (count != nullptr ? sizeof(Spread) : 0);
+  if (const size_t pairs = sites.size() * environment.kernel.cpu_limit(); count != nullptr && pairs <= kMostFixedCells)
+    sizes.fixed_cells = pairs;
+  // The cells are taken every second, and in that time few functions have durations in many buckets.
+  size_cells(sizes,
+             count != nullptr ? (2048 + 16 * sites.size()) * (count->per_cpu ? cpus : 1)
+                              : environment.question.needs().histogram->most_cells,
+             cpus);
+}
+
+void check_cost(const std::vector<Step>& steps) {
+  const auto count_links = [&](const auto& is_so) {
+    return static_cast<size_t>(std::ranges::count_if(steps, [&](const Step& step) { return step.link && is_so(*step.link); }));
+  };
+  if (count_links([](const wire::BpfLink& link) { return link.target == "sys_enter"; }) > kMostSystemCallPrograms)
+    throw EngineCannot("system calls with so many kinds of arguments would slow all others down");
+  if (count_links([](const wire::BpfLink& link) { return link.kind == wire::BpfLink::Kind::uprobe; }) > kMostSingleUprobes)
+    throw EngineCannot("this kernel has no uprobe.multi, and so many uprobes would be slow to remove");
+}
+
+const ProbeEvent* event_in(const TraceInfo& info, const ProbedSite& site, const Column& column) {
+  return &info.probes[site.first_probe + (column.is_of_exit ? 1 : 0)];
+}
+
+Total::Key key_of(const Column& column, const ProbedSite& site, const TakenCell& cell, const TraceInfo& info) {
+  using Kind = Column::Kind;
+  const ByteView bytes = cell.key.substr(column.offset, column.size);
+  if (column.is_text) return {.form = Form::text, .text = std::string(bytes.substr(0, bytes.find('\0')))};
+  const uint64_t number = bytes.empty() ? 0 : word_at(bytes, 0);
+  switch (column.kind) {
+    case Kind::thread:
+    case Kind::process: return {Form::task_id, number};
+    case Kind::cpu: return {Form::number, cell.head.cpu};
+    case Kind::probe: return {.form = Form::text, .text = site.first.event.name};
+    case Kind::caller:
+    case Kind::stack: break;
+    default: return {column.names_function ? Form::function : Form::value, number, "", event_in(info, site, column)};
+  }
+  const bool is_at_return = site.hook.at_return || site.waits_for_exit;
+  std::vector<uint64_t> frames = frames_in(cell.key.substr(site.key_size - site.frames * kWord, site.frames * kWord), site, info.symbols);
+  if (is_at_return && site.function != 0) frames.front() = site.function;
+  if (column.kind == Kind::stack && !frames.empty()) return {.form = Form::stack, .frames = std::move(frames)};
+  return frames.size() > 1 ? Total::Key{Form::function, frames[1]} : Total::Key{Form::unknown};
+}
+
+Total total_of(const ProbedSite& site, const TakenCell& cell, const TraceInfo& info) {
+  Total total = cell.total();
+  total.name = site.first.event.name;
+  total.typed = site.first.event.typed;
+  for (size_t i = 0; i < site.keys.size(); ++i)
+    total.keys.push_back((cell.head.unknown >> i & 1) != 0 ? Total::Key{Form::unknown} : key_of(site.keys[i], site, cell, info));
+  if (!site.value) return total;
+  total.has_value = (cell.head.flags & KeyHead::has_value) != 0;
+  total.bucket = word_at(cell.key, site.value->offset);
+  total.sum = cell.sums.sum;
+  if (site.value->kind == Column::Kind::field) total.value_event = event_in(info, site, *site.value);
+  return total;
+}
+
+}  // namespace
+
+void plan_probes(const Planning& planning, Output output, Job& job) {
+  Environment& environment = planning.environment;
+  Selection selection = select_sites(planning.sites, environment.question, environment.session, environment.kernel, planning.setbacks, output);
+  job.sites = std::move(selection.sites);
+  job.notes = std::move(selection.notes);
+  size_tables(job.sites, output, environment);
+  add_site_programs(job.sites, planning.trapping_processes, planning.loader, environment.kernel);
+  if (environment.question.engine != EngineChoice::bpf) check_cost(planning.loader.steps());
+
+  std::set<uint32_t> formats;  // The places of a helper share one.
+  for (ProbedSite& site : job.sites) {
+    site.first_probe = job.probes.size();
+    if (formats.insert(site.first.format.id).second) job.probes.push_back(site.first.event);
+    if (site.exit) job.probes.push_back(site.exit->event);
+  }
+  job.tasks.clears_marks = job.tasks.marks_exits = planning.loader.uses(Map::calls);
+  if (output == Output::events) return;
+  job.decode_cell = [&job](const TakenCell& cell, const TraceInfo& info) { return total_of(job.sites.at(cell.head.site), cell, info); };
+}
+
+}  // namespace zond::bpf

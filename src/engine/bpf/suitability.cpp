@@ -1,0 +1,48 @@
+#include "engine/bpf/suitability.h"
+
+namespace zond::bpf {
+
+std::string why_unsuited(const Question& question) {
+  const Needs needs = question.needs();
+  const bool is_why = question.as<WhyQuestion>() != nullptr;
+  const std::pair<bool, const char*> obstacles[] = {
+      {!needs.tracer.empty(), "that is one of tracefs's tracers"},
+      {needs.callees() && !is_why, "call graphs come from the function_graph tracer"},
+      {needs.ring != nullptr, "the flight recorder is a ring of tracefs"},
+      {question.stacks.user, "user stacks come with tracefs's events"},
+      {question.messages.printk, "--printk reads tracefs"},
+      {!question.modules.empty(), "it cannot wait for a module"},
+      {question.limits.max_rate != 0, "--max-rate goes by tracefs's buffers"},
+      {(is_why || question.as<LatencyQuestion>()) && question.is_saved, "--save needs tracefs's events for that"},
+      {question.as<LatencyQuestion>() && question.starts_paused, "--paused needs tracefs's events for that"}};
+  for (const auto& [applies, reason] : obstacles) {
+    if (applies) return reason;
+  }
+  return {};
+}
+
+std::string why_events_are_needed(const Question& question) {
+  const auto* hist = question.as<HistQuestion>();
+  if (question.is_saved) return "--save needs the events";
+  if (question.starts_paused) return "--paused needs the events";
+  if (hist != nullptr && hist->where == HistQuestion::Where::host) return "--engine asks for that";
+  return hist != nullptr || question.as<CountQuestion>() || question.as<LatencyQuestion>() ? "" : "it shows each hit";
+}
+
+bool pays_for_events(const Question& question, const Sites& sites, const BpfFeatures& features) {
+  constexpr size_t kManyUserSites = 32;
+  const Scope& scope = question.scope;
+  size_t user_sites = 0;
+  for (const ResolvedProbe& resolved : sites.probes) {
+    if (resolved.functions && !resolved.functions->condition.empty()) return true;
+    for (const Site& site : resolved.sites) {
+      // tracefs records both ends of every call, for the host to test.
+      if (site.needs_entry && site.needs_exit && !site.condition.empty()) return true;
+      user_sites += site.is_user() ? 1 : 0;
+    }
+  }
+  return !scope.cgroup.empty() || !scope.names.empty() || (user_sites > 0 && !scope.processes.empty()) ||
+         (user_sites > kManyUserSites && features.has_uprobe_multi);
+}
+
+}  // namespace zond::bpf

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/bpf/site.h"
+
+namespace zond::bpf {
+
+// Why programs cannot serve that, whatever the probes and the kernel; empty if they may.
+std::string why_unsuited(const Question& question);
+
+// Why its hits must come to the host one by one; empty if they can be added up.
+std::string why_events_are_needed(const Question& question);
+
+// Whether a program would keep many hits from being recorded, or attach much faster. Else tracefs is as cheap, and its
+// records know more of the CPU's state.
+bool pays_for_events(const Question& question, const Sites& sites, const BpfFeatures& features);
+
+}  // namespace zond::bpf
