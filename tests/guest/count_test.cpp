@@ -11,8 +11,8 @@ using testing::HasSubstr;
 class Count : public GuestTest {};
 
 // The kernel's own walk of nested epoll sets is recursive: adding at level N visits N sets.
-TEST_F(Count, SeesEveryCallOfTheCommandWithEitherEngine) {
-  for (const char* engine : {"graph", "probes"}) {
+TEST_F(Count, SeesEveryCallOfTheCommandWithEveryEngine) {
+  for (const char* engine : {"graph", "probes", "auto"}) {
     SCOPED_TRACE(engine);
     const Outcome outcome = zond({"count", "--json", "--engine", engine, "__x64_sys_getppid", "__x64_sys_nanosleep",
                                   "ep_loop_check_proc", "__x64_sys_exit_group", "--", workload("calls"), "getppid=700",
@@ -40,6 +40,16 @@ TEST_F(Count, SeesEveryCallOfTheCommandWithEitherEngine) {
     const double variance = (std::pow(least - mean, 2) + std::pow(middle - mean, 2) + std::pow(most - mean, 2)) / 2;
     EXPECT_NEAR(sleeps["variance_ns2"], variance, variance / 1e6);
   }
+}
+
+TEST_F(Count, TakesItsHitsFromTheKernelsCountersInAFlood) {
+  REQUIRES(Feature::hist_triggers);
+  ON_OLDEST_AND_NEWEST();
+  const Outcome outcome = zond({"count", "--json", "--engine", "tracefs", "-b", "8", "__x64_sys_getppid", "--", workload("calls"), "flood=100000"});
+  EXPECT_EQ(outcome.only("count")["hits"], 100'000);
+  EXPECT_GT(outcome.only("count")["p50_ns"], 0);
+  EXPECT_GT(outcome.only("summary")["lost"], 0);
+  EXPECT_THAT(outcome.err, HasSubstr(" of 100000 of __x64_sys_getppid"));
 }
 
 // Older return probes take this lock themselves, four times for each call that they time.

@@ -24,7 +24,7 @@ constexpr Excess kExcesses[] = {
     {R"sh(hist kmem:kmalloc --max-keys 131073)sh", "131072"},
     {R"sh(hist kmem:kmalloc --by a,b,c,d,e,f,g,h,i)sh", "8 keys"},
     {R"sh(trace watch:{jiffies,vm_swappiness,panic_timeout,max_threads,nr_threads})sh", "too many watchpoints"},
-    {R"sh(why 'tcp*' 'inet*' -- true)sh", "400 functions"},
+    {R"sh(why --engine tracefs 'tcp*' 'inet*' -- true)sh", "400 functions"},
     {R"sh(record sched:sched_switch --ring 1M --until 'syscalls:*' -o /run/limit.dat -- true)sh", "64"},
     {R"sh(count vfs_read --dry-run --hosts <(printf 'target%d.invalid\n' {1..257}) --ssh-option ProxyCommand=false)sh",
      "256"},

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/units.h"
+#include "guest/support/bpf_objects.h"
 #include "guest/support/source_test.h"
 
 namespace zond {
@@ -28,6 +29,9 @@ const std::vector<Words>& mixed_captures() {
       {"trace", workload("causes") + ":take_memory", "--returns"},
       {"hist", "watch:vm_swappiness", "--by", "caller"},
       {"record", "sched:sched_wakeup", "--ring", "64K", "--until", "__x64_sys_getppid", "-o", "/run/stress/ring.dat"},
+      {"trace", "vfs_read if duration > 1ms", "--stack"},
+      {"count", workload("causes") + ":take_memory", "syscall:getppid", "--", "sleep", "100"},
+      {"count", "--engine", "tracefs", "icmp*"},
       {"trace", "vfs_write", "--printk", "--", "sleep", "100"},
   };
   return kCaptures;
@@ -115,6 +119,7 @@ TEST_F(StressOfKills, CapturesKilledAtRandomMomentsLeaveNothing) {
     const int status = capture.finish().status;
     EXPECT_THAT(status, testing::AnyOf(0, 1, 128 + SIGKILL, 128 + SIGINT, 128 + SIGTERM));
     for (const pid_t agent : agents) wait_until("the agent's end", [&] { return ::kill(agent, 0) != 0; });
+    wait_for_bpf_objects_to_go();  // They need no sweep.
     if (kills_agent && way == 1) zond({"clean"});
     ASSERT_EQ(left_behind(), "");
     if (round % 20 != 19) continue;

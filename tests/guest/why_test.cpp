@@ -12,12 +12,12 @@ using testing::StartsWith;
 
 class Why : public GuestTest {};
 
-TEST_F(Why, FindsWhereSixErrorsCameFrom) {
-  REQUIRES(Feature::kernel_functions, !Feature::preempt_rt);
-  const Words probes = {"syscall:mount",    "syscall:rmdir", "syscall:mkdir",
-                        "syscall:pwrite64", "syscall:bind",  "syscall:chdir"};
-  const Outcome outcome = zond(Words{"why", "--json", "--rerun", "--save", "/tmp/why.dat"} + probes +
-                               Words{"--", workload("causes"), "fail"});
+Words six_failing_calls() {
+  return {"syscall:mount", "syscall:rmdir", "syscall:mkdir", "syscall:pwrite64", "syscall:bind", "syscall:chdir",
+          "--", workload("causes"), "fail"};
+}
+
+void expect_six_origins(const Outcome& outcome) {
   std::map<std::string, Json> origins;
   for (const Json& row : outcome.rows("error_origin")) {
     EXPECT_TRUE(origins.emplace(row["errno"], row).second) << outcome;
@@ -34,13 +34,27 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   EXPECT_THAT(origins["ENOENT"]["function"], StartsWith("step_into"));
   EXPECT_EQ(outcome.only("summary")["missed"], 0);
   EXPECT_EQ(contains(outcome.err, "uncertain"), !kernel_has(Feature::btf));
+}
+
+TEST_F(Why, FindsWhereSixErrorsCameFrom) {
+  REQUIRES(Feature::kernel_functions, !Feature::preempt_rt);
+  const Outcome outcome = zond(Words{"why", "--json", "--rerun", "--save", "/tmp/why.dat"} + six_failing_calls());
+  expect_six_origins(outcome);
   EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
-  EXPECT_EQ(zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin")["function"],
-            origins["EINVAL"]["function"]);
+  const Json saved = zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin");
+  EXPECT_THAT(outcome.rows("error_origin"), Contains(saved));
+}
+
+TEST_F(Why, NeedsOnlyOneFailingCallWithMultiLinks) {
+  REQUIRES(Feature::kprobe_session);
+  ON_OLDEST_AND_NEWEST();
+  const Outcome outcome = zond(Words{"why", "--json"} + six_failing_calls());
+  expect_six_origins(outcome);
+  EXPECT_EQ(outcome.only("summary")["engine"], "bpf");
 }
 
 TEST_F(Why, RunsTheCommandOnceUnlessAllowedMore) {
-  REQUIRES(!Feature::graph_return_values);
+  REQUIRES(!Feature::graph_return_values, !Feature::kprobe_session);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond_failing(1, {"why", "syscall:rmdir", "--", "sh", "-c", "echo ran; rmdir /dev"});
   EXPECT_EQ(outcome.out, "ran\n");

@@ -26,6 +26,8 @@ std::vector<ProbeEvent> Plan::events() const {
 Plan make_plan(const Sites& sites, const Question& question, const Kernel& kernel, const Session& session,
                const Setbacks& setbacks) {
   Plan plan{.choice = choose_tracer(question, kernel, setbacks), .selection = {sites.findings}};
+  if (plan.choice.tracer == Tracer::graph && prefers_countable_probes(sites, question, kernel, setbacks))
+    plan.choice = {.could_be_graph = true};
   const Selecting selecting{question, kernel, session, plan.choice, plan.selection};
   about(kProbeSubject, [&] {
     select_named_events(selecting);
@@ -37,7 +39,7 @@ Plan make_plan(const Sites& sites, const Question& question, const Kernel& kerne
     plan.selection.static_events.push_back(
         {{.system = "sched", .event = "sched_switch", .role = ProbeEvent::Role::context}});
   }
-  if (plan.selection.functions.empty()) plan.choice = {};
+  if (plan.selection.functions.empty()) plan.choice = {.could_be_graph = plan.choice.could_be_graph};
   if (!plan.choice.why_pruned.empty()) plan.selection.notes.push_back(plan.choice.why_pruned);
   // The kernel takes roots only among the functions that it has.
   if (!plan.selection.awaited_functions.empty()) plan.choice.sets_roots = false;
@@ -62,11 +64,8 @@ void add_steps(const Planning& planning, const std::vector<RingTrigger>& trigger
   const bool has_events = !plan.selection.dynamic_probes.empty() || !plan.selection.static_events.empty();
   const std::string instance = has_events || !plan.choice.on_top_level ? add_capture_instance(planning) : "";
   add_user_data_step(planning, instance);
-  if (!plan.aggregation.histograms.empty()) {
-    add_aggregation_steps(planning, instance);
-  } else if (has_events) {
-    add_event_steps(planning, instance);
-  }
+  if (has_events && !plan.aggregation.replaces_events()) add_event_steps(planning, instance);
+  if (!plan.aggregation.histograms.empty()) add_aggregation_steps(planning, instance);
   add_ring_trigger_steps(planning, triggers, instance);
   for (const Step& step : plan.selection.watchpoints) plan.steps.push_back({step});
   if (plan.choice.on_top_level) borrow_top_level(planning);

@@ -93,7 +93,7 @@ bool learn_from_failure(const Plan& plan, const wire::StepFailure& failure, Setb
     setbacks.filter_needs_names = true;
     return true;
   }
-  if (purpose == Purpose::trigger) {
+  if (purpose == Purpose::trigger || (purpose == Purpose::probe && plan.choice.could_be_graph)) {
     setbacks.triggers_refused = "the kernel refused the hist trigger: " + describe_errno(failure.error);
     return true;
   }

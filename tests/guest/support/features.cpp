@@ -49,6 +49,8 @@ constexpr Detector kDetectors[] = {
     {Feature::watchpoints, "watchpoints", [] { return file_exists("/sys/bus/event_source/devices/breakpoint"); }},
     {Feature::btf, "btf", [] { return file_exists("/sys/kernel/btf/vmlinux"); }},
     {Feature::module_btf, "module_btf", [] { return file_exists("/sys/kernel/btf/overlay"); }},
+    {Feature::kprobe_session, "kprobe_session", [] { return kernel_has_symbol("bpf_session_cookie") && kernel_has_symbol("register_fprobe_ips"); }},
+    {Feature::uprobe_multi, "uprobe_multi", [] { return kernel_has_symbol("bpf_uprobe_multi_link_release"); }},
     {Feature::hist_triggers, "hist_triggers",
      [] { return tracefs_has("events/task/task_rename/hist") && tracefs_has("synthetic_events"); }},
     {Feature::graph_in_instances, "graph_in_instances", has_graph_in_instances},

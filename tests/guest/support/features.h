@@ -14,6 +14,8 @@ enum class Feature {
   watchpoints,
   btf,
   module_btf,
+  kprobe_session,
+  uprobe_multi,
   hist_triggers,  // and synthetic events
   graph_in_instances,
   graph_return_values,

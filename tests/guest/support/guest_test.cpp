@@ -16,6 +16,16 @@ namespace {
 // What one test leaves is what the next one finds, which saves reading it twice.
 TracefsState state_between_tests;
 
+std::string engine;
+
+Words command_line(Words arguments) {
+  const auto options_end = std::ranges::find(arguments, "--");
+  const auto has_option = [&](const char* option) { return std::find(arguments.begin(), options_end, option) != options_end; };
+  const bool captures = includes(split_words("count hist trace record latency why"), arguments.at(0)) && !has_option("-i") && !has_option("--finish");
+  if (captures && !engine.empty() && !has_option("--engine")) arguments.insert(options_end, {"--engine", engine});
+  return Words{built("zond")} + arguments;
+}
+
 }  // namespace
 
 std::string built(const std::string& name) {
@@ -28,10 +38,14 @@ std::string test_module(const std::string& name) {
   return built("programs/module/" + std::string(std::getenv("GUEST_KERNEL")) + "/" + name + ".ko");
 }
 
-std::string kernel_function(const Words& names) {
+bool kernel_has_symbol(const std::string& name) {
   static const std::string kSymbols = read_file("/proc/kallsyms");
+  return contains(kSymbols, " " + name + "\n");
+}
+
+std::string kernel_function(const Words& names) {
   for (const std::string& name : names) {
-    if (contains(kSymbols, " " + name + "\n")) return name;
+    if (kernel_has_symbol(name)) return name;
   }
   throw Error("this kernel has none of " + join(names, ", "));
 }
@@ -52,7 +66,12 @@ GuestTest::GuestTest() {
   for (const Feature feature : all_features()) kernel_has(feature);
 }
 
+void GuestTest::use_engine(const char* name) { engine = name; }
+
+bool GuestTest::uses_bpf() { return engine == "bpf"; }
+
 void GuestTest::SetUp() {
+  engine = std::getenv("XENGINE") ? std::getenv("XENGINE") : "";
   write_file("/proc/sys/kernel/randomize_va_space", needs_random_addresses() ? "2" : "0");
   log_ = std::make_unique<KernelLog>();
   if (state_between_tests.empty()) state_between_tests = tracefs_state();
@@ -75,13 +94,13 @@ void GuestTest::TearDown() {
 Outcome GuestTest::zond(const Words& arguments) { return zond_failing(0, arguments); }
 
 Outcome GuestTest::zond_failing(int status, const Words& arguments) {
-  Outcome outcome = run_program(Words{built("zond")} + arguments);
+  Outcome outcome = run_program(command_line(arguments));
   EXPECT_EQ(outcome.status, status) << "zond " << join(arguments, " ") << "\n" << outcome;
   return outcome;
 }
 
 std::unique_ptr<Process> GuestTest::start_zond(const Words& arguments) {
-  auto process = std::make_unique<Process>(Words{built("zond")} + arguments);
+  auto process = std::make_unique<Process>(command_line(arguments));
   process->wait_for("zond: capturing");
   return process;
 }

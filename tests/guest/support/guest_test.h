@@ -16,6 +16,7 @@ std::string built(const std::string& name);
 std::string workload(const std::string& name);
 std::string test_module(const std::string& name);  // as built for this guest
 
+bool kernel_has_symbol(const std::string& name);
 // The first of these that the kernel has, for a function that has been renamed.
 std::string kernel_function(const Words& names);
 
@@ -50,6 +51,10 @@ class GuestTest : public testing::Test {
   // Fixed ones spare the emulator translating each program anew, which is a fifth of a test's time.
   virtual bool needs_random_addresses() const { return false; }
 
+  // For TEST_ON_BOTH_ENGINES: the captures of zond() and start_zond() get it, unless they name one.
+  static void use_engine(const char* name);
+  static bool uses_bpf();
+
   Placement& placement() { return placement_; }
 
  private:
@@ -60,3 +65,20 @@ class GuestTest : public testing::Test {
 };
 
 }  // namespace zond
+
+// In place of TEST_F, for a known answer that both engines can give. It makes NAME_bpf and NAME_tracefs.
+#define TEST_ON_BOTH_ENGINES(Fixture, Name)                                                                 \
+  class Fixture##Name : public Fixture {                                                                    \
+   protected:                                                                                               \
+    void body();                                                                                            \
+  };                                                                                                        \
+  GTEST_TEST_(Fixture, Name##_bpf, Fixture##Name, testing::internal::GetTypeId<Fixture>()) {                \
+    REQUIRES(Feature::btf);                                                                                 \
+    use_engine("bpf");                                                                                      \
+    body();                                                                                                 \
+  }                                                                                                         \
+  GTEST_TEST_(Fixture, Name##_tracefs, Fixture##Name, testing::internal::GetTypeId<Fixture>()) {            \
+    use_engine("tracefs");                                                                                  \
+    body();                                                                                                 \
+  }                                                                                                         \
+  void Fixture##Name::body()

@@ -1,4 +1,6 @@
 // calls STEP...: does each step in turn. Nothing else in a guest calls getppid, so its counts are exact.
+#include <fcntl.h>
+#include <linux/bpf.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <sys/epoll.h>
@@ -11,6 +13,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <string>
 #include <string_view>
@@ -102,6 +105,38 @@ void send_over_loopback(long port) {
   for (const int end : {client, server, listener}) ::close(end);
 }
 
+// While the kernel updates a map, it runs no program of a kprobe or a multi link on that CPU.
+void update_bpf_map(long times) {
+  bpf_attr attributes;
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.map_type = BPF_MAP_TYPE_ARRAY;
+  attributes.key_size = attributes.value_size = sizeof(int);
+  attributes.max_entries = 1;
+  const long map = ::syscall(SYS_bpf, BPF_MAP_CREATE, &attributes, sizeof attributes);
+  const int zero = 0;
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.map_fd = map;
+  attributes.key = attributes.value = reinterpret_cast<uintptr_t>(&zero);
+  for (long i = 0; i < times; ++i) {
+    if (::syscall(SYS_bpf, BPF_MAP_UPDATE_ELEM, &attributes, sizeof attributes) != 0) std::abort();
+  }
+}
+
+// Calls with every mix of some arguments, for conditions to choose among.
+void call_with_varied_arguments() {
+  const int directory = ::open("/etc", O_RDONLY);
+  for (const std::string path : {"/dev/null", "/dev/zero", "/dev/nul", "/etc/passwd", "passwd", "", "/no/such[1]"}) {
+    for (const int flags : {O_RDONLY, O_WRONLY | O_CLOEXEC, O_DIRECTORY}) {
+      for (const int base : {AT_FDCWD, directory, -7}) {
+        const int file = ::openat(base, path.c_str(), flags);
+        for (const long offset : {-5L, 3L, 1L << 40}) ::lseek(file, offset, flags == O_RDONLY ? SEEK_SET : SEEK_CUR);
+        ::close(file);
+      }
+    }
+    ::prctl(PR_SET_NAME, path.empty() ? "calls" : path.c_str());
+  }
+}
+
 void wait_for_file(const std::string& path) {
   std::puts("waiting");
   std::fflush(stdout);
@@ -124,6 +159,8 @@ void take_step(std::string_view name, const std::string& argument) {
   if (name == "tcp") return send_over_loopback(number);
   if (name == "close") return void(::close(static_cast<int>(number)));
   if (name == "name") return void(::prctl(PR_SET_NAME, argument.c_str()));
+  if (name == "map_updates") return update_bpf_map(number);
+  if (name == "varied") return call_with_varied_arguments();
   if (name == "wait") return wait_for_file(argument);
   if (name == "exit") std::exit(static_cast<int>(number));
   std::fprintf(stderr, "calls: unknown step %s\n", std::string(name).c_str());

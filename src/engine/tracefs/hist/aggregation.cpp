@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "engine/tracefs/hist/aggregated_site.h"
+#include "engine/tracefs/state.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -214,30 +215,30 @@ bool may_add_up(const Question& question) {
   return question.needs().histogram != nullptr;
 }
 
-void check_question(const Planning& planning, const std::vector<AggregatedSite>& sites) {
-  const Question& question = planning.question;
-  const Scope& scope = question.scope;
-  const size_t most_sites =
-      question.needs().histogram ? 8 : 64;  // Each has tables to allocate, and takes a while to remove.
-  const auto is_about_other_tasks = [](const AggregatedSite& site) { return site.first.event->system == "sched"; };
-  const auto is_tracepoint = [](const AggregatedSite& site) { return site.first.probe == nullptr && !site.exit; };
-  const std::pair<bool, std::string> obstacles[] = {
-      {question.is_saved, "--save needs the events"},
-      {is_asked_for(question, HistQuestion::Where::host), "--engine asks for that"},
-      {!planning.kernel.files.has("events/task/task_rename/hist"),
-       "this kernel was built without CONFIG_HIST_TRIGGERS"},
-      {!planning.setbacks.triggers_refused.empty(), planning.setbacks.triggers_refused},
-      {!planning.plan.selection.functions.empty(), "the function tracers have no triggers"},
-      {!question.needs().histogram && !std::ranges::all_of(sites, is_tracepoint), "calls are timed on the host"},
-      {sites.size() > most_sites, "there are more than " + count_of(most_sites, "probe")},
-      {question.starts_paused || question.limits.max_rate != 0, "--paused and --max-rate need the events"},
-      {question.stacks.user, "user stacks are unwound on the host"},
-      {!scope.names.empty() || !scope.cgroup.empty(), "--comm and --cgroup are tested on the host"},
-      {scope.has_ids() && std::ranges::any_of(sites, is_about_other_tasks),
-       "the kernel's -p lets other tasks' scheduler events through"}};
+void check_all(std::initializer_list<std::pair<bool, std::string>> obstacles) {
   for (const auto& [applies, reason] : obstacles) {
     if (applies) throw KernelCannot{reason};
   }
+}
+
+void check_question(const Question& question, const Kernel& kernel, const Setbacks& setbacks) {
+  check_all({{question.is_saved, "--save needs the events"},
+             {is_asked_for(question, HistQuestion::Where::host), "--engine asks for that"},
+             {!kernel.files.has("events/task/task_rename/hist"), "this kernel was built without CONFIG_HIST_TRIGGERS"},
+             {!setbacks.triggers_refused.empty(), setbacks.triggers_refused},
+             {question.starts_paused || question.limits.max_rate != 0, "--paused and --max-rate need the events"},
+             {question.stacks.user, "user stacks are unwound on the host"},
+             {!question.scope.names.empty() || !question.scope.cgroup.empty(), "--comm and --cgroup are tested on the host"}});
+}
+
+void check_sites(const Planning& planning, const std::vector<AggregatedSite>& sites) {
+  const Question& question = planning.question;
+  const size_t most_sites = question.needs().histogram ? 8 : 64;  // Each has tables to allocate, and takes a while to remove.
+  const auto is_about_other_tasks = [](const AggregatedSite& site) { return site.first.event->system == "sched"; };
+  check_all({{!planning.plan.selection.functions.empty(), "the function tracers have no triggers"},
+             {sites.size() > most_sites, "there are more than " + count_of(most_sites, "probe")},
+             {question.scope.has_ids() && std::ranges::any_of(sites, is_about_other_tasks),
+              "the kernel's -p lets other tasks' scheduler events through"}});
 }
 
 bool waits_for_exec(const Planning& planning) {
@@ -271,6 +272,25 @@ void start_triggers_at_exec(const Planning& planning, const std::string& directo
 
 }  // namespace
 
+bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel, const Setbacks& setbacks) {
+  constexpr size_t kMostFunctions = 8;  // Each pair takes a tenth of a second to attach and to remove.
+  size_t functions = 0;
+  for (const ResolvedProbe& resolved : sites.probes) {
+    if (!resolved.functions) continue;
+    if (!resolved.functions->matches.is_exact || !resolved.functions->condition.empty() || resolved.functions->matches.traceable.empty()) return false;
+    functions += resolved.functions->matches.symbols.size();
+  }
+  if (!question.as<CountQuestion>() || !may_add_up(question) || functions > kMostFunctions || !question.modules.empty() ||
+      !has_kprobes(kernel) || kernel.files.text(kKprobesEnabled) == "0")
+    return false;
+  try {
+    check_question(question, kernel, setbacks);
+    return true;
+  } catch (const KernelCannot&) {
+    return false;
+  }
+}
+
 void choose_aggregation(const Planning& planning) {
   const Question& question = planning.question;
   if (!may_add_up(question)) return;
@@ -278,7 +298,10 @@ void choose_aggregation(const Planning& planning) {
   const std::vector<DynamicProbe> probes_before = plan.selection.dynamic_probes;
   try {
     const std::vector<AggregatedSite> sites = AggregatedSite::all_of(planning);
-    check_question(planning, sites);
+    check_question(question, planning.kernel, planning.setbacks);
+    check_sites(planning, sites);
+    const auto is_call = [](const AggregatedSite& site) { return site.exit.has_value(); };
+    plan.aggregation.leaves_times_to_events = !question.needs().histogram && std::ranges::any_of(sites, is_call);
     const HistogramSpec spec = spec_of(planning);
     for (size_t i = 0; i < sites.size(); ++i)
       plan.aggregation.histograms.push_back(TriggerBuilder(planning, spec, sites[i], i).histogram);
@@ -292,9 +315,11 @@ void choose_aggregation(const Planning& planning) {
 
 void add_aggregation_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
-  if (planning.question.scope.narrows_by_id()) follow_tasks(planning, directory, "set_event_pid", "event-fork");
-  plan.buffers.pop_back();  // Nothing is written to it.
-  plan.marker_buffer.reset();
+  if (plan.aggregation.replaces_events()) {
+    if (planning.question.scope.narrows_by_id()) follow_tasks(planning, directory, "set_event_pid", "event-fork");
+    plan.buffers.pop_back();  // Nothing is written to it.
+    plan.marker_buffer.reset();
+  }
   const HistogramSpec spec = spec_of(planning);
   const std::vector<AggregatedSite> sites = AggregatedSite::all_of(planning);
   for (size_t i = 0; i < sites.size(); ++i) {

@@ -28,13 +28,19 @@ struct KernelHistogram {
 struct Aggregation {
   std::vector<KernelHistogram> histograms;
   std::string why_on_host;
+  bool leaves_times_to_events = false;  // of `count`, whose hits then survive a flood
+
+  bool replaces_events() const { return !histograms.empty() && !leaves_times_to_events; }
 };
+
+// Whether a `count` is better made with probe pairs than with function_graph, which has no triggers to count its hits.
+bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel, const Setbacks& setbacks);
 
 // Decides whether the kernel can give just what the host would, and if so adds what the probes must fetch for it.
 // Call it before the probes are defined. Throws Error if the question insists on the kernel, and that cannot.
 void choose_aggregation(const Planning& planning);
 
-// In place of enabling the events.
+// In place of enabling the events, or after that.
 void add_aggregation_steps(const Planning& planning, const std::string& directory);
 
 // Whether a `hist` needs each hit's kernel stack.

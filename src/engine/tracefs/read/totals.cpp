@@ -8,9 +8,11 @@ namespace {
 // Reads the tables of a capture's hist triggers. `spec` is null for counts by CPU.
 class KernelTables final : public TotalsReader {
  public:
-  KernelTables(Agent& agent, const std::vector<KernelHistogram>& histograms, const HistogramSpec* spec,
+  KernelTables(Agent& agent, const Aggregation& aggregation, const HistogramSpec* spec,
                const TraceInfo& info)
-      : agent_(agent), histograms_(histograms), spec_(spec), info_(info), seen_(histograms.size()) {}
+      : agent_(agent), aggregation_(aggregation), spec_(spec), info_(info), seen_(histograms_.size()) {}
+
+  bool leaves_times_to_events() const override { return aggregation_.leaves_times_to_events; }
 
   uint64_t read(const std::function<void(const Total&)>& take) override {
     std::vector<wire::FileQuery> queries;
@@ -73,7 +75,8 @@ class KernelTables final : public TotalsReader {
   }
 
   Agent& agent_;
-  const std::vector<KernelHistogram>& histograms_;
+  const Aggregation& aggregation_;
+  const std::vector<KernelHistogram>& histograms_ = aggregation_.histograms;
   const HistogramSpec* spec_;
   const TraceInfo& info_;
   std::vector<std::unordered_map<std::string, std::pair<uint64_t, uint64_t>>> seen_;  // hits and sums, by table and key
@@ -116,7 +119,7 @@ std::unique_ptr<TotalsReader> make_totals_reader(Agent& agent, const Plan& plan,
   if (plan.choice.tracer == Tracer::profiler)
     return std::make_unique<ProfilerTables>(agent, plan.selection, cpus.empty() ? context.kernel.possible_cpus : cpus);
   if (plan.aggregation.histograms.empty()) return nullptr;
-  return std::make_unique<KernelTables>(agent, plan.aggregation.histograms, context.question.needs().histogram, info);
+  return std::make_unique<KernelTables>(agent, plan.aggregation, context.question.needs().histogram, info);
 }
 
 }  // namespace zond

@@ -9,7 +9,7 @@ namespace zond {
 namespace {
 
 uint64_t buffer_kibibytes(const Planning& planning) {
-  if (!planning.plan.aggregation.histograms.empty()) return 64;
+  if (planning.plan.aggregation.replaces_events()) return 64;
   const uint64_t share = planning.kernel.available_memory / std::max<size_t>(planning.kernel.online_cpus.size(), 1);
   const uint64_t usual = planning.question.needs().callees() ? 16 * kMebibyte : 8 * kMebibyte;
   const uint64_t bytes = planning.question.limits.buffer_bytes.value_or(std::clamp(share / 32, 256 * kKibibyte, usual));
