@@ -138,6 +138,7 @@ void Server::start(const wire::Start& request) {
   Capture capture{.pump = PagePump(request.sources, request.sampling, changes_->bpf()),
                   .modules = ModuleWatch(request.stop_conditions),
                   .switch_off = request.switch_off,
+                  .steps_if_skipped = request.steps_if_skipped,
                   .watched = {request.watched.begin(), request.watched.end()},
                   .round_ns = std::max(request.round_ns, kShortestRound),
                   .outlasts_command = request.outlasts_command};
@@ -188,6 +189,12 @@ std::optional<Reason> Server::reason_to_stop() {
   return std::nullopt;
 }
 
+void Server::replace_skipped_programs() {
+  if (capture_->steps_if_skipped.empty() || capture_->stopped || changes_->bpf().skips() == 0) return;
+  const std::vector<Step> steps = std::exchange(capture_->steps_if_skipped, {});
+  changes_->bpf().hand_over([&] { return std::ranges::none_of(steps, [&](const Step& step) { return changes_->apply(step).has_value(); }); });
+}
+
 // One wait, and one round if the link has room for it.
 void Server::advance_capture() {
   Capture& capture = *capture_;
@@ -206,6 +213,7 @@ void Server::advance_capture() {
   }
 
   if (const auto reason = reason_to_stop()) stop(*reason);
+  replace_skipped_programs();
   if (!capture.stopped && time_until(capture.last_look_around + kLookAroundInterval) == 0) {
     changes_->look_for_probe_users();
     capture.last_look_around = monotonic_ns();

@@ -27,6 +27,7 @@ class Server {
     std::optional<StopWatcher> stop_watcher;
     std::vector<pollfd> descriptors;
     std::vector<Action> switch_off;
+    std::vector<Step> steps_if_skipped;
     std::vector<WatchedTask> watched;
     uint64_t round_ns = 0;
     uint64_t deadline = 0;
@@ -50,6 +51,7 @@ class Server {
   void stop(const wire::Stop& request);
   void stop(wire::Stopped::Reason reason);
   std::optional<wire::Stopped::Reason> reason_to_stop();
+  void replace_skipped_programs();
   void advance_capture();
   wire::Undone undo();
   wire::CommandEnded end_command();

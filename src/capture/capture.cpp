@@ -106,23 +106,51 @@ void Capture::survey_with_binaries() {
 }
 
 void Capture::survey(bool sweep) {
+  const Question& question = settings_.question;
   RemoteReader* remote = agent_->remote_reader().get();
-  remote != nullptr ? remote->ask_ahead([this] { survey_with_binaries(); })
-                    : survey_names(*agent_, kernel_, settings_.question);
-  const auto bpf_survey = may_use_bpf(settings_.question) ? std::optional(begin_bpf_survey(*agent_)) : std::nullopt;
+  auto bpf_survey = may_use_bpf(question) ? std::optional(begin_bpf_survey(*agent_)) : std::nullopt;
+  const auto learn_bpf = [&] {
+    if (bpf_survey) kernel_.bpf = finish_bpf_survey(*agent_, *std::exchange(bpf_survey, std::nullopt));
+  };
+  // Another machine's symbols are in the cache, and its round trips are few.
+  if (remote != nullptr) {
+    remote->ask_ahead([this] { survey_with_binaries(); });
+  } else {
+    learn_bpf();
+    has_few_symbols_ = survey_names_for_bpf(*agent_, kernel_, question);
+    if (!has_few_symbols_) survey_names(*agent_, kernel_, question);
+  }
   const wire::Locked locked = survey_state(*agent_, kernel_, sweep);
-  if (bpf_survey) kernel_.bpf = finish_bpf_survey(*agent_, *bpf_survey);
+  learn_bpf();
   for (const wire::OtherCapture& swept : locked.swept)
     settings_.tell({"removed what an earlier zond left (" + describe(swept) + ")"});
-  engines_ = make_engines({*agent_, settings_.question, traced_question_.scope, kernel_, session_, settings_.tell});
   if (remote != nullptr) {
     remote->run_until_fetched([this] {
       survey_with_binaries();
-      sites_ = resolve(settings_.question, kernel_);
+      resolve_probes();
       plan_with_cheapest_engine();
     });
   }
-  sites_ = resolve(settings_.question, kernel_);
+  resolve_probes();
+}
+
+void Capture::resolve_probes() {
+  engines_ = make_engines({*agent_, settings_.question, traced_question_.scope, kernel_, session_, settings_.tell});
+  try {
+    sites_ = resolve(settings_.question, kernel_);
+  } catch (const Error&) {
+    if (!has_few_symbols_) throw;
+    resolve_with_all_symbols();
+  }
+}
+
+// Only they can explain an error, or serve tracefs.
+void Capture::resolve_with_all_symbols() {
+  has_few_symbols_ = false;
+  kernel_.symbols = KernelSymbols();
+  kernel_.load_functions("");
+  survey_names(*agent_, kernel_, settings_.question);
+  resolve_probes();
 }
 
 Setup Capture::plan_with_cheapest_engine() {
@@ -132,10 +160,13 @@ Setup Capture::plan_with_cheapest_engine() {
     try {
       return engine_->plan(sites_);
     } catch (const EngineCannot& obstacle) {
+      if (has_few_symbols_) break;
       if (index + 1 == engines_.size()) throw;
       why_not_cheaper_ = "not using " + std::string(engine_->name()) + ": " + obstacle.reason();
     }
   }
+  resolve_with_all_symbols();
+  return plan_with_cheapest_engine();
 }
 
 Setup Capture::plan() {

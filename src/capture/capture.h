@@ -60,6 +60,8 @@ class Capture {
 
   void survey(bool sweep);
   void survey_with_binaries();
+  void resolve_probes();
+  void resolve_with_all_symbols();
   void check_scope();
   void prepare_for_programs();
   Setup plan_with_cheapest_engine();
@@ -89,6 +91,7 @@ class Capture {
   TraceInfo info_;
   Readout readout_;
   bool has_fixed_addresses_ = false;  // the command
+  bool has_few_symbols_ = false;
   bool needs_undo_ = false;
   bool has_run_ = false;
 };

@@ -25,6 +25,9 @@ void survey_symbols(Agent& agent, Kernel& kernel);
 // to do anything else in a set-up.
 void survey_names(Agent& agent, Kernel& kernel, const Question& question);
 
+// The same for the BPF engine alone, with only the symbols that the probes may name. False if that will not do.
+bool survey_names_for_bpf(Agent& agent, Kernel& kernel, const Question& question);
+
 // Takes the set-up lock, sweeps up after dead captures if asked to, and reads the state of the kernel's tracing.
 wire::Locked survey_state(Agent& agent, Kernel& kernel, bool sweep);
 

@@ -17,6 +17,7 @@ void print_plan(Output& output, const Setup& setup) {
   if (output.format() == Format::text) output.put_heading("# Nothing has been changed. Paths are in tracefs.");
   print("set up", setup.steps);
   print("start", setup.switch_on);
+  if (!setup.steps_if_skipped.empty()) print("go on if a program is skipped", setup.steps_if_skipped);
   print("stop", setup.switch_off);
   print("undo", undo);
 }

@@ -82,7 +82,7 @@ void write_summary(Output& output, uint64_t events, const TraceTotals& totals, s
   }
   if (totals.missed > 0) {
     tell_user("missed " + count_of(totals.missed, "hit") + ", so the results are incomplete",
-              "more calls were in progress than there is room for, or a probe was hit inside another");
+              "more calls were in progress than there is room for, or a probe was hit while its CPU was in another");
   }
   if (totals.unparsed > 0 && tells_unparsed)
     tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");

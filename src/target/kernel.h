@@ -8,6 +8,7 @@ namespace zond {
 
 constexpr const char* kKallsymsPath = "/proc/kallsyms";
 constexpr const char* kOnlineCpusPath = "/sys/devices/system/cpu/online";
+constexpr const char* kPresentCpusPath = "/sys/devices/system/cpu/present";
 constexpr const char* kVersionPath = "/proc/version";
 constexpr const char* kCommandLinePath = "/proc/cmdline";
 constexpr const char* kPreemptionPath = "/sys/kernel/debug/sched/preempt";

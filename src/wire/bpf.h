@@ -39,6 +39,7 @@ struct BpfLink {
     kprobe_multi,
     uprobe,  // `target` is the file
     uprobe_multi,
+    iterator,  // it runs at once, and what it prints is the reply to a BpfTrial
   };
   Kind kind = Kind::trampoline;
   std::string target;

@@ -158,7 +158,8 @@ struct StepFailure {
 struct Applied {
   static constexpr Type kType = Type::applied;
   std::vector<StepFailure> failures;  // of optional steps; the last may be of the step that ended the set-up
-  void members(auto& visit) { visit(failures); }
+  std::string printed;  // by BPF iterators
+  void members(auto& visit) { visit(failures, printed); }
 };
 
 // Applies steps of BPF to objects of its own, which it then closes. The reply is Applied, with every failure.
@@ -242,9 +243,10 @@ struct Start {
   bool redirects_markers = false;  // the command finds `marker_buffer`'s trace_marker and tracing_on at the usual paths
   std::string marker_buffer;
   bool outlasts_command = false;  // until a Stop says otherwise, as the command may leave children
+  std::vector<Step> steps_if_skipped;  // once the kernel has skipped a BPF program, to put others in its place
   void members(auto& visit) {
     visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, stop_conditions, is_paused,
-          redirects_markers, marker_buffer, outlasts_command);
+          redirects_markers, marker_buffer, outlasts_command, steps_if_skipped);
   }
 };
 

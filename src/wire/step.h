@@ -86,6 +86,7 @@ struct Setup {
   std::vector<Action> switch_on;
   std::vector<Action> switch_off;
   std::vector<std::string> notes;
+  std::vector<Step> steps_if_skipped;  // see wire::Start
 };
 
 }  // namespace zond

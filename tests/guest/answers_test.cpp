@@ -51,7 +51,7 @@ class Hist : public GuestTest {
   }
 };
 
-TEST_F(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
+TEST_ON_BOTH_ENGINES(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
   REQUIRES(Feature::hist_triggers);
   const Outcome outcome = both_ways({"syscalls:sys_enter_write if fd == 77", "--by", "comm,fd", "--of", "count"},
                                     planting({"write=2,0", "write=90,128", "thread_write=7,129", "write=1,70000"}));
@@ -63,7 +63,7 @@ TEST_F(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
   EXPECT_THAT(outcome.err, HasSubstr("aggregating in the kernel"));
 }
 
-TEST_F(Hist, HasBucketsForValuesWithoutALogarithm) {
+TEST_ON_BOTH_ENGINES(Hist, HasBucketsForValuesWithoutALogarithm) {
   REQUIRES(Feature::hist_triggers);
   SAME_ON_ALL_KERNELS();
   const Words closing = {"--", workload("calls"), "close=-2", "close=-70000", "close=0", "close=1", "close=3"};
@@ -73,7 +73,7 @@ TEST_F(Hist, HasBucketsForValuesWithoutALogarithm) {
   EXPECT_THAT(buckets_of(zond(of_address + closing)), ElementsAre("{} 9223372036854775809..18446744073709551615 5"));
 }
 
-TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
+TEST_ON_BOTH_ENGINES(Hist, KeepsOddTaskNamesApartAtAProbe) {
   REQUIRES(Feature::hist_triggers, Feature::btf);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =
@@ -83,7 +83,7 @@ TEST_F(Hist, KeepsOddTaskNamesApartAtAProbe) {
               ElementsAre(R"({"comm":"\n } hitcount: 9"} 100..199 3)", R"({"comm":"a, b: c"} 0..99 2)"));
 }
 
-TEST_F(Hist, TimesCallsInTheKernelEvenWhenTheyNest) {
+TEST_ON_BOTH_ENGINES(Hist, TimesCallsInTheKernelEvenWhenTheyNest) {
   REQUIRES(Feature::hist_triggers);
   SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"hist", "--json", "ep_loop_check_proc", "__x64_sys_nanosleep", "syscall:getppid",
@@ -130,6 +130,7 @@ TEST_F(Hist, GroupsByStackOnTheHostAndFromTheRecording) {
 TEST_F(Hist, ReportsDroppedKeysAndRenamedTasks) {
   REQUIRES(Feature::hist_triggers);
   SAME_ON_ALL_KERNELS();
+  use_engine("tracefs");
   for (const char* engine : {"kernel", "host"}) {
     const Outcome outcome = zond(Words{"hist", "--json", "syscalls:sys_enter_write", "--by", "count,comm", "--max-keys",
                                        "128", "--engine", engine} +
@@ -144,6 +145,7 @@ TEST_F(Hist, ReportsDroppedKeysAndRenamedTasks) {
 TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
   REQUIRES(Feature::hist_triggers);
   SAME_ON_ALL_KERNELS();
+  use_engine("tracefs");
   const auto process = start_zond({"hist", "--json", "syscall:close", "--by", "fd,ret", "--interval", "200ms"});
   for (const char* times : {"7", "5"}) {
     shell(workload("causes") + " bad_close=" + times);
@@ -164,6 +166,7 @@ TEST_F(Hist, ShowsIntervalsAndLeavesNothingWhenKilled) {
 TEST_F(Hist, CountsTracepointsInTheKernelAsEventsWould) {
   REQUIRES(Feature::hist_triggers);
   SAME_ON_ALL_KERNELS();
+  use_engine("tracefs");
   const Words question = {"count", "--json", "--per-cpu", "syscalls:sys_enter_getppid", "syscalls:sys_*_execve"};
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "cpu=1", "thread=70"};
   const Outcome in_kernel = zond(question + command);
@@ -257,9 +260,9 @@ TEST_F(Watch, ExplainsWhatTheHardwareCannotDo) {
 
 class Latency : public GuestTest {};
 
-TEST_F(Latency, NamesTheHogThatKeptASleeperWaiting) {
-  const Outcome outcome = zond(Words{"latency", "wakeup", "--json", "--comm", "sleeper", "--save", "/tmp/wakeup.dat"} +
-                               planting({"hog=20"}));
+TEST_ON_BOTH_ENGINES(Latency, NamesTheHogThatKeptASleeperWaiting) {
+  const Words saving = uses_bpf() ? Words() : Words{"--save", "/tmp/wakeup.dat"};
+  const Outcome outcome = zond(Words{"latency", "wakeup", "--json", "--comm", "sleeper"} + saving + planting({"hog=20"}));
   const Json row = outcome.only("latency", "sleeper");
   const Json worst = outcome.only("worst");
   EXPECT_GE(row["max_ns"], 20e6);
@@ -270,12 +273,16 @@ TEST_F(Latency, NamesTheHogThatKeptASleeperWaiting) {
   EXPECT_GE(ran["duration_ns"], 10e6);
   EXPECT_LE(ran["duration_ns"], worst["latency_ns"]);
   EXPECT_THAT(ran["text"], HasSubstr("(real-time 50) ran in its place"));
+  if (saving.empty()) return;
   EXPECT_EQ(zond({"latency", "wakeup", "--json", "--comm", "sleeper", "-i", "/tmp/wakeup.dat"}).only("worst"), worst);
   EXPECT_THAT(zond_failing(1, {"latency", "block", "-i", "/tmp/wakeup.dat"}).err,
               HasSubstr("needs block:block_rq_issue"));
 }
 
-TEST_F(Latency, TimesEachInterruptHandler) {
+TEST_ON_BOTH_ENGINES(Latency, TimesEachInterruptHandler) {
+  if (uses_bpf()) {
+    REQUIRES(!Feature::preempt_rt);
+  }
   const Outcome outcome = zond(Words{"latency", "irq", "--json"} + planting({"udp=200", "hog=50"}));
   EXPECT_EQ(outcome.only("latency", "NET_RX")["hits"], 200);
   EXPECT_EQ(outcome.only("latency", "NET_RX")["context"], "softirq");
@@ -321,14 +328,14 @@ TEST_F(Latency, SeesWhoQueuesWorkAndWaitsForADiskOnAStockKernel) {
   EXPECT_EQ(trim(read_file("/sys/block/nullb0/trace/enable")), "0");
 }
 
-TEST_F(Latency, CountsSystemCallsWithTheirErrors) {
+TEST_ON_BOTH_ENGINES(Latency, CountsSystemCallsWithTheirErrors) {
   REQUIRES(!Feature::irqsoff);
   ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond(Words{"latency", "syscall", "--json"} + planting({"bad_close=6", "sleep=200"}));
   EXPECT_EQ(outcome.only("latency", "close")["errors"], 6);
   EXPECT_EQ(outcome.only("latency", "close")["errno"], "EBADF");
   EXPECT_GE(outcome.only("latency", "clock_nanosleep")["max_ns"], 200e6);
-  EXPECT_THAT(zond_failing(1, {"latency", "irqsoff"}).err,
+  EXPECT_THAT(zond_failing(1, {"latency", "irqsoff", "--engine", "auto"}).err,
               AllOf(HasSubstr("CONFIG_IRQSOFF_TRACER"), HasSubstr("zond latency irq")));
 }
 

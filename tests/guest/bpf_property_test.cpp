@@ -95,7 +95,9 @@ TEST_F(BpfProperty, ConditionsChooseTheHitsThatTheHostChooses) {
   for (const Subject& subject : subjects()) {
     for (int i = 0; i < 6; ++i) probes.push_back(generate_.probe(subject));
   }
-  probes.push_back(generate_.probe({"task:task_rename", {{"oom_score_adj", {"0", "-1"}}}, {{"newcomm", {"/dev/*", "passwd", "*l"}}}}));
+  // The exec's own rename is where the capture begins.
+  const std::string renames = generate_.probe({"", {{"oom_score_adj", {"0", "-1"}}}, {{"newcomm", {"/dev/*", "passwd", "*l"}}}});
+  probes.push_back("task:task_rename if oldcomm != \"zond-agent\" && (" + renames.substr(4) + ")");
   // With a recording to save, tracefs leaves all to the host.
   const auto expected = hits_by_probe(run(Words{"count", "--engine", "tracefs", "--save", "/dev/null"} + probes));
   EXPECT_GT(expected.size(), 8U) << "most conditions hold for some calls";

@@ -18,7 +18,7 @@ class Bpf : public SourceTest {
 };
 
 TEST_F(Bpf, CountsAndTimesAFloodWithATinyBuffer) {
-  REQUIRES(Feature::btf, !Feature::preempt_rt);
+  REQUIRES(Feature::btf, !Feature::preempt_rt, !Feature::lazy_preemption);
   ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"count", "--json", "-b", "8", "__x64_sys_getppid", "--", workload("calls"), "flood=2000000"});
   const Json row = outcome.only("count");
@@ -26,6 +26,28 @@ TEST_F(Bpf, CountsAndTimesAFloodWithATinyBuffer) {
   EXPECT_NEAR(row["total_ns"].get<double>() / 2'000'000, row["avg_ns"], 1);
   EXPECT_THAT(outcome.err, Not(HasSubstr("are timed")));
   EXPECT_EQ(outcome.only("summary"), Json::parse(R"({"type":"summary","events":2000000,"lost":0,"missed":0,"unparsed":0,"engine":"bpf"})"));
+}
+
+// Without them, a thread that is preempted in a program hides up to half of the other threads' calls.
+TEST_F(Bpf, PutsStandInsInThePlaceOfProgramsThatAreSkipped) {
+  REQUIRES(Feature::lazy_preemption);
+  SAME_ON_ALL_KERNELS();
+  afterwards("rm /run/go");
+  const Words probes = {"__x64_sys_close if ret < 0", "syscall:close if fd == 4242 && ret < 0", "syscalls:sys_enter_close if fd == 4242",
+                        "raw_syscalls:sys_exit", "__x64_sys_getppid"};
+  Process work({workload("calls"), "wait=/run/go", "flood=400000", "sleep=3000", "close=4242", "close=4242"});
+  work.wait_for("waiting");
+  wait_for_bpf_objects_to_go();
+  const auto capture = start_zond(Words{"count", "--json", "-p", std::to_string(work.pid())} + probes);
+  const auto programs = [] { return std::stoi(bpf_objects()); };
+  const int at_first = programs();
+  write_file("/run/go", "");
+  wait_until("the stand-ins are loaded", [&] { return programs() > at_first; });
+  const Outcome outcome = capture->finish();
+  const int hits = outcome.only("count", "__x64_sys_getppid")["hits"];
+  EXPECT_LE(hits, 400'002);
+  EXPECT_GE(hits + outcome.only("summary")["missed"].get<int>(), 399'998);
+  for (const char* name : {"__x64_sys_close", "syscall:close", "sys_enter_close"}) EXPECT_EQ(outcome.only("count", name)["hits"], 2);
 }
 
 TEST_F(Bpf, IsChosenWhereItIsCheaperAndGivesTheSameAnswer) {
@@ -169,12 +191,28 @@ TEST_F(Bpf, AttachesToManyFunctionsOfAProgramAtOnce) {
 TEST_F(Bpf, ProbingWhatProgramsRunOnHarmsNothing) {
   REQUIRES(Feature::kprobe_session, !Feature::preempt_rt);
   ON_OLDEST_AND_NEWEST();
-  for (const char* engine : {"auto", "bpf"}) {
-    const Outcome outcome = zond({"count", "--json", "--engine", engine, "bpf_*", "*lock*", "rcu_*", "__x64_sys_getppid", "-a", "--",
-                                  workload("calls"), "getppid=100", "children=3"});
-    EXPECT_EQ(outcome.only("summary")["engine"], engine == std::string("bpf") ? "bpf" : "tracefs");
-    EXPECT_GT(outcome.only("count", "_raw_spin_lock")["hits"], 0);
-  }
+  const Words work = {"--json", "-a", "--", workload("calls"), "getppid=100", "children=3"};
+  const Outcome chosen = zond(Words{"count", "bpf_*", "*lock*", "rcu_*"} + work);
+  EXPECT_EQ(chosen.only("summary")["engine"], "tracefs");
+  EXPECT_GT(chosen.only("count", "_raw_spin_lock")["hits"], 0);
+  const Outcome forced = zond(Words{"count", "--engine", "bpf", "*lock*", "*bpf_*", "*rcu_*"} + work);
+  EXPECT_GT(forced.only("count", "_raw_spin_lock")["hits"], 0);
+  EXPECT_THAT(forced.err, HasSubstr("its programs may themselves call"));
+}
+
+TEST_F(Bpf, FindsTheFunctionsThatFtraceListsWithoutReadingTheList) {
+  REQUIRES(Feature::kprobe_session);
+  SAME_WITHIN_A_SERIES();
+  const Words question = {"count", "tcp_*", "inet_*", "-p", "1", "--dry-run"};
+  const auto links_of = [](const Outcome& outcome) {
+    std::string links;
+    for (const std::string_view line : split(outcome.out, '\n')) links += contains(line, "kprobe.session") ? line : "";
+    return links;
+  };
+  // The first letters of this pattern are not known, so it takes the lists.
+  const Outcome from_lists = zond(question + Words{"?cp_v4_rcv"});
+  EXPECT_THAT(links_of(from_lists), HasSubstr(" functions, by"));
+  EXPECT_EQ(links_of(zond(question)), links_of(from_lists));
 }
 
 TEST_F(Bpf, TrampolinesOnLocksHarmNothing) {

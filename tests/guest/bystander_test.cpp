@@ -31,6 +31,7 @@ class Bystander : public GuestTest {
 
 TEST_F(Bystander, ComesThroughEveryVerb) {
   DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  use_engine("tracefs");
   start_bystander();
   const TracefsState settings = tracefs_state();
   const std::string recorded = recordings();
@@ -68,6 +69,7 @@ TEST_F(Bystander, GetsItsSettingsBackAfterATakeOver) {
 TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
   REQUIRES(!Feature::graph_in_instances);
   SAME_ON_ALL_KERNELS();
+  use_engine("tracefs");
   Process reader({"bash", "-c", "exec 3</sys/kernel/tracing/trace_pipe; echo open; exec cat <&3"});
   reader.wait_for("open");
   const Outcome outcome = zond(Words{"count"} + ten_calls());
@@ -78,6 +80,7 @@ TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
 TEST_F(Bystander, WhoseGraphSettingsWouldThinOursIsAvoided) {
   REQUIRES(Feature::graph_in_instances);
   SAME_ON_ALL_KERNELS();
+  use_engine("tracefs");
   afterwards("echo 0 > max_graph_depth");
   tracefs_write("max_graph_depth", "1");
   const Outcome outcome =
@@ -112,7 +115,8 @@ TEST_F(Bystander, WhoEnabledOurProbeKeepsTheirRecording) {
 class TwoZonds : public GuestTest {
  protected:
   static void make_calls() { run_program({workload("calls"), "getppid=100", "sleep=1", "sleep=1"}); }
-  static Words count() { return {"count", "--json", "__x64_sys_getppid"}; }
+  // For a glob it takes function_graph.
+  static Words count() { return {"count", "--json", "--engine", "tracefs", "__x64_sys_getppi?"}; }
   static Words graph() { return {"graph", "--json", "--depth", "1", "__x64_sys_nanosleep", "--comm", "calls"}; }
 };
 

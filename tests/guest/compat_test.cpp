@@ -28,7 +28,7 @@ TEST_F(Compat, CallsHaveTheirNamesAcrossForksAndExecs) {
   EXPECT_EQ(zond({"latency", "syscall", "--json", "-i", "/tmp/compat.dat"}).rows("latency"), live.rows("latency"));
 }
 
-TEST_F(Compat, AProgramThatRunsAlreadyIsKnownToo) {
+TEST_ON_BOTH_ENGINES(Compat, AProgramThatRunsAlreadyIsKnownToo) {
   SAME_ON_ALL_KERNELS();
   shell("mkfifo /tmp/compat_go");
   afterwards("rm /tmp/compat_go");

@@ -61,7 +61,7 @@ TEST_F(Count, DoesNotTakeTheProbesOwnCallsForMisses) {
   EXPECT_LT(outcome.only("summary")["missed"], 2000) << "only an interrupt inside a probe can cause one";
 }
 
-TEST_F(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
+TEST_ON_BOTH_ENGINES(Count, ChargesACallThatMovesToTheCpuItBeganOn) {
   DIFFERS_ONLY_BY(Feature::graph_in_instances);
   const Words command = {"--", "taskset", "1", workload("calls"), "getppid=30", "hop=9", "getppid=70"};
   const Outcome outcome =
@@ -96,7 +96,7 @@ TEST_F(Count, ChargesTheCommandWithItsSoftirqs) {
   EXPECT_THAT(outcome.err, HasSubstr("5 packets transmitted"));
 }
 
-TEST_F(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
+TEST_ON_BOTH_ENGINES(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
   ON_OLDEST_AND_NEWEST();
   afterwards("rm /run/go");
   Process target(
@@ -114,7 +114,7 @@ TEST_F(Count, FollowsAProcessWithItsLaterThreadsButNotItsChildren) {
   EXPECT_EQ(by_name->interrupt().only("count")["hits"], 5);
 }
 
-TEST_F(Count, IntervalsAddUpToTheWholeRun) {
+TEST_ON_BOTH_ENGINES(Count, IntervalsAddUpToTheWholeRun) {
   SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"count", "--json", "--interval", "200ms", "__x64_sys_getppid", "--", workload("calls"),
                                 "getppid=10", "sleep=500", "getppid=20", "sleep=500", "getppid=30"});

@@ -97,7 +97,7 @@ class Marks : public GuestTest {
   }
 };
 
-TEST_F(Marks, OfTheHeaderStartStopAndAnnotateTheCommand) {
+TEST_ON_BOTH_ENGINES(Marks, OfTheHeaderStartStopAndAnnotateTheCommand) {
   ON_OLDEST_AND_NEWEST();
   expect_the_marks_of(
       zond({"trace", "--json", "--paused", "--user", "nobody", "__x64_sys_getppid", "--", workload("marks")}));

@@ -105,7 +105,7 @@ TEST_F(FragilePrograms, DoTheSameAloneTracedAndAsBystanders) {
   EXPECT_EQ(tracer->interrupt().status, 0);
 }
 
-TEST_F(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
+TEST_ON_BOTH_ENGINES(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const std::string app = path("tails") + ":";
@@ -148,7 +148,7 @@ TEST_F(FragilePrograms, ShowTheCallsThatNeverReturn) {
   }
 }
 
-TEST_F(FragilePrograms, TellUnwoundCallsFromThoseThatExitedOrSwitchedStacks) {
+TEST_ON_BOTH_ENGINES(FragilePrograms, TellUnwoundCallsFromThoseThatExitedOrSwitchedStacks) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =

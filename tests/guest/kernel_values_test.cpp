@@ -10,7 +10,7 @@ using testing::HasSubstr;
 class KernelValues : public SourceTest {};
 class Syscalls : public SourceTest {};
 
-TEST_F(KernelValues, AreFoundByNameAndShownByType) {
+TEST_ON_BOTH_ENGINES(KernelValues, AreFoundByNameAndShownByType) {
   REQUIRES(Feature::btf);
   const Outcome outcome =
       zond({"trace", "--json", "do_sys_openat2 dfd filename how->flags $retval if ret == -ENOENT",
@@ -80,7 +80,7 @@ TEST_F(KernelValues, IncludeLinesAndLocalsWithDebugInformation) {
   expect_refusal({"--vmlinux", program("sample-O2"), "vfs_read"}, "is not of the kernel that is running");
 }
 
-TEST_F(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
+TEST_ON_BOTH_ENGINES(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
   const Outcome outcome =
       zond({"trace", "--json", "syscall:openat if ret < 0", "syscall:read fd size=count if count == 77",
             "syscall:*nanosleep", "syscall:exit_group", "syscall:memfd_create", "syscall:read if count == 77", "--",
@@ -100,7 +100,7 @@ TEST_F(Syscalls, GiveArgumentsPathsResultAndDurationAsOneHit) {
   EXPECT_EQ(outcome.only("event", "syscall:exit_group")["fields"], Json({{"error_code", 0}}));
 }
 
-TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
+TEST_ON_BOTH_ENGINES(Syscalls, HaveTheirArgumentsByNumberToo) {
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond({"trace", "--json", "syscall:read $arg3 first=$arg1:s32 fd if arg3 == 77",
@@ -112,7 +112,7 @@ TEST_F(Syscalls, HaveTheirArgumentsByNumberToo) {
   expect_refusal({"syscall:close $arg2"}, "close has no argument '$arg2'");
 }
 
-TEST_F(Syscalls, AreCountedByGlob) {
+TEST_ON_BOTH_ENGINES(Syscalls, AreCountedByGlob) {
   SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"count", "--json", "syscall:*", "--", program("sample-O2"), "syscalls"});
   EXPECT_EQ(outcome.only("count", "syscall:getppid")["hits"], 11);

@@ -12,7 +12,7 @@ using testing::StartsWith;
 
 class Functions : public GuestTest {};
 
-TEST_F(Functions, MatchTheirClonesButNotTheirColdParts) {
+TEST_ON_BOTH_ENGINES(Functions, MatchTheirClonesButNotTheirColdParts) {
   SAME_ON_ALL_KERNELS();
   const std::string clone = "finish_task_switch.isra.0";
   if (!contains(read_file("/proc/kallsyms"), clone)) GTEST_SKIP() << "this kernel's compiler made no " << clone;
@@ -32,7 +32,7 @@ TEST_F(Functions, AreListedAsOneWouldTypeThem) {
 }
 
 // /proc/self/maps and /proc/self/mounts each have a static m_start of their own.
-TEST_F(Functions, ThatShareANameAreAllProbed) {
+TEST_ON_BOTH_ENGINES(Functions, ThatShareANameAreAllProbed) {
   ON_OLDEST_AND_NEWEST();
   const Outcome outcome =
       zond({"trace", "--json", "m_start place=%ip file=$arg1", "--", "cat", "/proc/self/maps", "/proc/self/mounts"});

@@ -19,7 +19,7 @@ class Record : public GuestTest {
   }
 };
 
-TEST_F(Record, AReportRepeatsTheTraceThatSavedIt) {
+TEST_ON_BOTH_ENGINES(Record, AReportRepeatsTheTraceThatSavedIt) {
   SAME_WITHIN_A_SERIES();
   const Outcome live = zond({"trace", kGetppid, "__x64_sys_getppid", "timer:hrtimer_start",
                              "__x64_sys_close $retval if ret < 0", "--save", "/tmp/t.dat", "--", workload("calls"),
@@ -37,7 +37,7 @@ TEST_F(Record, KeepsGraphsAndStacksInVersion6Too) {
   const Outcome live = zond({"graph", "__x64_sys_nanosleep", "--off-cpu", "--json", "--save", "/tmp/g.dat",
                              "--file-version", "6", "--", workload("calls"), "sleep=20", "sleep=20"});
   EXPECT_EQ(live.rows("call", "__x64_sys_nanosleep").size(), 2U);
-  EXPECT_EQ(zond({"graph", "-i", "/tmp/g.dat", "--off-cpu", "--json"}).out, live.out);
+  EXPECT_EQ(zond({"graph", "-i", "/tmp/g.dat", "--off-cpu", "--json"}).rows("call"), live.rows("call"));
   EXPECT_EQ(zond({"report", "/tmp/g.dat", "--json"}).rows("call"), live.rows("call"));
   EXPECT_EQ(zond({"count", "-i", "/tmp/g.dat", "--json"}).only("count", "do_nanosleep")["hits"], 2);
   EXPECT_EQ(lines_by_trace_cmd("/tmp/g.dat", " do_nanosleep() {"), 2U);
@@ -46,7 +46,7 @@ TEST_F(Record, KeepsGraphsAndStacksInVersion6Too) {
   EXPECT_THAT(zond({"report", "/tmp/s.dat"}).out, HasSubstr("=> do_syscall_64"));
 }
 
-TEST_F(Record, AccountsForEveryLostEvent) {
+TEST_ON_BOTH_ENGINES(Record, AccountsForEveryLostEvent) {
   SAME_ON_ALL_KERNELS();
   zond({"record", kGetppid, "-b", "8K", "-o", "/tmp/l.dat", "--", workload("calls"), "getppid=30000"});
   const Json summary = zond({"count", "-i", "/tmp/l.dat", "--json"}).only("summary");

@@ -9,7 +9,7 @@ using testing::HasSubstr;
 
 class Tasks : public SourceTest {};
 
-TEST_F(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
+TEST_ON_BOTH_ENGINES(Tasks, KeepTheNamesThatOtherThreadsGiveThem) {
   SAME_WITHIN_A_SERIES();
   std::map<std::string, int> calls;
   for (const Json& hit :
@@ -31,14 +31,14 @@ TEST_F(Tasks, ReturnFromAnExecOfASecondThread) {
   }
 }
 
-TEST_F(Tasks, InTheBackgroundAreFollowedUntilTheyEndOrTheTimeIsUp) {
+TEST_ON_BOTH_ENGINES(Tasks, InTheBackgroundAreFollowedUntilTheyEndOrTheTimeIsUp) {
   SAME_ON_ALL_KERNELS();
   const Outcome followed = zond({"count", "--json", "syscall:getppid", "-d", "10m", "--", program("fragile/daemon")});
   EXPECT_EQ(followed.only("count")["hits"], 20);
   EXPECT_THAT(followed.err, testing::Not(HasSubstr("still run")));
 }
 
-TEST_F(Tasks, InTheBackgroundAreNamedAndLeftRunning) {
+TEST_ON_BOTH_ENGINES(Tasks, InTheBackgroundAreNamedAndLeftRunning) {
   SAME_ON_ALL_KERNELS();
   for (const Words& limit : {Words{}, Words{"-d", "2"}}) {
     const Outcome outcome = zond_failing(
@@ -51,7 +51,7 @@ TEST_F(Tasks, InTheBackgroundAreNamedAndLeftRunning) {
   }
 }
 
-TEST_F(Tasks, ThatHangInTheKernelAreFoundByTheirAge) {
+TEST_ON_BOTH_ENGINES(Tasks, ThatHangInTheKernelAreFoundByTheirAge) {
   REQUIRES(Feature::kprobes, Feature::kernel_functions);
   ON_OLDEST_AND_NEWEST();
   const Words hang{"-d", "2", "--", workload("calls"), "sleep=1", "sleep=100000"};

@@ -24,7 +24,7 @@ TEST_F(Trace, PrintsFunctionsWithTheirCallersWhileItRuns) {
                             "icmp_rcv <-ip_protocol_deliver_rcu\n"));
 }
 
-TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
+TEST_ON_BOTH_ENGINES(Trace, TakesRawProbesWithStacksAndALegend) {
   ON_OLDEST_AND_NEWEST();
   const Words probes = {"trace", "p:icmp_out_p icmp_out_count", "r:icmp_out_r icmp_out_count", "--stack"};
   const Words ping = {"-a", "--", "ping", "-qc2", "-i0.02", "127.0.0.1"};
@@ -45,7 +45,7 @@ TEST_F(Trace, TakesRawProbesWithStacksAndALegend) {
 }
 
 // Each of the three calls has its return address replaced while the next one runs.
-TEST_F(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
+TEST_ON_BOTH_ENGINES(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
   SAME_WITHIN_A_SERIES();
   const Outcome outcome = zond({"trace", "--json", "--stack", "__x64_sys_nanosleep $retval", "hrtimer_nanosleep%return",
                                 "p:inner do_nanosleep", "--", workload("calls"), "sleep=1", "sleep=1"});
@@ -62,7 +62,7 @@ TEST_F(Trace, GivesWholeStacksAtReturnsAndInsideCallsThatAreTimed) {
   EXPECT_EQ(outcome.only("summary")["missed"], 0);
 }
 
-TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
+TEST_ON_BOTH_ENGINES(Trace, AddsReturnsInTimeOrderAcrossCpus) {
   ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"trace", "--json", "--returns", "__x64_sys_close", "__x64_sys_sched_setaffinity",
                                 "icmp_out_count", "--", workload("calls"), "hop=20", "close=4242"});
@@ -81,7 +81,7 @@ TEST_F(Trace, AddsReturnsInTimeOrderAcrossCpus) {
 }
 
 // A system call's first argument is `di`, 112 bytes into its pt_regs.
-TEST_F(Trace, FetchesValuesAndTestsConditions) {
+TEST_ON_BOTH_ENGINES(Trace, FetchesValuesAndTestsConditions) {
   ON_OLDEST_AND_NEWEST();
   const Outcome outcome =
       zond({"trace", "--json", "__x64_sys_close fd=+112($arg1):s32 who=$comm $retval",
@@ -110,7 +110,7 @@ TEST_F(Trace, ProbesAnOffsetAndAReturn) {
   EXPECT_EQ(split(outcome.out, '\n').size(), 2U) << outcome;
 }
 
-TEST_F(Trace, AccountsForEveryEventWithATinyBuffer) {
+TEST_ON_BOTH_ENGINES(Trace, AccountsForEveryEventWithATinyBuffer) {
   ON_OLDEST_AND_NEWEST();
   for (const char* probe : {"__x64_sys_getppid", "p:mine __x64_sys_getppid"}) {
     const Outcome outcome =
@@ -134,7 +134,7 @@ TEST_F(Trace, HasRoomForManySleepersAndReportsMisses) {
   EXPECT_EQ(outcome.rows("event", "cramped").size() + missed, 60U);
 }
 
-TEST_F(Trace, KnowsEveryTasksNameAtTheTime) {
+TEST_ON_BOTH_ENGINES(Trace, KnowsEveryTasksNameAtTheTime) {
   ON_OLDEST_AND_NEWEST();
   const std::string odd = "=a \"b\",[1]:\033";
   Words command = {"--", workload("calls"), "getppid=1"};

@@ -144,7 +144,7 @@ TEST_F(Tracepoints, PrintAsTheKernelPrintsThem) {
   EXPECT_LT(10 * inexact.size(), kinds.size());
 }
 
-TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
+TEST_ON_BOTH_ENGINES(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
   ON_OLDEST_AND_NEWEST();
   const Words work = {"--", workload("calls"), "getppid=300", "child=200", "close=77", "close=78", "name=two words"};
   const Outcome counted = zond(
@@ -162,7 +162,7 @@ TEST_F(Tracepoints, AreCountedAndTracedWithGlobsAndConditions) {
   EXPECT_EQ(traced.rows("event", "sys_enter").back()["fields"]["args"][0], 78);
 }
 
-TEST_F(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
+TEST_ON_BOTH_ENGINES(Tracepoints, NameFunctionsWhereTheyPrintAnyAndInRecordings) {
   SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond({"trace", "kmem:kmem_cache_alloc", "--", "true"}).out, HasSubstr("call_site=vm_area_alloc"));
   EXPECT_THAT(zond({"trace", "sched:sched_process_exit", "--stack", "--", "true"}).out, HasSubstr("=> do_exit"));

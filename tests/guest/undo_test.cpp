@@ -14,7 +14,7 @@ using testing::HasSubstr;
 class Undo : public GuestTest {
  protected:
   // It has a tracer, probes and a pid filter, and on 6.1 it borrows the top level.
-  static Words busy_capture() { return {"count", "icmp*", "vfs_write $retval", "-p", "1"}; }
+  static Words busy_capture() { return {"count", "--engine", "tracefs", "icmp*", "vfs_write $retval", "-p", "1"}; }
 
   static pid_t agent_of(const Process& zond) { return children_of(zond.pid()).at(0); }
 

@@ -9,7 +9,7 @@ class UserPrograms : public SourceTest {};
 class Usdt : public SourceTest {};
 class UserStack : public SourceTest {};
 
-TEST_F(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
+TEST_ON_BOTH_ENGINES(UserPrograms, HaveArgumentsMembersLocalsLinesAndInlinedCopiesByName) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   for (const std::string name : {"sample-O0", "sample-O2", "sample-split"}) {
@@ -75,7 +75,7 @@ TEST_F(UserPrograms, InCppAndRustAreCountedByNameAndMayThrow) {
             Json::parse(R"({"text":"hello", "length":5, "port":8080, "sent_":6})"));
 }
 
-TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
+TEST_ON_BOTH_ENGINES(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const std::string bare = program("gopher-bare") + ":main.";
@@ -98,7 +98,7 @@ TEST_F(UserPrograms, InGoAreTimedWhileStacksMoveAndNeverCrash) {
   EXPECT_EQ(outcome.only("event", app + "finish")["unfinished"], "exited");
 }
 
-TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
+TEST_ON_BOTH_ENGINES(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =
@@ -113,7 +113,7 @@ TEST_F(UserPrograms, InLibcMeetIfuncsVersionsAndAliases) {
   EXPECT_EQ(outcome.only("count", "libc:read")["hits"], 1);
 }
 
-TEST_F(UserPrograms, AreFoundThroughARunningProcessEvenWhenDeletedOrOddlyNamed) {
+TEST_ON_BOTH_ENGINES(UserPrograms, AreFoundThroughARunningProcessEvenWhenDeletedOrOddlyNamed) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   afterwards("rm -rf '/tmp/odd #name'");
@@ -154,7 +154,7 @@ TEST_F(UserPrograms, AreListedAndBadOnesAreRefusedBeforeAnythingIsAttached) {
   expect_refusal({"libnothing:read"}, "nor a library of that name");
 }
 
-TEST_F(Usdt, FiresAtEverySiteWithTheRightValuesInLaterProcesses) {
+TEST_ON_BOTH_ENGINES(Usdt, FiresAtEverySiteWithTheRightValuesInLaterProcesses) {
   const std::string usdt = "usdt:" + program("sample-O2") + ":";
   const Outcome outcome = zond({"trace", "--json", usdt + "tick arg1 site=arg2:string", usdt + "sample:operands", "--",
                                 "/bin/sh", "-c", program("sample-O2") + "; true"});
@@ -165,7 +165,7 @@ TEST_F(Usdt, FiresAtEverySiteWithTheRightValuesInLaterProcesses) {
   EXPECT_THAT(outcome.err, HasSubstr("cannot fetch the operand 8(%rsi,%rdi,8)"));
 }
 
-TEST_F(Usdt, OfPython) {
+TEST_ON_BOTH_ENGINES(Usdt, OfPython) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const Outcome outcome =

@@ -118,8 +118,13 @@ Fd open_link(const wire::BpfLink& link, const Fd& program, uint32_t attach_type)
                                      .process = static_cast<uint32_t>(link.process)};
     return Fd(call_bpf(BPF_LINK_CREATE, &attributes, sizeof attributes));
   }
-  if (link.kind != Kind::trampoline && link.kind != Kind::raw_tracepoint) return open_perf_link(link, program);
   bpf_attr attributes = zeroed_attributes();
+  if (link.kind == Kind::iterator) {
+    attributes.link_create.prog_fd = descriptor;
+    attributes.link_create.attach_type = attach_type;
+    return Fd(call_bpf(BPF_LINK_CREATE, attributes));
+  }
+  if (link.kind != Kind::trampoline && link.kind != Kind::raw_tracepoint) return open_perf_link(link, program);
   attributes.raw_tracepoint.name = link.kind == Kind::raw_tracepoint ? address_of(link.target.c_str()) : 0;
   attributes.raw_tracepoint.prog_fd = descriptor;
   return Fd(call_bpf(BPF_RAW_TRACEPOINT_OPEN, attributes));

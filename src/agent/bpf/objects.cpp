@@ -86,7 +86,12 @@ int BpfObjects::load(const wire::BpfProgram& program) {
 
 int BpfObjects::attach(const wire::BpfLink& link) {
   if (programs_.empty()) return EINVAL;
-  return links_.emplace_back(open_link(link, programs_.back(), attach_type_)) ? 0 : errno;
+  if (!links_.emplace_back(open_link(link, programs_.back(), attach_type_))) return errno;
+  if (link.kind != wire::BpfLink::Kind::iterator) return 0;
+  bpf_attr attributes = zeroed_attributes();
+  attributes.iter_create.link_fd = links_.back().get();
+  const Fd iterator(call_bpf(BPF_ITER_CREATE, attributes));
+  return iterator ? try_read_all(iterator.get(), printed_) : errno;
 }
 
 int BpfObjects::run_with_file(const std::string& path) {
@@ -114,16 +119,23 @@ int BpfObjects::store(uint64_t offset, uint64_t word) {
   return 0;
 }
 
-uint64_t BpfObjects::skips() const {
-  if (skips_at_end_) return *skips_at_end_;
-  uint64_t sum = 0;
+uint64_t BpfObjects::all_skips() const {
+  uint64_t sum = settled_skips_;
   for (const Fd& link : links_) sum += skips_of_link(link);
-  for (const Fd& program : programs_) sum += skips_of_program(program);
+  for (size_t i = first_counted_program_; i < programs_.size(); ++i) sum += skips_of_program(programs_[i]);
   return sum;
 }
 
+void BpfObjects::hand_over(const std::function<bool()>& add) {
+  const size_t first_new = programs_.size();
+  if (!add()) return;
+  for (; first_counted_program_ < first_new; ++first_counted_program_)
+    settled_skips_ += skips_of_program(programs_[first_counted_program_]);
+}
+
 void BpfObjects::detach() {
-  skips_at_end_ = skips();
+  settled_skips_ = all_skips();
+  first_counted_program_ = programs_.size();
   while (!links_.empty()) links_.pop_back();
 }
 
@@ -152,7 +164,7 @@ std::unique_ptr<PerfRing> BpfObjects::open_ring(const wire::BpfRing& ring) {
 
 wire::BpfContents BpfObjects::read(const wire::BpfRead& request) {
   if (request.waits_for_programs && !links_.empty()) wait_for_running_programs();
-  wire::BpfContents contents{.skipped = skips() - skips_before_};
+  wire::BpfContents contents{.skipped = skips()};
   for (const wire::BpfCells& cells : request.parts) {
     const std::span<char> memory = memory_of(cells.map);
     if (cells.offset > memory.size() || uint64_t{cells.cell_size} * cells.count > memory.size() - cells.offset ||

@@ -134,6 +134,7 @@ wire::Applied try_bpf(const wire::BpfTrial& trial) {
     const int error = step.map || step.program || step.link ? runner.run(step) : 0;
     if (error != 0) applied.failures.push_back({index, error, step.program ? runner.bpf().verifier_log() : ""});
   }
+  applied.printed = runner.bpf().printed();
   return applied;
 }
 

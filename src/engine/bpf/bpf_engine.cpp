@@ -78,10 +78,13 @@ class BpfEngine final : public Engine {
     tracefs_steps_ = setup_.steps.size();
     for (const std::string& path : sites.findings.probed_files) setup_.steps.push_back(guarding(path));
     for (Step& step : plan_->loader.steps()) setup_.steps.push_back(std::move(step));
-    setup_.switch_on.push_back(storing(state::kIsOn, 1, "switch the programs on"));
-    setup_.switch_off.insert(setup_.switch_off.begin(), storing(state::kIsOn, 0, "switch the programs off"));
+    setup_.switch_on.push_back(storing(state::kSwitches, kAnyProgram | kCheapPrograms, "switch the programs on"));
+    setup_.switch_off.insert(setup_.switch_off.begin(), storing(state::kSwitches, 0, "switch the programs off"));
     setup_.switch_off.push_back({Action::Op::bpf_detach});
     setup_.notes = job.notes;
+    setup_.steps_if_skipped = job.stand_ins;
+    if (!job.stand_ins.empty())
+      setup_.steps_if_skipped.push_back({storing(state::kSwitches, kAnyProgram | kStandIns, "switch over to those programs")});
     return setup_;
   }
 
@@ -126,6 +129,7 @@ class BpfEngine final : public Engine {
                                        : tracefs_->describe(answers, info);
     readout.start.switch_on = setup_.switch_on;
     readout.start.switch_off = setup_.switch_off;
+    readout.start.steps_if_skipped = setup_.steps_if_skipped;
     readout.functions = job.functions;
     readout.has_results = true;
     readout.why_on_host = plan_->why_on_host;
@@ -182,6 +186,9 @@ class BpfEngine final : public Engine {
     const bool tells_interrupts_apart = !why_on_host.empty() || !question.scope.narrows_by_id() || question.needs().sees_every_task;
     if (tells_interrupts_apart && !plan_->kernel.has_preempt_count() && !is_forced())
       throw EngineCannot("this kernel's BTF lacks its per-CPU variables, so programs cannot tell interrupts from tasks");
+    const Files& files = context_.kernel.files;
+    if (!why_on_host.empty() && files.text(kPresentCpusPath) != files.text(kOnlineCpusPath) && !is_forced())
+      throw EngineCannot("a CPU is offline, and would have no buffer if it came back");
     // A link takes the ids of the agent's namespace, which may not be those of its /proc.
     const bool traps_in_all = !question.scope.threads.empty() || context_.agent.welcome().is_in_pid_namespace;
     const std::vector<Tid> processes = traps_in_all ? std::vector<Tid>() : question.scope.processes;

@@ -72,18 +72,35 @@ bool may_serve_programs(std::string_view function) {
   return std::ranges::any_of(kPatterns, [&](const Glob& pattern) { return pattern.matches(function); });
 }
 
+std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const KernelFacts& kernel) {
+  std::deque<ProbedSite> stand_ins;
+  for (ProbedSite& site : sites) {
+    const Kind kind = site.hook.kind;
+    if (!kernel.has_roomy_sessions() || (kind != Kind::trampoline && kind != Kind::raw_tracepoint && kind != Kind::system_call)) continue;
+    site.hook.on_with = kCheapPrograms;
+    const auto change = [&](Hook& hook) {
+      if (kind == Kind::system_call) hook.on_with = kStandIns;
+      if (kind == Kind::trampoline) hook = {.kind = Kind::session, .at_return = hook.at_return, .on_with = kStandIns, .place = site.function, .arguments = hook.arguments};
+      if (kind == Kind::raw_tracepoint) hook = {.kind = Kind::tracepoint, .on_with = kStandIns, .target = site.first.event.system + "/" + hook.target};
+    };
+    ProbedSite& stand_in = stand_ins.emplace_back(site);
+    change(stand_in.hook);
+    for (Hook& hook : stand_in.exit_hooks) change(hook);
+  }
+  return stand_ins;
+}
+
 HookChooser::HookChooser(const KernelFacts& kernel, const Question& question, const Setbacks& setbacks,
                          size_t kernel_functions)
     : kernel_(kernel), question_(question), setbacks_(setbacks), is_forced_(question.engine == EngineChoice::bpf) {
-  const bool has_roomy_sessions = kernel.features.has_kprobe_session && !kernel.has_return_pool();
-  has_few_functions_ = kernel_functions <= (has_roomy_sessions ? kMostTrampolinesBesideSessions : kMostTrampolines);
+  has_few_functions_ = kernel_functions <= (kernel.has_roomy_sessions() ? kMostTrampolinesBesideSessions : kMostTrampolines);
 }
 
 std::optional<Hook> HookChooser::trampoline(const Site& site, const KernelCode& code, std::string& why_not) const {
   const KernelSymbols& symbols = kernel_.kernel.symbols;
   const KernelSymbol* symbol = symbols.find(code.address);
   why_not = !setbacks_.of_trampolines.empty()              ? setbacks_.of_trampolines
-            : !is_forced_ && kernel_.preempts_trampolines() ? "this kernel preempts fentry programs, and skips hits meanwhile"
+            : !is_forced_ && kernel_.preempts_trampolines() && !kernel_.has_roomy_sessions() ? "this kernel preempts fentry programs, and skips hits meanwhile"
             : code.offset != 0 || symbol == nullptr         ? "several functions share its name"
                                                             : "";
   if (!why_not.empty()) return std::nullopt;

@@ -34,6 +34,9 @@ class HookChooser {
   mutable std::vector<SyscallName> system_calls_;
 };
 
+// The same sites on hooks that run without preemption, for those that have none such. See Switch.
+std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const KernelFacts& kernel);
+
 // Whether the kernel may call it on behalf of a program. Its hits would be zond's own doing.
 bool may_serve_programs(std::string_view function);
 

@@ -32,6 +32,7 @@ class KernelFacts {
 
   // Each return that a multi link awaits takes from a pool there, of two for each function and CPU.
   bool has_return_pool() const { return has_member("fprobe", "rethook"); }
+  bool has_roomy_sessions() const { return features.has_kprobe_session && !has_return_pool(); }
   // Where it does, the hits of other tasks on that CPU are skipped until a trampoline's program goes on.
   bool preempts_trampolines() const;
 

@@ -31,9 +31,13 @@ struct Counters {
   void members(auto& visit) { visit(without_cell, without_slot, skipped, lost, unreadable); }
 };
 
+// The bits of state::kSwitches. The kernel skips a program of fentry or of a raw tracepoint while another task, which it
+// has preempted, is in it. So those have a stand-in that runs without preemption, at a higher cost.
+enum Switch : uint8_t { kAnyProgram = 1, kCheapPrograms = 2, kStandIns = 4 };
+
 // Offsets in Map::state.
 namespace state {
-constexpr int32_t kIsOn = 0;
+constexpr int32_t kSwitches = 0;
 constexpr int32_t kFirstCell = 8;  // of the half of Map::cells that is being filled
 constexpr int32_t kHasCommandBegun = 16;
 constexpr int32_t kPauseFlagAddress = 24;

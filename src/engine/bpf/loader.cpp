@@ -8,16 +8,14 @@ namespace {
 using Kind = Hook::Kind;
 
 wire::BpfProgram program_for(const Hook& hook, const BpfFeatures& features) {
+  if (hook.is_through_perf()) return {BPF_PROG_TYPE_TRACEPOINT};
   switch (hook.kind) {
     case Kind::trampoline: return {BPF_PROG_TYPE_TRACING, hook.at_return ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY, hook.type_id};
     case Kind::session: return {BPF_PROG_TYPE_KPROBE, kKprobeSession};
     case Kind::kprobe: return {BPF_PROG_TYPE_KPROBE};
     case Kind::uprobe: return {BPF_PROG_TYPE_KPROBE, features.has_uprobe_multi ? kUprobeMulti : 0};
-    case Kind::tracepoint: return {BPF_PROG_TYPE_TRACEPOINT};
-    case Kind::raw_tracepoint:
-    case Kind::system_call: break;
+    default: return {BPF_PROG_TYPE_RAW_TRACEPOINT};
   }
-  return {BPF_PROG_TYPE_RAW_TRACEPOINT};
 }
 
 }  // namespace
@@ -48,6 +46,12 @@ void Loader::add_to_tracepoint(const std::string& name, const std::string& what,
 }
 
 void Loader::run_once(const std::string& open_file) { steps_.push_back({{Action::Op::bpf_run, open_file}}); }
+
+std::vector<Step> Loader::steps_for_later(const std::function<void()>& add) {
+  std::vector<Step> earlier = std::exchange(steps_, {});
+  add();
+  return std::exchange(steps_, std::move(earlier));
+}
 
 Step Loader::step_for(Map map) const {
   using MapKind = wire::BpfMap::Kind;

@@ -18,6 +18,8 @@ class Loader {
   // Both, for a program that always ends at the label.
   void add_to_tracepoint(const std::string& name, const std::string& what, const std::function<void(Program&, Label)>& write);
   void run_once(const std::string& open_file);
+  // What `add` gives is kept out of steps(), but for its maps.
+  std::vector<Step> steps_for_later(const std::function<void()>& add);
 
   bool uses(Map map) const { return maps_.contains(map); }
   std::vector<Step> steps() const;

@@ -30,10 +30,11 @@ struct Hook {
     uprobe,
     raw_tracepoint,
     tracepoint,
-    system_call,  // the raw tracepoint of them all
+    system_call,  // the raw tracepoint of them all, or as a stand-in perf's
   };
   Kind kind = Kind::trampoline;
   bool at_return = false;
+  Switch on_with = kAnyProgram;
   std::string target;  // a function, a file or a tracepoint
   uint64_t place = 0;  // an address, an offset in the file, or a system call's number
   uint64_t semaphore = 0;
@@ -43,6 +44,8 @@ struct Hook {
 
   std::vector<FetchArgument> arguments;  // for the fields of the record
   CallKey key;                           // in a program
+
+  bool is_through_perf() const { return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns); }
 };
 
 // One of a histogram's keys, or its value.

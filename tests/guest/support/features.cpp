@@ -62,6 +62,7 @@ constexpr Detector kDetectors[] = {
      [] { return has_tracer("osnoise") && has_tracer("timerlat") && has_tracer("hwlat") && has_tracer("wakeup_rt"); }},
     {Feature::irqsoff, "irqsoff", [] { return has_tracer("preemptirqsoff"); }},
     {Feature::preempt_rt, "preempt_rt", [] { return file_has_word("/proc/version", "PREEMPT_RT"); }},
+    {Feature::lazy_preemption, "lazy_preemption", [] { return contains(run_program({"dmesg"}).out, "Dynamic Preempt: lazy"); }},
     {Feature::debugfs, "debugfs", [] { return file_has_word("/proc/filesystems", "debugfs"); }},
     {Feature::lockdown, "lockdown", [] { return file_exists("/sys/kernel/security"); }},
     {Feature::compat_programs, "compat_programs", [] { return file_exists("/proc/sys/abi/vsyscall32"); }},

@@ -24,6 +24,7 @@ enum class Feature {
   osnoise,  // and timerlat, hwlat and the wakeup tracers
   irqsoff,  // and preemptoff
   preempt_rt,
+  lazy_preemption,
   debugfs,
   lockdown,
   compat_programs,  // 32-bit ones

@@ -22,7 +22,9 @@ Words command_line(Words arguments) {
   const auto options_end = std::ranges::find(arguments, "--");
   const auto has_option = [&](const char* option) { return std::find(arguments.begin(), options_end, option) != options_end; };
   const bool captures = includes(split_words("count hist trace record latency why"), arguments.at(0)) && !has_option("-i") && !has_option("--finish");
-  if (captures && !engine.empty() && !has_option("--engine")) arguments.insert(options_end, {"--engine", engine});
+  const auto named = std::find(arguments.begin(), options_end, "--engine");
+  const bool names_engine = named != options_end && named[1] != "kernel" && named[1] != "host";
+  if (captures && !engine.empty() && !names_engine) arguments.insert(options_end, {"--engine", engine});
   return Words{built("zond")} + arguments;
 }
 
@@ -71,7 +73,7 @@ void GuestTest::use_engine(const char* name) { engine = name; }
 bool GuestTest::uses_bpf() { return engine == "bpf"; }
 
 void GuestTest::SetUp() {
-  engine = std::getenv("XENGINE") ? std::getenv("XENGINE") : "";
+  engine.clear();
   write_file("/proc/sys/kernel/randomize_va_space", needs_random_addresses() ? "2" : "0");
   log_ = std::make_unique<KernelLog>();
   if (state_between_tests.empty()) state_between_tests = tracefs_state();

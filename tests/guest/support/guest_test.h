@@ -51,7 +51,7 @@ class GuestTest : public testing::Test {
   // Fixed ones spare the emulator translating each program anew, which is a fifth of a test's time.
   virtual bool needs_random_addresses() const { return false; }
 
-  // For TEST_ON_BOTH_ENGINES: the captures of zond() and start_zond() get it, unless they name one.
+  // The captures of zond() and start_zond() get it, unless they name one.
   static void use_engine(const char* name);
   static bool uses_bpf();
 

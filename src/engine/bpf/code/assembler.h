@@ -56,9 +56,11 @@ enum class Helper : uint8_t {
   read_user = 112,
   read_kernel = 113,
   read_user_text = 114,
+  print = 126,
   this_cpu = 154,
   typed_task = 158,
   cookie = 174,
+  task_registers = 175,
 };
 
 struct Label {

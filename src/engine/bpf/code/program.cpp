@@ -16,8 +16,9 @@ Program::Program(Environment& environment) : environment(environment) {
   point_into(kState, Map::state);
 }
 
-void Program::require_switched_on(Label otherwise) {
-  load(r0, {kState, state::kIsOn});
+void Program::require_switched_on(Label otherwise, Switch which) {
+  load(r0, {kState, state::kSwitches});
+  if (which != kAnyProgram) keep_bits(r0, uint8_t{which});
   jump_if(r0, Is::equal, 0, otherwise);
 }
 
@@ -167,7 +168,7 @@ void Program::send(Map ring, uint32_t parts, uint32_t size, uint32_t frames) {
   move(r4, kWorkspace);
   point_to(r5, {r0, static_cast<int32_t>(size)});
   call(Helper::output);
-  unless(r0, Is::equal, 0, [&] { add_to_counter(offsetof(Counters, lost)); });
+  if (ring == Map::ring) unless(r0, Is::equal, 0, [&] { add_to_counter(offsetof(Counters, lost)); });
   place(done);
 }
 

@@ -45,7 +45,7 @@ class Program : public Assembler {
  public:
   explicit Program(Environment& environment);
 
-  void require_switched_on(Label otherwise);
+  void require_switched_on(Label otherwise, Switch which = kAnyProgram);
   void add_to_counter(size_t offset_in_counters);
 
   // Sizes are whole words.

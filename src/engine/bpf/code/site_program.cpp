@@ -36,7 +36,7 @@ class SiteWriter {
 
   // It jumps to `unwanted` for a hit that is not in the scope.
   void write_first(Label unwanted) {
-    program_.require_switched_on(unwanted);
+    program_.require_switched_on(unwanted, hook_.on_with);
     if (hook_.kind == Kind::system_call) find_system_call(unwanted);
     load_task_ids(program_);
     require_task_in_scope(program_, own(), unwanted);
@@ -183,10 +183,10 @@ class SiteWriter {
       load_frame_in_program();
     } else if (hook_.kind == Kind::session) {
       keep_frame_in_session();
-    } else if (hook_.kind == Kind::system_call) {
+    } else if (hook_.kind == Kind::system_call && !hook_.is_through_perf()) {
       program_.load(r0, {kContext});
     } else {
-      program_.move(r0, kContext);
+      hook_.kind == Kind::system_call ? program_.call(Helper::typed_task) : program_.move(r0, kContext);
       program_.subtract(r0, kState);  // The difference of two pointers is a number, for the verifier.
     }
     // The exit of a system call does not say which it was, but only one is open.
@@ -266,6 +266,19 @@ class SiteWriter {
   const SiteNumbers& numbers_;
 };
 
+void write_whole(Program& program, const Hook& hook, const std::function<void(Label)>& write) {
+  // Newer kernels give a program one stack for each CPU, and yet let another task preempt that of a uprobe, and run it.
+  const Btf& btf = program.kernel.btf;
+  const uint32_t disable = hook.kind == Kind::uprobe ? btf.id_of("bpf_preempt_disable", Btf::Kind::function) : 0;
+  if (disable != 0) program.call_kernel(disable);
+  const Label done = program.label();
+  write(done);
+  program.place(done);
+  if (disable != 0) program.call_kernel(program.kernel.function_id("bpf_preempt_enable"));
+  // With 0, the event would be kept from everybody who samples it with perf.
+  program.return_with(hook.is_through_perf() ? 1 : 0);
+}
+
 // The entry's result says whether the return is wanted.
 void write_session(Program& program, const ProbedSite& site, const SiteNumbers& numbers) {
   const Label at_return = program.label();
@@ -284,18 +297,11 @@ void write_session(Program& program, const ProbedSite& site, const SiteNumbers& 
 
 void write_first(Program& program, const ProbedSite& site, const SiteNumbers& numbers) {
   if (site.hook.kind == Kind::session) return write_session(program, site, numbers);
-  const Label done = program.label();
-  SiteWriter(program, site, site.hook, numbers).write_first(done);
-  program.place(done);
-  // With 0, the event would be kept from everybody who samples it with perf.
-  program.return_with(site.hook.kind == Kind::tracepoint ? 1 : 0);
+  write_whole(program, site.hook, [&](Label done) { SiteWriter(program, site, site.hook, numbers).write_first(done); });
 }
 
 void write_exit(Program& program, const ProbedSite& site, const Hook& hook, const SiteNumbers& numbers) {
-  const Label done = program.label();
-  SiteWriter(program, site, hook, numbers).write_exit(done);
-  program.place(done);
-  program.return_with(0);
+  write_whole(program, hook, [&](Label done) { SiteWriter(program, site, hook, numbers).write_exit(done); });
 }
 
 }  // namespace zond::bpf

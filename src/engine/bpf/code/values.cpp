@@ -15,6 +15,13 @@ bool has_registers(const Hook& hook) {
 
 // The verifier would give a pointer its type, and allow little to be done with it.
 void load_parameter(Program& program, const Hook& hook, size_t index) {
+  if (hook.is_through_perf()) {
+    // A system call's record has its number and then its result, but not the registers.
+    if (index != 0) return program.load(r0, {kContext, 2 * kWord});
+    program.call(Helper::typed_task);
+    program.move(r1, r0);
+    return program.call(Helper::task_registers);
+  }
   const auto offset = static_cast<int32_t>(index * kWord);
   if (hook.kind != Kind::trampoline || !hook.are_pointers.at(index)) return program.load(r0, {kContext, offset});
   program.move(r0, kContext);

@@ -12,6 +12,7 @@ struct Job {
   std::deque<ProbedSite> sites;  // all whose messages may come
   std::vector<ProbeEvent> probes;
   std::vector<std::string> notes;
+  std::vector<Step> stand_ins;
   TaskNeeds tasks;
   CellDecoder decode_cell;  // null if the hits come as events
   size_t functions = 0;     // that have no site of their own

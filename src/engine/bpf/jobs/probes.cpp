@@ -95,7 +95,9 @@ void plan_probes(const Planning& planning, Output output, Job& job) {
   job.sites = std::move(selection.sites);
   job.notes = std::move(selection.notes);
   size_tables(job.sites, output, environment);
+  const std::deque<ProbedSite> stand_ins = add_stand_ins(job.sites, environment.kernel);
   add_site_programs(job.sites, planning.trapping_processes, planning.loader, environment.kernel);
+  job.stand_ins = planning.loader.steps_for_later([&] { add_site_programs(stand_ins, {}, planning.loader, environment.kernel); });
   if (environment.question.engine != EngineChoice::bpf) check_cost(planning.loader.steps());
 
   std::set<uint32_t> formats;  // The places of a helper share one.

@@ -152,7 +152,7 @@ void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& d
       const bool has_exited = byte < exited.size() && (exited[byte] >> call.tid % 8 & 1) != 0;
       if (!site.waits_for_exit || (has_exited && site.is_decided_at_exit())) continue;
       calls.emplace_back(call, slot.substr(sizeof call));
-      if (site.frames == kMostFrames && !agent.welcome().is_in_pid_namespace) queries.push_back({stack_path(call)});
+      if ((site.frames == kMostFrames || contents.skipped > 0) && !agent.welcome().is_in_pid_namespace) queries.push_back({stack_path(call)});
     }
   }
   const Files stacks = queries.empty() ? Files() : agent.read(queries);
@@ -160,6 +160,8 @@ void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& d
   for (const auto& [call, record] : calls) {
     Event event{.ts_ns = ts_ns, .cpu = call.cpu};
     const std::vector<uint64_t> frames = frames_in_text(stacks.text(stack_path(call)), decoder.site_of(call), info.symbols);
+    // If its exit was skipped, a call only seems to be open.
+    if (contents.skipped > 0 && frames.empty()) continue;
     decoder.decode_open_call(call, record, frames, ts_ns, [&](ByteView made) {
       if (info.formats.decode(made, event)) sink.on_event(event);
     });
