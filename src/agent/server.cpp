@@ -192,7 +192,8 @@ std::optional<Reason> Server::reason_to_stop() {
 void Server::replace_skipped_programs() {
   if (capture_->steps_if_skipped.empty() || capture_->stopped || changes_->bpf().skips() == 0) return;
   const std::vector<Step> steps = std::exchange(capture_->steps_if_skipped, {});
-  changes_->bpf().hand_over([&] { return std::ranges::none_of(steps, [&](const Step& step) { return changes_->apply(step).has_value(); }); });
+  changes_->bpf().hand_over(
+      [&] { return std::ranges::none_of(steps, [&](const Step& step) { return changes_->apply(step).has_value(); }); });
 }
 
 // One wait, and one round if the link has room for it.

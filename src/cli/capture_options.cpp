@@ -88,8 +88,9 @@ void CaptureOptions::declare(Options& options, bool with_save) {
 
   options.group("How");
   formats.declare(options);
-  options.value("--engine", "NAME", [this](auto& text) { take_engine(text); },
-                "auto (the cheapest that gives the same answer), bpf or tracefs" + help_for_other_engines);
+  options.value(
+      "--engine", "NAME", [this](auto& text) { take_engine(text); },
+      "auto (the cheapest that gives the same answer), bpf or tracefs" + help_for_other_engines);
   options.value("-b,--buffer", "SIZE", question.limits.buffer_bytes, size_value,
                 "The kernel's buffer for each CPU: 64K, 32M");
   options.value("--vmlinux", "FILE", question.kernel_debug_files, text_value,
@@ -103,14 +104,17 @@ void CaptureOptions::declare(Options& options, bool with_save) {
 }
 
 void CaptureOptions::take_engine(const std::string& name) {
-  question.engine = name == "bpf" ? EngineChoice::bpf : name == "tracefs" ? EngineChoice::tracefs : EngineChoice::automatic;
+  question.engine = name == "bpf"       ? EngineChoice::bpf
+                    : name == "tracefs" ? EngineChoice::tracefs
+                                        : EngineChoice::automatic;
   if (name == "auto" || question.engine != EngineChoice::automatic) return;
   std::vector<std::string> names = {"auto", "bpf", "tracefs"};
   for (const auto& [other, choose] : other_engines) {
     if (other == name) return choose();
     names.push_back(other);
   }
-  throw UsageError("expected " + join(std::span(names).first(names.size() - 1), ", ") + " or " + names.back() + ", not '" + name + "'");
+  throw UsageError("expected " + join(std::span(names).first(names.size() - 1), ", ") + " or " + names.back() +
+                   ", not '" + name + "'");
 }
 
 void CaptureOptions::check_for_tracer(const std::string& verb, bool wants_returns) {

@@ -38,7 +38,8 @@ sudo zond count 'vfs_read if duration > 1ms' -p 917)"};
         capture_.question.engine = EngineChoice::tracefs;
       });
     }
-    capture_.help_for_other_engines = "; or of tracefs, graph (function_graph), probes (kprobe pairs) or profiler (the kernel's own)";
+    capture_.help_for_other_engines =
+        "; or of tracefs, graph (function_graph), probes (kprobe pairs) or profiler (the kernel's own)";
     capture_.declare(options);
   }
 

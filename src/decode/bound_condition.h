@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "decode/typed_value.h"
 #include "base/glob.h"
 #include "decode/event.h"
 #include "decode/task_table.h"
+#include "decode/typed_value.h"
 #include "probe/condition.h"
 
 namespace zond {

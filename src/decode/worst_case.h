@@ -17,8 +17,8 @@ constexpr const char* kIsCompat = "is_compat";
 constexpr const char* kResult = "result";
 
 // Each has tracepoints that end in _entry and _exit. After the first two come x86's own vectors.
-constexpr std::string_view kHandlerKinds[] = {"irq_handler",   "softirq", "local_timer", "reschedule", "call_function",
-                                              "call_function_single", "irq_work"};
+constexpr std::string_view kHandlerKinds[] = {
+    "irq_handler", "softirq", "local_timer", "reschedule", "call_function", "call_function_single", "irq_work"};
 constexpr size_t kHardirq = 0;
 constexpr size_t kSoftirq = 1;
 constexpr const char* kHandlerKind = "handler_kind";

@@ -10,7 +10,8 @@ EngineCannot::EngineCannot(std::string reason)
     : Error("BPF cannot do this: " + reason, "leave out --engine bpf", "--engine"), reason_(std::move(reason)) {}
 
 bool may_use_bpf(const Question& question) {
-  return question.engine == EngineChoice::bpf || (question.engine == EngineChoice::automatic && bpf::why_unsuited(question).empty());
+  return question.engine == EngineChoice::bpf ||
+         (question.engine == EngineChoice::automatic && bpf::why_unsuited(question).empty());
 }
 
 std::vector<std::unique_ptr<Engine>> make_engines(const Engine::Context& context) {

@@ -34,8 +34,8 @@ struct Readout {
   std::vector<SampledHits> sampled;
   size_t functions = 0;  // that are followed without an event of their own
   bool awaits_functions = false;
-  bool has_results = false;  // of all callees, without a list of suspects
-  std::string why_on_host;   // why the kernel does not add the hits up
+  bool has_results = false;      // of all callees, without a list of suspects
+  std::string why_on_host;       // why the kernel does not add the hits up
   bool has_only_totals = false;  // and the few events that explain them, for which the kernel has tested the scope
 };
 
@@ -93,7 +93,8 @@ class Engine {
   virtual std::unique_ptr<SideChannel> side_channel(Agent& agent, TraceInfo& info, EventSink& next) const = 0;
   virtual std::unique_ptr<TotalsReader> totals(Agent& agent, const TraceInfo& info) const = 0;
   // Call these when the capture has stopped, and before it is undone.
-  virtual void deliver_held_events(Agent& /*agent*/, const TraceInfo& /*info*/, uint64_t /*ts_ns*/, EventSink& /*sink*/) const {}
+  virtual void deliver_held_events(Agent& /*agent*/, const TraceInfo& /*info*/, uint64_t /*ts_ns*/,
+                                   EventSink& /*sink*/) const {}
   virtual TraceTotals finish(Agent& agent, TraceInfo& info) const = 0;
   virtual uint64_t unread_events(Agent& agent) const = 0;
 };

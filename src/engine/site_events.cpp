@@ -60,7 +60,8 @@ std::string identity_of(const Probe& probe, const Site& site) {
   std::string identity = site.name + (probe.at_return ? " return " : " ") + site.condition;
   if (const auto* code = std::get_if<KernelCode>(&site.place))
     identity += fmt::format(" {}:{}+{}", code->awaited_module, code->symbol, code->offset);
-  if (const auto* code = std::get_if<UserCode>(&site.place)) identity += fmt::format(" {}:{}", code->path, code->offset);
+  if (const auto* code = std::get_if<UserCode>(&site.place))
+    identity += fmt::format(" {}:{}", code->path, code->offset);
   if (const auto* event = std::get_if<const Tracepoint*>(&site.place)) identity += " " + (*event)->system;
   for (const Value& value : probe.values) identity += " " + value.typed;
   return identity;

@@ -16,7 +16,7 @@ struct Check {
 
 // For something that a kernel may be built with.
 inline Check built_in(std::string name, bool is_there, std::string use, const std::string& option,
-               const std::string& otherwise = {}) {
+                      const std::string& otherwise = {}) {
   if (is_there) return {std::move(name), true, std::move(use)};
   return {std::move(name), false, "not in this kernel" + (otherwise.empty() ? "" : "; " + otherwise),
           "it needs " + option};

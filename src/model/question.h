@@ -91,7 +91,7 @@ struct Session {
   std::string name;
   std::vector<Tid> own_tasks;  // the agent, and zond itself when it runs there
   Tid command = 0;
-  Tid spawned_command = 0;  // the same as the agent knows it, which differs in a pid namespace
+  Tid spawned_command = 0;    // the same as the agent knows it, which differs in a pid namespace
   std::string cgroup_folder;  // of Scope::cgroup
 };
 

@@ -74,7 +74,7 @@ struct Site {
   std::vector<FetchArgument> at_exit;
   bool is_function_start = true;  // so it has a return and a duration
   bool as_function = false;       // see ProbeEvent
-  bool is_one_hit = false;  // it has no line for its entry, and shows no place
+  bool is_one_hit = false;        // it has no line for its entry, and shows no place
   bool is_optional = false;       // one of several matches: if the kernel refuses it, the rest go on
   std::string refusal_hint;       // the likely reason if the kernel gives none
 

@@ -68,7 +68,8 @@ void tell_coverage(const TraceInfo& info) {
   tell_user(fmt::format("all CPUs are covered from {}.{:06}", from_us / 1'000'000, from_us % 1'000'000));
 }
 
-void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine, bool tells_unparsed) {
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine,
+                   bool tells_unparsed) {
   if (output.format() == Format::json) {
     RecordWriter summary(output, "summary", {"events", "lost", "missed", "unparsed", "engine"});
     summary.begin().number(events).number(totals.lost).number(totals.missed).number(totals.unparsed);

@@ -15,6 +15,7 @@ void name_probes_without_hits(const Question& question, const TraceInfo& info, c
 void tell_coverage(const TraceInfo& info);
 
 // JSON's last line, and a warning on stderr for whatever the results lack. `engine` is empty for a recording.
-void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine, bool tells_unparsed = true);
+void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine,
+                   bool tells_unparsed = true);
 
 }  // namespace zond

@@ -27,7 +27,10 @@ int read_into_view(const RunSettings& settings, Source& source, Output& output, 
       saving ? saving->before(view->sink(), context.is_live() && !view->prints_as_it_goes()) : view->sink();
   const Scope& scope = question.scope;
   TaskFilter chosen(source.info(), scope.processes, scope.threads, scope.names, kept);
-  EventSink& first = !question.needs().sees_every_task && !context.facts.has_tested_scope && (scope.has_ids() || !scope.names.empty()) ? chosen : kept;
+  EventSink& first =
+      !question.needs().sees_every_task && !context.facts.has_tested_scope && (scope.has_ids() || !scope.names.empty())
+          ? chosen
+          : kept;
   const auto finish_results = [&] {
     view->sink().on_end();
     output.flush();

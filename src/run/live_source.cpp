@@ -35,11 +35,11 @@ std::string announcement_of(const Capture& capture) {
   const size_t probes = std::ranges::count_if(
       capture.info().probes, [](const ProbeEvent& event) { return event.begins_a_hit() && event.system != "ftrace"; });
   const std::string_view tracer = question.needs().tracer;
-  const std::string what = capture.readout().awaits_functions ? "the functions of " + join(question.modules, ", ")
-                           : latency != nullptr && probes == 0 && tracer.empty() ? fmt::format("{} latencies", latency->kind.name)
-                           : !tracer.empty()
-                               ? fmt::format("with the {} tracer", tracer)
-                               : count_of(capture.readout().functions + probes, probes == 0 ? "function" : "probe");
+  const std::string what =
+      capture.readout().awaits_functions                    ? "the functions of " + join(question.modules, ", ")
+      : latency != nullptr && probes == 0 && tracer.empty() ? fmt::format("{} latencies", latency->kind.name)
+      : !tracer.empty()                                     ? fmt::format("with the {} tracer", tracer)
+                        : count_of(capture.readout().functions + probes, probes == 0 ? "function" : "probe");
   const uint64_t duration_ns = question.limits.duration_ns;
   return "capturing " + what + (question.starts_paused ? ", paused," : "") +
          (duration_ns == 0 ? " until Ctrl-C" : " for " + describe_duration(duration_ns));
@@ -54,7 +54,11 @@ LiveSource::LiveSource(const RunSettings& settings, std::unique_ptr<Transport> t
       output_(output) {}
 
 Source::Facts LiveSource::facts() const {
-  return {nullptr, capture_.session(), capture_.readout().why_on_host, capture_.readout().has_results, capture_.readout().has_only_totals,
+  return {nullptr,
+          capture_.session(),
+          capture_.readout().why_on_host,
+          capture_.readout().has_results,
+          capture_.readout().has_only_totals,
           [this](auto name, auto module) { return can_return_error(capture_.kernel(), name, module); }};
 }
 

@@ -158,7 +158,7 @@ struct StepFailure {
 struct Applied {
   static constexpr Type kType = Type::applied;
   std::vector<StepFailure> failures;  // of optional steps; the last may be of the step that ended the set-up
-  std::string printed;  // by BPF iterators
+  std::string printed;                // by BPF iterators
   void members(auto& visit) { visit(failures, printed); }
 };
 
@@ -196,7 +196,7 @@ struct PageSource {
   uint32_t page_size = 0;
   uint32_t commit_size = 0;
   uint32_t data_offset = 0;
-  bool is_held = false;  // it is read only once the capture has stopped
+  bool is_held = false;         // it is read only once the capture has stopped
   std::optional<BpfRing> ring;  // in place of all that; its "pages" are runs of perf's records
   void members(auto& visit) { visit(path, page_size, commit_size, data_offset, is_held, ring); }
 };
@@ -242,7 +242,7 @@ struct Start {
   bool is_paused = false;
   bool redirects_markers = false;  // the command finds `marker_buffer`'s trace_marker and tracing_on at the usual paths
   std::string marker_buffer;
-  bool outlasts_command = false;  // until a Stop says otherwise, as the command may leave children
+  bool outlasts_command = false;       // until a Stop says otherwise, as the command may leave children
   std::vector<Step> steps_if_skipped;  // once the kernel has skipped a BPF program, to put others in its place
   void members(auto& visit) {
     visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, stop_conditions, is_paused,

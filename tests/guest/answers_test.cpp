@@ -262,7 +262,8 @@ class Latency : public GuestTest {};
 
 TEST_ON_BOTH_ENGINES(Latency, NamesTheHogThatKeptASleeperWaiting) {
   const Words saving = uses_bpf() ? Words() : Words{"--save", "/tmp/wakeup.dat"};
-  const Outcome outcome = zond(Words{"latency", "wakeup", "--json", "--comm", "sleeper"} + saving + planting({"hog=20"}));
+  const Outcome outcome =
+      zond(Words{"latency", "wakeup", "--json", "--comm", "sleeper"} + saving + planting({"hog=20"}));
   const Json row = outcome.only("latency", "sleeper");
   const Json worst = outcome.only("worst");
   EXPECT_GE(row["max_ns"], 20e6);

@@ -40,7 +40,8 @@ class Generator {
     }
     const bool is_text = shape == 4;
     const auto& [name, constants] = one_of(is_text ? subject.texts : subject.numbers);
-    const std::string relation = one_of(is_text ? Words{"==", "!=", "~", "~"} : Words{"==", "!=", "<", "<=", ">", ">=", "&"});
+    const std::string relation =
+        one_of(is_text ? Words{"==", "!=", "~", "~"} : Words{"==", "!=", "<", "<=", ">", ">=", "&"});
     return name + " " + relation + " " + (is_text ? '"' + one_of(constants) + '"' : one_of(constants));
   }
 
@@ -48,7 +49,8 @@ class Generator {
 };
 
 const std::vector<Subject>& subjects() {
-  const Words paths = {"/dev/null", "/dev/nul", "/dev/*", "*passwd", "*/*/*", "/dev/nul?", "*[a-e]*o", "[!/]*", "!*l", "*"};
+  const Words paths = {"/dev/null", "/dev/nul", "/dev/*", "*passwd", "*/*/*",
+                       "/dev/nul?", "*[a-e]*o", "[!/]*",  "!*l",     "*"};
   const Words names = {"calls", "passwd", "/dev/*", "*l*", "/no/such[1]"};
   const Words results = {"0", "3", "4", "-2", "-9", "-20", "-22", "0x10000000000"};
   static const std::vector<Subject> kSubjects = {
@@ -56,9 +58,14 @@ const std::vector<Subject>& subjects() {
        {{"dfd", {"-100", "3", "-7", "0"}}, {"flags", {"0", "1", "0x80000", "0x10000"}}, {"ret", results}},
        {{"filename", paths}, {"comm", names}}},
       {"do_sys_openat2 dfd filename how->flags low=$arg1:u8 $retval",
-       {{"dfd", {"-100", "3", "-7"}}, {"flags", {"0x8000", "1", "0x80000"}}, {"low", {"156", "3", "249"}}, {"ret", results}},
+       {{"dfd", {"-100", "3", "-7"}},
+        {"flags", {"0x8000", "1", "0x80000"}},
+        {"low", {"156", "3", "249"}},
+        {"ret", results}},
        {{"filename", paths}, {"comm", names}}},
-      {"syscall:lseek", {{"fd", {"-1", "4"}}, {"offset", {"-5", "3", "0x10000000000"}}, {"whence", {"0", "1"}}, {"ret", results}}, {{"comm", names}}},
+      {"syscall:lseek",
+       {{"fd", {"-1", "4"}}, {"offset", {"-5", "3", "0x10000000000"}}, {"whence", {"0", "1"}}, {"ret", results}},
+       {{"comm", names}}},
       {workload("calls") + ":lseek fd=%di:s32 offset=%si:s64 whence=%dx:u16",
        {{"fd", {"-1", "4"}}, {"offset", {"-5", "3", "0x10000000000"}}, {"whence", {"0", "1"}}},
        {{"comm", names}}},
@@ -78,7 +85,9 @@ class BpfProperty : public SourceTest {
     return std::string(given != nullptr ? given : "1") + " on " + std::getenv("GUEST_KERNEL");
   }
 
-  static Outcome run(const Words& arguments) { return zond(arguments + Words{"--json", "--", workload("calls"), "varied"}); }
+  static Outcome run(const Words& arguments) {
+    return zond(arguments + Words{"--json", "--", workload("calls"), "varied"});
+  }
 
   static std::map<std::string, int> hits_by_probe(const Outcome& outcome) {
     std::map<std::string, int> hits;
@@ -96,13 +105,15 @@ TEST_F(BpfProperty, ConditionsChooseTheHitsThatTheHostChooses) {
     for (int i = 0; i < 6; ++i) probes.push_back(generate_.probe(subject));
   }
   // The exec's own rename is where the capture begins.
-  const std::string renames = generate_.probe({"", {{"oom_score_adj", {"0", "-1"}}}, {{"newcomm", {"/dev/*", "passwd", "*l"}}}});
+  const std::string renames =
+      generate_.probe({"", {{"oom_score_adj", {"0", "-1"}}}, {{"newcomm", {"/dev/*", "passwd", "*l"}}}});
   probes.push_back("task:task_rename if oldcomm != \"zond-agent\" && (" + renames.substr(4) + ")");
   // With a recording to save, tracefs leaves all to the host.
   const auto expected = hits_by_probe(run(Words{"count", "--engine", "tracefs", "--save", "/dev/null"} + probes));
   EXPECT_GT(expected.size(), 8U) << "most conditions hold for some calls";
   EXPECT_EQ(hits_by_probe(run(Words{"count", "--engine", "bpf"} + probes)), expected);
-  EXPECT_EQ(hits_by_probe(run(Words{"count", "--engine", "bpf", "--save", "/dev/null"} + probes)), expected) << "as events";
+  EXPECT_EQ(hits_by_probe(run(Words{"count", "--engine", "bpf", "--save", "/dev/null"} + probes)), expected)
+      << "as events";
 }
 
 TEST_F(BpfProperty, HistogramsAreThoseOfTheHost) {
@@ -111,13 +122,15 @@ TEST_F(BpfProperty, HistogramsAreThoseOfTheHost) {
     const std::string probe = generate_.probe(subject);
     const std::string first_key = generate_.key(subject);
     const std::string second_key = generate_.key(subject);
-    const Words question = {"hist", probe + " || comm == calls", "--by", first_key + (second_key == first_key ? "" : "," + second_key),
+    const Words question = {"hist", probe + " || comm == calls",
+                            "--by", first_key + (second_key == first_key ? "" : "," + second_key),
                             "--of", generate_.number(subject)};
     SCOPED_TRACE("seed " + seed() + ": " + join(question, " "));
     const Outcome in_kernel = run(question + Words{"--engine", "bpf"});
     EXPECT_EQ(in_kernel.only("aggregation")["where"], "kernel");
     EXPECT_THAT(in_kernel.rows("bucket"), testing::Not(testing::IsEmpty()));
-    EXPECT_EQ(in_kernel.rows("bucket"), run(question + Words{"--engine", "host", "--engine", "tracefs"}).rows("bucket"));
+    EXPECT_EQ(in_kernel.rows("bucket"),
+              run(question + Words{"--engine", "host", "--engine", "tracefs"}).rows("bucket"));
   }
 }
 

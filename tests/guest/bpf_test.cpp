@@ -20,12 +20,14 @@ class Bpf : public SourceTest {
 TEST_F(Bpf, CountsAndTimesAFloodWithATinyBuffer) {
   REQUIRES(Feature::btf, !Feature::preempt_rt, !Feature::lazy_preemption);
   ON_OLDEST_AND_NEWEST();
-  const Outcome outcome = zond({"count", "--json", "-b", "8", "__x64_sys_getppid", "--", workload("calls"), "flood=2000000"});
+  const Outcome outcome =
+      zond({"count", "--json", "-b", "8", "__x64_sys_getppid", "--", workload("calls"), "flood=2000000"});
   const Json row = outcome.only("count");
   EXPECT_EQ(row["hits"], 2'000'000);
   EXPECT_NEAR(row["total_ns"].get<double>() / 2'000'000, row["avg_ns"], 1);
   EXPECT_THAT(outcome.err, Not(HasSubstr("are timed")));
-  EXPECT_EQ(outcome.only("summary"), Json::parse(R"({"type":"summary","events":2000000,"lost":0,"missed":0,"unparsed":0,"engine":"bpf"})"));
+  EXPECT_EQ(outcome.only("summary"),
+            Json::parse(R"({"type":"summary","events":2000000,"lost":0,"missed":0,"unparsed":0,"engine":"bpf"})"));
 }
 
 // Without them, a thread that is preempted in a program hides up to half of the other threads' calls.
@@ -33,8 +35,8 @@ TEST_F(Bpf, PutsStandInsInThePlaceOfProgramsThatAreSkipped) {
   REQUIRES(Feature::lazy_preemption);
   SAME_ON_ALL_KERNELS();
   afterwards("rm /run/go");
-  const Words probes = {"__x64_sys_close if ret < 0", "syscall:close if fd == 4242 && ret < 0", "syscalls:sys_enter_close if fd == 4242",
-                        "raw_syscalls:sys_exit", "__x64_sys_getppid"};
+  const Words probes = {"__x64_sys_close if ret < 0", "syscall:close if fd == 4242 && ret < 0",
+                        "syscalls:sys_enter_close if fd == 4242", "raw_syscalls:sys_exit", "__x64_sys_getppid"};
   Process work({workload("calls"), "wait=/run/go", "flood=400000", "sleep=3000", "close=4242", "close=4242"});
   work.wait_for("waiting");
   wait_for_bpf_objects_to_go();
@@ -47,18 +49,20 @@ TEST_F(Bpf, PutsStandInsInThePlaceOfProgramsThatAreSkipped) {
   const int hits = outcome.only("count", "__x64_sys_getppid")["hits"];
   EXPECT_LE(hits, 400'002);
   EXPECT_GE(hits + outcome.only("summary")["missed"].get<int>(), 399'998);
-  for (const char* name : {"__x64_sys_close", "syscall:close", "sys_enter_close"}) EXPECT_EQ(outcome.only("count", name)["hits"], 2);
+  for (const char* name : {"__x64_sys_close", "syscall:close", "sys_enter_close"})
+    EXPECT_EQ(outcome.only("count", name)["hits"], 2);
 }
 
 TEST_F(Bpf, IsChosenWhereItIsCheaperAndGivesTheSameAnswer) {
-  REQUIRES(Feature::btf, !Feature::preempt_rt);
+  REQUIRES(Feature::kprobe_session, !Feature::preempt_rt);
   SAME_ON_ALL_KERNELS();
   EXPECT_EQ(engine_of({"hist", "syscall:getppid", "--of", "duration"}), "bpf");
   EXPECT_EQ(engine_of({"trace", "vfs_read if duration > 10ms"}), "bpf");
   EXPECT_EQ(engine_of({"latency", "syscall"}), "bpf");
   EXPECT_EQ(engine_of({"trace", "vfs_read"}), "tracefs");
   EXPECT_EQ(engine_of({"count", "sched:sched_switch"}), "tracefs");
-  EXPECT_THAT(zond({"count", "copy_from_kernel_nofault", "--dry-run"}).err, HasSubstr("not using bpf: its programs may themselves call"));
+  EXPECT_THAT(zond({"count", "copy_from_kernel_nofault", "--dry-run"}).err,
+              HasSubstr("not using bpf: its programs may themselves call"));
   EXPECT_THAT(zond_failing(1, {"graph", "vfs_read", "--engine", "bpf"}).err,
               AllOf(HasSubstr("BPF cannot do this: call graphs come from"), HasSubstr("leave out --engine bpf")));
 }
@@ -88,8 +92,9 @@ TEST_F(Bpf, DoctorAndDryRunSayWhatItHasAndWouldAttach) {
   EXPECT_EQ(checks.only("check", "BPF fentry")["ok"], true);
   EXPECT_EQ(checks.only("check", "BPF kprobe.session")["ok"], kernel_has(Feature::kprobe_session));
   EXPECT_EQ(checks.only("check", "BPF uprobe.multi")["ok"], kernel_has(Feature::uprobe_multi));
-  EXPECT_THAT(zond({"count", "vfs_read", "syscall:read", "-p", "1", "--dry-run"}).out,
-              AllOf(HasSubstr("attach it to vfs_read, by fexit"), HasSubstr("attach it to the raw tracepoint sys_enter")));
+  EXPECT_THAT(
+      zond({"count", "vfs_read", "syscall:read", "-p", "1", "--dry-run"}).out,
+      AllOf(HasSubstr("attach it to vfs_read, by fexit"), HasSubstr("attach it to the raw tracepoint sys_enter")));
   wait_for_bpf_objects_to_go();
 }
 
@@ -107,9 +112,10 @@ TEST_F(Bpf, SendsOnlyTheSlowCallsAndRecordsThemForTraceCmd) {
   EXPECT_THAT(hit["stack"][1], HasSubstr("sys_nanosleep"));
   EXPECT_EQ(saved.only("summary")["lost"], 0);
   EXPECT_TRUE(saved.only("summary")["engine"].is_null());
-  EXPECT_THAT(shell("trace-cmd report /run/slow.dat"),
-              AllOf(testing::ContainsRegex("hrtimer_nanosleep: .* zond_age_ns=[0-9]{9}"), HasSubstr("hrtimer_nanosleep_return:"),
-                    HasSubstr("=> __x64_sys_nanosleep"), Not(HasSubstr("getppid"))));
+  EXPECT_THAT(
+      shell("trace-cmd report /run/slow.dat"),
+      AllOf(testing::ContainsRegex("hrtimer_nanosleep: .* zond_age_ns=[0-9]{9}"),
+            HasSubstr("hrtimer_nanosleep_return:"), HasSubstr("=> __x64_sys_nanosleep"), Not(HasSubstr("getppid"))));
 }
 
 TEST_F(Bpf, FindsACallThatStillHangsWithItsStack) {
@@ -127,8 +133,8 @@ TEST_F(Bpf, FindsACallThatStillHangsWithItsStack) {
 TEST_F(Bpf, CountsTheHitsThatAFullTableHadNoRoomFor) {
   REQUIRES(Feature::btf);
   SAME_ON_ALL_KERNELS();
-  const Outcome outcome = zond({"hist", "--engine", "bpf", "--json", "syscall:write", "--by", "count", "--max-keys", "128", "--",
-                                workload("causes"), "sizes=3000"});
+  const Outcome outcome = zond({"hist", "--engine", "bpf", "--json", "syscall:write", "--by", "count", "--max-keys",
+                                "128", "--", workload("causes"), "sizes=3000"});
   EXPECT_EQ(outcome.rows("bucket").size(), 128U);
   EXPECT_EQ(outcome.only("aggregation")["dropped"], 3000 - 128);
   EXPECT_THAT(outcome.err, HasSubstr("dropped 2872 hits"));
@@ -137,7 +143,8 @@ TEST_F(Bpf, CountsTheHitsThatAFullTableHadNoRoomFor) {
 TEST_F(Bpf, CountsTheProgramsThatTheKernelSkipped) {
   REQUIRES(Feature::kprobe_session);
   ON_OLDEST_AND_NEWEST();
-  const Outcome outcome = zond({"count", "--engine", "bpf", "--json", "array_map_*", "htab_map_*", "--", workload("calls"), "map_updates=500"});
+  const Outcome outcome = zond(
+      {"count", "--engine", "bpf", "--json", "array_map_*", "htab_map_*", "--", workload("calls"), "map_updates=500"});
   EXPECT_THAT(outcome.rows("count", "array_map_update_elem"), testing::IsEmpty());
   EXPECT_GE(outcome.only("summary")["missed"], 500);
   EXPECT_THAT(outcome.err, HasSubstr("so the results are incomplete"));
@@ -148,8 +155,9 @@ TEST_F(Bpf, TakesTheSlotsOfCallsThatNeverReturned) {
   SAME_ON_ALL_KERNELS();
   // With so many texts the table has 2,048 slots, and each child leaves one of them taken.
   const std::string texts = "a=+0($stack):string b=+1($stack):string c=+2($stack):string";
-  const Outcome outcome = zond({"count", "--engine", "bpf", "--json", workload("calls") + ":_exit " + texts + " if a != x || b != x || c != x",
-                                "--", workload("calls"), "children=2500"});
+  const Outcome outcome = zond({"count", "--engine", "bpf", "--json",
+                                workload("calls") + ":_exit " + texts + " if a != x || b != x || c != x", "--",
+                                workload("calls"), "children=2500"});
   EXPECT_EQ(outcome.only("count")["hits"], 2501);
   EXPECT_EQ(outcome.only("summary")["missed"], 0);
 }
@@ -161,10 +169,12 @@ TEST_F(Bpf, TrapsOnlyInTheChosenProcess) {
   Process chosen({workload("calls"), "wait=/run/go", "getppid=5", "thread=6"});
   Process other({workload("calls"), "wait=/run/go"});
   for (Process* process : {&chosen, &other}) process->wait_for("waiting");
-  const auto capture = start_zond({"count", "--json", workload("calls") + ":syscall", "-p", std::to_string(chosen.pid())});
+  const auto capture =
+      start_zond({"count", "--json", workload("calls") + ":syscall", "-p", std::to_string(chosen.pid())});
   // A breakpoint makes a private copy of its page.
   const auto has_breakpoint = [](const Process& process) {
-    return shell("grep -A20 ' r-xp .*/calls$' /proc/" + std::to_string(process.pid()) + "/smaps | awk '/^Anonymous/ { print $2; exit }'") != "0\n";
+    return shell("grep -A20 ' r-xp .*/calls$' /proc/" + std::to_string(process.pid()) +
+                 "/smaps | awk '/^Anonymous/ { print $2; exit }'") != "0\n";
   };
   EXPECT_TRUE(has_breakpoint(chosen));
   EXPECT_FALSE(has_breakpoint(other));
@@ -218,8 +228,9 @@ TEST_F(Bpf, FindsTheFunctionsThatFtraceListsWithoutReadingTheList) {
 TEST_F(Bpf, TrampolinesOnLocksHarmNothing) {
   REQUIRES(Feature::btf);
   ON_OLDEST_AND_NEWEST();
-  const Outcome outcome = zond({"hist", "--json", "--engine", "bpf", "_raw_spin_lock", "_raw_spin_lock_irqsave", "_raw_spin_unlock_irqrestore",
-                                "--by", "probe,stack", "--of", "duration", "--", workload("calls"), "children=3"});
+  const Outcome outcome = zond({"hist", "--json", "--engine", "bpf", "_raw_spin_lock", "_raw_spin_lock_irqsave",
+                                "_raw_spin_unlock_irqrestore", "--by", "probe,stack", "--of", "duration", "--",
+                                workload("calls"), "children=3"});
   EXPECT_GT(outcome.rows("bucket").size(), 10U);
 }
 

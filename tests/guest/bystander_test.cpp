@@ -72,7 +72,7 @@ TEST_F(Bystander, WhoOnlyReadsTheTopLevelKeepsIt) {
   use_engine("tracefs");
   Process reader({"bash", "-c", "exec 3</sys/kernel/tracing/trace_pipe; echo open; exec cat <&3"});
   reader.wait_for("open");
-  const Outcome outcome = zond(Words{"count"} + ten_calls());
+  const Outcome outcome = zond(Words{"count", "__x64_sys_getppi?"} + ten_calls());  // A glob, for function_graph.
   EXPECT_EQ(outcome.only("count")["hits"], 10);
   EXPECT_THAT(outcome.err, HasSubstr("someone is reading the top-level buffer"));
 }

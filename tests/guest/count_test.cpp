@@ -45,7 +45,8 @@ TEST_F(Count, SeesEveryCallOfTheCommandWithEveryEngine) {
 TEST_F(Count, TakesItsHitsFromTheKernelsCountersInAFlood) {
   REQUIRES(Feature::hist_triggers);
   ON_OLDEST_AND_NEWEST();
-  const Outcome outcome = zond({"count", "--json", "--engine", "tracefs", "-b", "8", "__x64_sys_getppid", "--", workload("calls"), "flood=100000"});
+  const Outcome outcome = zond({"count", "--json", "--engine", "tracefs", "-b", "8", "__x64_sys_getppid", "--",
+                                workload("calls"), "flood=100000"});
   EXPECT_EQ(outcome.only("count")["hits"], 100'000);
   EXPECT_GT(outcome.only("count")["p50_ns"], 0);
   EXPECT_GT(outcome.only("summary")["lost"], 0);
@@ -126,6 +127,13 @@ TEST_ON_BOTH_ENGINES(Count, IntervalsAddUpToTheWholeRun) {
   }
   EXPECT_EQ(hits, 60);
   EXPECT_GE(times.size(), 3U);
+}
+
+TEST_ON_BOTH_ENGINES(Count, MatchesTheEndOfANameInATracepoint) {
+  ON_OLDEST_AND_NEWEST();
+  const Outcome outcome = zond({"count", "--json", "task:task_rename if newcomm ~ \"*er\"", "--", workload("calls"),
+                                "name=worker", "name=work"});
+  EXPECT_EQ(outcome.only("count")["hits"], 1);
 }
 
 TEST_F(Count, RedrawsATerminal) {

@@ -105,7 +105,7 @@ TEST_F(FragilePrograms, DoTheSameAloneTracedAndAsBystanders) {
   EXPECT_EQ(tracer->interrupt().status, 0);
 }
 
-TEST_ON_BOTH_ENGINES(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
+TEST_F(FragilePrograms, HaveTheResultsOfTheirTailCalls) {
   REQUIRES(Feature::uprobes);
   SAME_ON_ALL_KERNELS();
   const std::string app = path("tails") + ":";

@@ -13,8 +13,9 @@ using testing::StartsWith;
 class Why : public GuestTest {};
 
 Words six_failing_calls() {
-  return {"syscall:mount", "syscall:rmdir", "syscall:mkdir", "syscall:pwrite64", "syscall:bind", "syscall:chdir",
-          "--", workload("causes"), "fail"};
+  return {
+      "syscall:mount",    "syscall:rmdir", "syscall:mkdir", "syscall:pwrite64", "syscall:bind", "syscall:chdir", "--",
+      workload("causes"), "fail"};
 }
 
 void expect_six_origins(const Outcome& outcome) {

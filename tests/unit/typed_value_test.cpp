@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "decode/bound_condition.h"
 #include "base/error.h"
 #include "capture/address_spaces.h"
+#include "decode/bound_condition.h"
 #include "output/hits/typed_values.h"
 
 namespace zond {

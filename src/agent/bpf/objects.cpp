@@ -34,7 +34,7 @@ int BpfObjects::create(const wire::BpfMap& map) {
   using Kind = wire::BpfMap::Kind;
   allow_locked_memory();
   Map& made = maps_[map.number];
-  made.descriptor = map.kind == Kind::array   ? create_map(BPF_MAP_TYPE_ARRAY, map.value_size, map.count, BPF_F_MMAPABLE)
+  made.descriptor = map.kind == Kind::array ? create_map(BPF_MAP_TYPE_ARRAY, map.value_size, map.count, BPF_F_MMAPABLE)
                     : map.kind == Kind::rings ? create_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, map.value_size, map.count)
                                               : create_map(BPF_MAP_TYPE_CGROUP_ARRAY, map.value_size, map.count);
   if (!made.descriptor) return errno;
@@ -145,7 +145,8 @@ void BpfObjects::wait_for_running_programs() {
     inner_map_ = create_map(BPF_MAP_TYPE_ARRAY, sizeof(uint64_t), 1);
     outer_map_ = create_map(BPF_MAP_TYPE_ARRAY_OF_MAPS, sizeof(uint32_t), 1, 0, inner_map_.get());
   }
-  if (const int error = put_descriptor(outer_map_, 0, inner_map_.get())) throw SystemError("cannot wait for BPF programs", error);
+  if (const int error = put_descriptor(outer_map_, 0, inner_map_.get()))
+    throw SystemError("cannot wait for BPF programs", error);
 }
 
 std::unique_ptr<PerfRing> BpfObjects::open_ring(const wire::BpfRing& ring) {
@@ -174,7 +175,8 @@ wire::BpfContents BpfObjects::read(const wire::BpfRead& request) {
     char* cell = memory.data() + cells.offset;
     for (uint32_t left = cells.count; left > 0; --left, cell += cells.cell_size) {
       uint64_t mark = cells.mark_size == 0 ? 1 : 0;
-      for (size_t at = 0; at + sizeof mark <= cells.mark_size; at += sizeof mark) mark |= zond::load<uint64_t>(cell + at);
+      for (size_t at = 0; at + sizeof mark <= cells.mark_size; at += sizeof mark)
+        mark |= zond::load<uint64_t>(cell + at);
       if (mark == 0) continue;
       used.append(cell, cells.cell_size);
       if (cells.is_taken) std::memset(cell, 0, cells.cell_size);

@@ -94,8 +94,9 @@ bool PagePump::move_pages(uint32_t index, Link& link) {
 bool PagePump::run_round(Link& link) {
   wire::Round round{.ts_ns = monotonic_ns()};
   for (uint32_t index = 0; index < sources_.size() + perf_events_->rings().size(); ++index) {
-    const bool caught_up = index < sources_.size() ? move_pages(index, link)
-                                                   : move_samples(perf_events_->rings()[index - sources_.size()], index, link);
+    const bool caught_up = index < sources_.size()
+                               ? move_pages(index, link)
+                               : move_samples(perf_events_->rings()[index - sources_.size()], index, link);
     if (!caught_up) round.behind.push_back(index);
   }
   link.send(round);

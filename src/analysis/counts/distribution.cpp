@@ -7,7 +7,8 @@ namespace zond {
 namespace {
 
 uint32_t bucket_of(uint64_t value) {
-  const uint32_t shift = std::max<uint32_t>(std::bit_width(value), kDurationPrecisionBits + 1) - (kDurationPrecisionBits + 1);
+  const uint32_t shift =
+      std::max<uint32_t>(std::bit_width(value), kDurationPrecisionBits + 1) - (kDurationPrecisionBits + 1);
   return (shift << kDurationPrecisionBits) + static_cast<uint32_t>(value >> shift);
 }
 

@@ -225,7 +225,7 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   const HitSite& site = *call.site;
   if (!call.is_wanted || site.exit_format == nullptr) return;
   if (call.jumped_over_ns) how = Unfinished::unwound;
-  if (call.entry.ts_ns < gap_end_ns_ && !call.was_held) how.reset();                     // Its exit may be among what was lost.
+  if (call.entry.ts_ns < gap_end_ns_ && !call.was_held) how.reset();   // Its exit may be among what was lost.
   if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
 
   call.entry.data = call.bytes;

@@ -6,8 +6,8 @@
 
 #include <vector>
 
-#include "decode/bound_condition.h"
 #include "base/address_map.h"
+#include "decode/bound_condition.h"
 #include "decode/trace_info.h"
 #include "probe/function_pattern.h"
 

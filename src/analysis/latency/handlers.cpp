@@ -55,7 +55,8 @@ class IrqLatency : public LatencyAnalysis {
   bool take(const Event& event) override {
     if (worst_.matches(event)) take_worst(event);
     if (hard_entry_.matches(event))
-      return enter(event, hard_exit_, handler_name("irq_handler", hard_entry_.number(event, 0), hard_entry_.text(event, 1)));
+      return enter(event, hard_exit_,
+                   handler_name("irq_handler", hard_entry_.number(event, 0), hard_entry_.text(event, 1)));
     if (soft_entry_.matches(event)) return enter(event, soft_exit_, softirq_name(soft_entry_.number(event, 0)));
     if (hard_exit_.matches(event) || soft_exit_.matches(event)) return leave(event);
     for (const Vector& vector : vectors_) {
@@ -93,7 +94,8 @@ class IrqLatency : public LatencyAnalysis {
   }
 
   Tally& tally_for(const Total& total) override {
-    return tally_of_handler(handler_name(total.name, total.keys[0].number, total.keys[1].text), total.name == "softirq");
+    return tally_of_handler(handler_name(total.name, total.keys[0].number, total.keys[1].text),
+                            total.name == "softirq");
   }
 
   void count(const Handler& handler, const Event& exit) {
@@ -110,16 +112,19 @@ class IrqLatency : public LatencyAnalysis {
     const uint64_t own_ns = worst_.number(exit, 0);
     const uint64_t whole_ns = worst_.number(exit, 1);
     const size_t kind = worst_.number(exit, 4) % std::size(worst_case::kHandlerKinds);
-    const Handler handler{nullptr, handler_name(worst_case::kHandlerKinds[kind], worst_.number(exit, 3), worst_.text(exit, 5)),
+    const Handler handler{nullptr,
+                          handler_name(worst_case::kHandlerKinds[kind], worst_.number(exit, 3), worst_.text(exit, 5)),
                           exit.ts_ns - whole_ns, whole_ns - own_ns};
     if (LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu}))
-      tell(*story, handler, kind == worst_case::kSoftirq ? "softirq" : "hardirq", exit, std::string(worst_.text(exit, 2)));
+      tell(*story, handler, kind == worst_case::kSoftirq ? "softirq" : "hardirq", exit,
+           std::string(worst_.text(exit, 2)));
   }
 
-  static void tell(LatencyStory& story, const Handler& handler, const std::string& context, const Event& exit, const std::string& task) {
+  static void tell(LatencyStory& story, const Handler& handler, const std::string& context, const Event& exit,
+                   const std::string& task) {
     const uint64_t whole_ns = exit.ts_ns - handler.from_ns;
     story.steps.push_back({"entered", 0, std::nullopt, exit.tid, task,
-                            fmt::format("the {} began, holding up {}", context, task_label(task, exit.tid))});
+                           fmt::format("the {} began, holding up {}", context, task_label(task, exit.tid))});
     const std::string nested =
         handler.nested_ns == 0 ? "" : "; other interrupts took " + describe_duration(handler.nested_ns) + " of that";
     story.steps.push_back({"returned", whole_ns, std::nullopt, std::nullopt, handler.name, "it returned" + nested});
@@ -129,7 +134,10 @@ class IrqLatency : public LatencyAnalysis {
   EventTap hard_exit_{info(), "irq_handler_exit"};
   EventTap soft_entry_{info(), "softirq_entry", {"vec"}};
   EventTap soft_exit_{info(), "softirq_exit"};
-  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kAge, worst_case::kTaskName, worst_case::kNumber, worst_case::kHandlerKind, worst_case::kHandlerName}};
+  EventTap worst_{info(),
+                  worst_case::kEvent,
+                  {worst_case::kLatency, worst_case::kAge, worst_case::kTaskName, worst_case::kNumber,
+                   worst_case::kHandlerKind, worst_case::kHandlerName}};
   std::vector<Vector> vectors_;
   std::unordered_map<int64_t, std::vector<Handler>> open_;
 };
@@ -216,7 +224,10 @@ class SyscallLatency : public LatencyAnalysis {
                                             : fmt::format("it returned {}", result)}};
   }
 
-  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kIsCompat, worst_case::kResult, worst_case::kFirstCpu}};
+  EventTap worst_{info(),
+                  worst_case::kEvent,
+                  {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kIsCompat,
+                   worst_case::kResult, worst_case::kFirstCpu}};
   EventTap enter_{info(), "sys_enter", {"id"}};
   EventTap exit_{info(), "sys_exit", {"ret"}};
   SyscallNames names_;

@@ -33,7 +33,21 @@ class WakeupLatency : public LatencyAnalysis {
   static constexpr size_t kMostTurns = 4096;
   static constexpr size_t kMostTasksInStory = 8;
   enum SwitchField : uint8_t { kPrevPid, kPrevComm, kPrevPrio, kNextPid, kNextComm, kNextPrio };
-  enum WorstField : uint8_t { kLatency, kName, kWoken, kPriority, kWaker, kWakerName, kWakerCpu, kWakerContext, kTurnCount, kTurnEnds, kTurnTasks, kNameStarts, kNameEnds };
+  enum WorstField : uint8_t {
+    kLatency,
+    kName,
+    kWoken,
+    kPriority,
+    kWaker,
+    kWakerName,
+    kWakerCpu,
+    kWakerContext,
+    kTurnCount,
+    kTurnEnds,
+    kTurnTasks,
+    kNameStarts,
+    kNameEnds
+  };
 
   struct Wakeup {
     Event event;  // without its data
@@ -121,14 +135,16 @@ class WakeupLatency : public LatencyAnalysis {
       char name[17] = {};
       store(name, word(kNameStarts), needs_swap(false));
       store(name + 8, word(kNameEnds), needs_swap(false));
-      turns.push_back({word(kTurnEnds), static_cast<Tid>(word(kTurnTasks)), static_cast<int>(word(kTurnTasks) >> 32), name});
+      turns.push_back(
+          {word(kTurnEnds), static_cast<Tid>(word(kTurnTasks)), static_cast<int>(word(kTurnTasks) >> 32), name});
     }
     story->steps = who_ran(turns, count > worst_case::kTurns, wakeup.event.ts_ns, last.cpu);
     tell(*story, wakeup, worst_.task(last, kWoken), static_cast<int>(worst_.number(last, kPriority)));
   }
 
   // A step for each task that had the CPU, with all its turns added up.
-  static std::vector<StoryStep> who_ran(const std::deque<Turn>& turns, bool lacks_earlier, uint64_t from_ns, uint32_t cpu) {
+  static std::vector<StoryStep> who_ran(const std::deque<Turn>& turns, bool lacks_earlier, uint64_t from_ns,
+                                        uint32_t cpu) {
     std::map<Tid, StoryStep> by_task;
     for (size_t i = turns.size(); i-- > 0 && turns[i].end_ns > from_ns;) {
       const Turn& turn = turns[i];
@@ -170,13 +186,17 @@ class WakeupLatency : public LatencyAnalysis {
          fmt::format("woken by {}, on CPU {}", actor_label(wakeup.waker, first.tid, first.flags), first.cpu)});
     story.steps.push_back(
         {"running", *story.latency_ns, std::nullopt, woken, story.name,
-         fmt::format("{} ({}) got CPU {}", task_label(story.name, woken),
-                     describe_priority(priority), *story.cpu)});
+         fmt::format("{} ({}) got CPU {}", task_label(story.name, woken), describe_priority(priority), *story.cpu)});
   }
 
   EventTap switch_{
       info(), "sched_switch", {"prev_pid", "prev_comm", "prev_prio", "next_pid", "next_comm", "next_prio"}};
-  EventTap worst_{info(), worst_case::kEvent, {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kPriority, worst_case::kWaker, worst_case::kWakerName, worst_case::kFirstCpu, worst_case::kWakerContext, worst_case::kTurnCount, worst_case::kTurnEnds, worst_case::kTurnTasks, worst_case::kTurnNames[0], worst_case::kTurnNames[1]}};
+  EventTap worst_{
+      info(),
+      worst_case::kEvent,
+      {worst_case::kLatency, worst_case::kTaskName, worst_case::kNumber, worst_case::kPriority, worst_case::kWaker,
+       worst_case::kWakerName, worst_case::kFirstCpu, worst_case::kWakerContext, worst_case::kTurnCount,
+       worst_case::kTurnEnds, worst_case::kTurnTasks, worst_case::kTurnNames[0], worst_case::kTurnNames[1]}};
   EventTap waking_{info(), "sched_waking", {"pid"}};
   EventTap wakeup_{info(), "sched_wakeup", {"pid"}};
   EventTap wakeup_new_{info(), "sched_wakeup_new", {"pid"}};

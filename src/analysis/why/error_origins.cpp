@@ -62,7 +62,8 @@ void ErrorOrigins::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
   const bool is_at_entry = kind == EventKind::probe || kind == EventKind::graph_entry;
   if (const Field* before = is_at_entry ? event.format->find(kResultAtEntryField) : nullptr) {
-    const Function* function = function_at(event.format->find(kind == EventKind::probe ? "__probe_ip" : "func")->integer(event.data));
+    const Function* function =
+        function_at(event.format->find(kind == EventKind::probe ? "__probe_ip" : "func")->integer(event.data));
     tasks_[event.task_key()].results_at_entry[function] = before->integer(event.data);
   }
   if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && kind != EventKind::return_probe) return;

@@ -35,7 +35,8 @@ struct Plan {
 };
 
 bool is_tracepoint(const ProbedSite& site) {
-  return !site.is_of_tasks && (site.hook.kind == Hook::Kind::tracepoint || site.hook.kind == Hook::Kind::raw_tracepoint);
+  return !site.is_of_tasks &&
+         (site.hook.kind == Hook::Kind::tracepoint || site.hook.kind == Hook::Kind::raw_tracepoint);
 }
 
 // Hits that come as events are joined by marks, and need every task's name, so tracefs runs beside it without probes.
@@ -53,7 +54,8 @@ class BpfEngine final : public Engine {
   explicit BpfEngine(const Context& context)
       : context_(context),
         tracefs_question_(question_for_tracefs(context.question)),
-        tracefs_(make_tracefs_engine({context.agent, tracefs_question_, context.traced_scope, context.kernel, context.session, context.tell})) {}
+        tracefs_(make_tracefs_engine(
+            {context.agent, tracefs_question_, context.traced_scope, context.kernel, context.session, context.tell})) {}
 
   std::string_view name() const override { return "bpf"; }
 
@@ -64,7 +66,8 @@ class BpfEngine final : public Engine {
     try {
       plan_job(sites, why_events_are_needed(question));
     } catch (const EngineCannot& obstacle) {
-      const bool may_take_events = is_forced() && !question.as<LatencyQuestion>() && why_events_are_needed(question).empty();
+      const bool may_take_events =
+          is_forced() && !question.as<LatencyQuestion>() && why_events_are_needed(question).empty();
       if (!may_take_events) throw;
       plan_job(sites, obstacle.reason());
     }
@@ -84,7 +87,8 @@ class BpfEngine final : public Engine {
     setup_.notes = job.notes;
     setup_.steps_if_skipped = job.stand_ins;
     if (!job.stand_ins.empty())
-      setup_.steps_if_skipped.push_back({storing(state::kSwitches, kAnyProgram | kStandIns, "switch over to those programs")});
+      setup_.steps_if_skipped.push_back(
+          {storing(state::kSwitches, kAnyProgram | kStandIns, "switch over to those programs")});
     return setup_;
   }
 
@@ -162,8 +166,9 @@ class BpfEngine final : public Engine {
     if (!context_.question.as<WhyQuestion>()) totals.missed += counters.skipped;
     totals.lost += counters.lost;
     if (counters.unreadable > 0) {
-      context_.tell({count_of(counters.unreadable, "value") + " could not be read from a program's memory, and were taken for 0",
-                     "--engine tracefs brings in a page that is not in memory"});
+      context_.tell(
+          {count_of(counters.unreadable, "value") + " could not be read from a program's memory, and were taken for 0",
+           "--engine tracefs brings in a page that is not in memory"});
     }
     return totals;
   }
@@ -180,12 +185,15 @@ class BpfEngine final : public Engine {
                              : why_on_host.empty() || pays_for_events(question, sites, context_.kernel.bpf);
     if (!pays && !is_forced()) throw EngineCannot("tracefs does that as cheaply");
     const auto* hist = question.as<HistQuestion>();
-    if (hist != nullptr && hist->where == HistQuestion::Where::kernel && !why_on_host.empty()) throw EngineCannot(why_on_host);
+    if (hist != nullptr && hist->where == HistQuestion::Where::kernel && !why_on_host.empty())
+      throw EngineCannot(why_on_host);
 
     plan_ = std::make_unique<Plan>(context_, why_on_host);
-    const bool tells_interrupts_apart = !why_on_host.empty() || !question.scope.narrows_by_id() || question.needs().sees_every_task;
+    const bool tells_interrupts_apart =
+        !why_on_host.empty() || !question.scope.narrows_by_id() || question.needs().sees_every_task;
     if (tells_interrupts_apart && !plan_->kernel.has_preempt_count() && !is_forced())
-      throw EngineCannot("this kernel's BTF lacks its per-CPU variables, so programs cannot tell interrupts from tasks");
+      throw EngineCannot(
+          "this kernel's BTF lacks its per-CPU variables, so programs cannot tell interrupts from tasks");
     const Files& files = context_.kernel.files;
     if (!why_on_host.empty() && files.text(kPresentCpusPath) != files.text(kOnlineCpusPath) && !is_forced())
       throw EngineCannot("a CPU is offline, and would have no buffer if it came back");
@@ -195,12 +203,17 @@ class BpfEngine final : public Engine {
     const Planning planning{sites, setbacks_, processes, plan_->environment, plan_->loader};
     if (is_why) return plan_failing_calls(planning, plan_->job);
     if (question.as<LatencyQuestion>()) return plan_latencies(planning, plan_->job);
-    plan_probes(planning, !why_on_host.empty() ? Output::events : hist != nullptr ? Output::histogram : Output::counts, plan_->job);
+    plan_probes(planning,
+                !why_on_host.empty() ? Output::events
+                : hist != nullptr    ? Output::histogram
+                                     : Output::counts,
+                plan_->job);
   }
 
   // The verifier first checks where a program is to go. Whatever it finds after that is zond's fault.
   void learn_from(const Step& step, const wire::StepFailure& failure) {
-    const std::string refusal = "the kernel refused to " + zond::describe(step).substr(5) + ": " + describe_errno(failure.error);
+    const std::string refusal =
+        "the kernel refused to " + zond::describe(step).substr(5) + ": " + describe_errno(failure.error);
     const bool is_verdict = contains(failure.kernel_log, "processed ") && !contains(failure.kernel_log, "processed 0 ");
     const bool is_of_trampoline = step.program ? step.program->attach_type_id != 0
                                                : step.link && step.link->kind == wire::BpfLink::Kind::trampoline;
@@ -222,10 +235,13 @@ class BpfEngine final : public Engine {
   void add_ring(Map ring, const PageLayout& layout, Readout& readout) const {
     if (!plan_->loader.uses(ring)) return;
     const Kernel& kernel = context_.kernel;
-    const uint64_t usual = std::clamp<uint64_t>(kernel.available_memory / kernel.online_cpus.size() / 32, 256 * kKibibyte, 4 * kMebibyte);
+    const uint64_t usual =
+        std::clamp<uint64_t>(kernel.available_memory / kernel.online_cpus.size() / 32, 256 * kKibibyte, 4 * kMebibyte);
     const uint64_t bytes = plan_->adds_up() ? 256 * kKibibyte : context_.question.limits.buffer_bytes.value_or(usual);
     for (const uint32_t cpu : kernel.online_cpus) {
-      readout.start.sources.push_back({.ring = wire::BpfRing{static_cast<uint8_t>(ring), cpu, static_cast<uint32_t>(std::bit_floor(std::min(bytes, 1024 * kMebibyte)))}});
+      readout.start.sources.push_back(
+          {.ring = wire::BpfRing{static_cast<uint8_t>(ring), cpu,
+                                 static_cast<uint32_t>(std::bit_floor(std::min(bytes, 1024 * kMebibyte)))}});
       readout.buffers.push_back({cpu, layout, ring == Map::task_ring, make_repacker(decoder_, layout)});
     }
   }
@@ -245,6 +261,8 @@ class BpfEngine final : public Engine {
 }  // namespace
 }  // namespace bpf
 
-std::unique_ptr<Engine> make_bpf_engine(const Engine::Context& context) { return std::make_unique<bpf::BpfEngine>(context); }
+std::unique_ptr<Engine> make_bpf_engine(const Engine::Context& context) {
+  return std::make_unique<bpf::BpfEngine>(context);
+}
 
 }  // namespace zond

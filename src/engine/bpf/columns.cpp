@@ -30,7 +30,8 @@ Column field_column(const Record& record, const ProbeValue& value, bool is_of_ex
 
 Column caller_column(const ProbedSite& site) {
   for (const std::string name : kCallerFields) {
-    const bool is_fetched = name != kReturnedToField && (name != kCallerField || site.hook.kind != Hook::Kind::trampoline);
+    const bool is_fetched =
+        name != kReturnedToField && (name != kCallerField || site.hook.kind != Hook::Kind::trampoline);
     if (is_fetched && site.first.format.find(name) != nullptr)
       return {.names_function = true, .value = {.name = name, .field = name}, .size = kWord};
   }
@@ -39,7 +40,8 @@ Column caller_column(const ProbedSite& site) {
 
 Column column_for(const std::string& name, const ProbedSite& site) {
   if (const auto value = value_in(site.first, name)) return field_column(site.first, *value, false);
-  if (const auto value = site.exit ? value_in(*site.exit, name) : std::nullopt) return field_column(*site.exit, *value, true);
+  if (const auto value = site.exit ? value_in(*site.exit, name) : std::nullopt)
+    return field_column(*site.exit, *value, true);
   switch (source_of_key(name)) {
     case KeySource::comm: return {.kind = Column::Kind::task_name, .is_text = true, .size = kTaskNameSize};
     case KeySource::pid: return {.kind = Column::Kind::process, .size = kWord};

@@ -55,7 +55,8 @@ bool may_serve_programs(std::string_view function) {
       split_words(
           // Running a program, and its helpers.
           "bpf_* __bpf_* trace_call_bpf rcu_* __rcu_* __srcu_read_* preempt_count_* preempt_schedule* migrate_disable "
-          "migrate_enable ftrace_* arch_ftrace_* fprobe_* fgraph_* kprobe_* rethook_* arch_rethook_* ktime_get_mono_fast* "
+          "migrate_enable ftrace_* arch_ftrace_* fprobe_* fgraph_* kprobe_* rethook_* arch_rethook_* "
+          "ktime_get_mono_fast* "
           "copy_from_kernel_nofault* copy_from_user_nofault strncpy_from_* strscpy* sized_strscpy memcpy memset "
           // A read that fails.
           "handle_page_fault do_kern_addr_fault do_user_addr_fault spurious_kernel_fault* fault_in_kernel_space "
@@ -63,8 +64,10 @@ bool may_serve_programs(std::string_view function) {
           "search_kernel_exception* cmp_ex_search do_mem_abort do_translation_fault do_page_fault __do_kernel_fault "
           // Stacks, and sending.
           "unwind_* __unwind_start orc_* get_stack_info* arch_stack_walk kernel_text_address __kernel_text_address "
-          "core_kernel_text is_module_text_address __module_address get_perf_callchain get_callchain_entry perf_callchain_* "
-          "perf_event_output* perf_output_* perf_prepare_* perf_event_header* __perf_event_header* irq_work_* __irq_work_* "
+          "core_kernel_text is_module_text_address __module_address get_perf_callchain get_callchain_entry "
+          "perf_callchain_* "
+          "perf_event_output* perf_output_* perf_prepare_* perf_event_header* __perf_event_header* irq_work_* "
+          "__irq_work_* "
           "arch_irq_work_* "
           // Where RCU does not watch, no program may run.
           "arch_cpu_idle* default_idle* cpuidle_* mwait_idle intel_idle* acpi_idle_* poll_idle native_safe_halt"),
@@ -76,12 +79,19 @@ std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const Kernel
   std::deque<ProbedSite> stand_ins;
   for (ProbedSite& site : sites) {
     const Kind kind = site.hook.kind;
-    if (!kernel.has_roomy_sessions() || (kind != Kind::trampoline && kind != Kind::raw_tracepoint && kind != Kind::system_call)) continue;
+    if (!kernel.has_roomy_sessions() ||
+        (kind != Kind::trampoline && kind != Kind::raw_tracepoint && kind != Kind::system_call))
+      continue;
     site.hook.on_with = kCheapPrograms;
     const auto change = [&](Hook& hook) {
       if (kind == Kind::system_call) hook.on_with = kStandIns;
-      if (kind == Kind::trampoline) hook = {.kind = Kind::session, .at_return = hook.at_return, .on_with = kStandIns, .place = site.function, .arguments = hook.arguments};
-      if (kind == Kind::raw_tracepoint) hook = {.kind = Kind::tracepoint, .on_with = kStandIns, .target = site.first.event.system + "/" + hook.target};
+      if (kind == Kind::trampoline)
+        hook = {.kind = Kind::session,
+                .at_return = hook.at_return,
+                .on_with = kStandIns,
+                .place = site.function,
+                .arguments = hook.arguments};
+      if (kind == Kind::raw_tracepoint) hook = {.kind = Kind::tracepoint, .on_with = kStandIns, .target = hook.target};
     };
     ProbedSite& stand_in = stand_ins.emplace_back(site);
     change(stand_in.hook);
@@ -93,16 +103,18 @@ std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const Kernel
 HookChooser::HookChooser(const KernelFacts& kernel, const Question& question, const Setbacks& setbacks,
                          size_t kernel_functions)
     : kernel_(kernel), question_(question), setbacks_(setbacks), is_forced_(question.engine == EngineChoice::bpf) {
-  has_few_functions_ = kernel_functions <= (kernel.has_roomy_sessions() ? kMostTrampolinesBesideSessions : kMostTrampolines);
+  has_few_functions_ =
+      kernel_functions <= (kernel.has_roomy_sessions() ? kMostTrampolinesBesideSessions : kMostTrampolines);
 }
 
 std::optional<Hook> HookChooser::trampoline(const Site& site, const KernelCode& code, std::string& why_not) const {
   const KernelSymbols& symbols = kernel_.kernel.symbols;
   const KernelSymbol* symbol = symbols.find(code.address);
-  why_not = !setbacks_.of_trampolines.empty()              ? setbacks_.of_trampolines
-            : !is_forced_ && kernel_.preempts_trampolines() && !kernel_.has_roomy_sessions() ? "this kernel preempts fentry programs, and skips hits meanwhile"
-            : code.offset != 0 || symbol == nullptr         ? "several functions share its name"
-                                                            : "";
+  why_not = !setbacks_.of_trampolines.empty() ? setbacks_.of_trampolines
+            : !is_forced_ && kernel_.preempts_trampolines() && !kernel_.has_roomy_sessions()
+                ? "this kernel preempts fentry programs, and skips hits meanwhile"
+            : code.offset != 0 || symbol == nullptr ? "several functions share its name"
+                                                    : "";
   if (!why_not.empty()) return std::nullopt;
   why_not = "the kernel's BTF does not describe it";
   for (const KernelSymbol& alias : symbols.aliases_of(*symbol)) {
@@ -121,7 +133,8 @@ std::optional<Hook> HookChooser::trampoline(const Site& site, const KernelCode& 
     const bool has_result = prototype.result.underlying().info().kind != TypeKind::none;
     if (has_result) add(prototype.result);
     why_not = "fentry does not give the values that are asked for";
-    if (is_plain && needs_only_call(site, hook.parameter_count, kernel_.architecture) && (has_result || site.at_exit.empty()))
+    if (is_plain && needs_only_call(site, hook.parameter_count, kernel_.architecture) &&
+        (has_result || site.at_exit.empty()))
       return hook;
   }
   return std::nullopt;
@@ -164,8 +177,8 @@ Hook HookChooser::tracepoint_hook(const Tracepoint& tracepoint, bool needs_field
   const bool is_built_in = kernel_.btf.id_of("btf_trace_" + tracepoint.name, Btf::Kind::alias) != 0;
   if (!is_built_in && tracepoint.system != "syscalls" && !is_forced_)
     throw EngineCannot("it would keep the module of " + tracepoint.name + " from being unloaded");
-  if (is_built_in && !needs_fields) return {.kind = Kind::raw_tracepoint, .target = tracepoint.name};
-  return {.kind = Kind::tracepoint, .target = tracepoint.system + "/" + tracepoint.name};
+  return {.kind = is_built_in && !needs_fields ? Kind::raw_tracepoint : Kind::tracepoint,
+          .target = tracepoint.system + "/" + tracepoint.name};
 }
 
 Hook HookChooser::system_call_hook(const Site& site, const SystemCall& call) const {

@@ -19,7 +19,9 @@ constexpr uint32_t kLongestText = 1024;
 constexpr uint32_t kLongestKeyText = 256;
 
 constexpr uint32_t in_words(uint32_t bytes) { return (bytes + kWord - 1) / kWord * kWord; }
-inline uint64_t word_at(ByteView bytes, size_t offset) { return load<uint64_t>(bytes.data() + offset, needs_swap(false)); }
+inline uint64_t word_at(ByteView bytes, size_t offset) {
+  return load<uint64_t>(bytes.data() + offset, needs_swap(false));
+}
 
 // What the results lack.
 struct Counters {
@@ -31,8 +33,8 @@ struct Counters {
   void members(auto& visit) { visit(without_cell, without_slot, skipped, lost, unreadable); }
 };
 
-// The bits of state::kSwitches. The kernel skips a program of fentry or of a raw tracepoint while another task, which it
-// has preempted, is in it. So those have a stand-in that runs without preemption, at a higher cost.
+// The bits of state::kSwitches. The kernel skips a program of fentry or of a raw tracepoint while another task, which
+// it has preempted, is in it. So those have a stand-in that runs without preemption, at a higher cost.
 enum Switch : uint8_t { kAnyProgram = 1, kCheapPrograms = 2, kStandIns = 4 };
 
 // Offsets in Map::state.

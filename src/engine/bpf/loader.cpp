@@ -10,7 +10,8 @@ using Kind = Hook::Kind;
 wire::BpfProgram program_for(const Hook& hook, const BpfFeatures& features) {
   if (hook.is_through_perf()) return {BPF_PROG_TYPE_TRACEPOINT};
   switch (hook.kind) {
-    case Kind::trampoline: return {BPF_PROG_TYPE_TRACING, hook.at_return ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY, hook.type_id};
+    case Kind::trampoline:
+      return {BPF_PROG_TYPE_TRACING, hook.at_return ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY, hook.type_id};
     case Kind::session: return {BPF_PROG_TYPE_KPROBE, kKprobeSession};
     case Kind::kprobe: return {BPF_PROG_TYPE_KPROBE};
     case Kind::uprobe: return {BPF_PROG_TYPE_KPROBE, features.has_uprobe_multi ? kUprobeMulti : 0};
@@ -26,7 +27,8 @@ void Loader::load(const Hook& hook, const std::string& what, const std::function
   maps_.insert(program.maps().begin(), program.maps().end());
   wire::BpfProgram made = program_for(hook, environment_.kernel.features);
   made.code = program.finish();
-  const std::string words = fmt::format("a program of {} that {}", count_of(made.code.size() / kWord, "instruction"), what);
+  const std::string words =
+      fmt::format("a program of {} that {}", count_of(made.code.size() / kWord, "instruction"), what);
   steps_.push_back({.apply = {Action::Op::bpf_load, words}, .program = std::move(made)});
 }
 
@@ -57,17 +59,21 @@ Step Loader::step_for(Map map) const {
   using MapKind = wire::BpfMap::Kind;
   const TableSizes& sizes = environment_.sizes;
   const uint32_t cpus = environment_.kernel.cpu_limit();
-  const auto creating = [&](const char* name, MapKind kind, size_t value_size, uint32_t count, std::string content = {}) {
+  const auto creating = [&](const char* name, MapKind kind, size_t value_size, uint32_t count,
+                            std::string content = {}) {
     const std::string size = kind == MapKind::array ? " (" + describe_size(value_size * count) + ")" : "";
     return Step{.apply = {Action::Op::bpf_create, name + size},
-                .map = wire::BpfMap{static_cast<uint8_t>(map), kind, static_cast<uint32_t>(value_size), count, std::move(content)}};
+                .map = wire::BpfMap{static_cast<uint8_t>(map), kind, static_cast<uint32_t>(value_size), count,
+                                    std::move(content)}};
   };
   switch (map) {
     case Map::state: return creating("of switches and task sets", MapKind::array, state::kSize, 1);
-    case Map::constants: return creating("of constants", MapKind::array, environment_.constants.size(), 1, environment_.constants);
+    case Map::constants:
+      return creating("of constants", MapKind::array, environment_.constants.size(), 1, environment_.constants);
     case Map::calls: return creating("of calls in progress", MapKind::array, sizes.set_size(), sizes.call_sets);
     case Map::cells: return creating("of totals", MapKind::array, sizes.cell_size(), 2 * sizes.cells_in_half());
-    case Map::workspaces: return creating("of workspaces", MapKind::array, environment_.workspace_size, sizes.workspaces);
+    case Map::workspaces:
+      return creating("of workspaces", MapKind::array, environment_.workspace_size, sizes.workspaces);
     case Map::cpus: return creating("of each CPU's past", MapKind::array, sizes.cpu_size, cpus);
     case Map::ring: return creating("of buffers for hits", MapKind::rings, 4, cpus);
     case Map::task_ring: return creating("of buffers for the command's tasks", MapKind::rings, 4, cpus);

@@ -16,7 +16,8 @@ class Loader {
   // `where` begins with "to".
   void attach(wire::BpfLink link, const std::string& where);
   // Both, for a program that always ends at the label.
-  void add_to_tracepoint(const std::string& name, const std::string& what, const std::function<void(Program&, Label)>& write);
+  void add_to_tracepoint(const std::string& name, const std::string& what,
+                         const std::function<void(Program&, Label)>& write);
   void run_once(const std::string& open_file);
   // What `add` gives is kept out of steps(), but for its maps.
   std::vector<Step> steps_for_later(const std::function<void()>& add);

@@ -31,7 +31,8 @@ class FormatText {
   void add(const std::string& name, const FetchType& type) {
     using Shape = FetchType::Shape;
     const bool is_place = name.starts_with("__probe_");
-    const std::string number = is_place ? "unsigned long" : fmt::format("{}{}", type.style == 's' ? 's' : 'u', 8 * type.size);
+    const std::string number =
+        is_place ? "unsigned long" : fmt::format("{}{}", type.style == 's' ? 's' : 'u', 8 * type.size);
     const std::string declaration = type.shape == Shape::text    ? "__data_loc char[] " + name
                                     : type.shape == Shape::array ? fmt::format("{} {}[{}]", number, name, type.count)
                                                                  : number + " " + name;
@@ -45,10 +46,10 @@ class FormatText {
       for (uint32_t i = 0; i < type.count; ++i) values_ += fmt::format(", REC->{}[{}]", name, i);
       return;
     }
-    printed_ += !is_place                 ? fmt::format(" {}={}", name, conversion_of(type))
-                : name == kPlaceField     ? "(%lx)"
-                : name == kReturnedField  ? "(%lx"
-                                          : " <- %lx)";
+    printed_ += !is_place                ? fmt::format(" {}={}", name, conversion_of(type))
+                : name == kPlaceField    ? "(%lx)"
+                : name == kReturnedField ? "(%lx"
+                                         : " <- %lx)";
     values_ += type.shape == Shape::text ? ", __get_str(" + name + ")" : ", REC->" + name;
   }
 
@@ -118,6 +119,8 @@ Record record_of(ProbeEvent event, const Tracepoint& tracepoint, const std::vect
   EventFormat format = FormatText().parse(event, id);
   uint32_t size = kWord;
   for (const Field& field : tracepoint.fields) {
+    // What a system call's arguments point to stays empty, as in tracefs unless it is asked for.
+    if (field.holds_user_data() && size > kWord) size = std::max(size, field.offset + field.size);
     if (!includes(wanted, field.name)) continue;
     if ((field.storage != Field::Storage::fixed && !has_text(field)) || field.holds_user_data())
       throw EngineCannot(fmt::format("only tracefs can record the field {} of {}", field.name, tracepoint.name));

@@ -44,12 +44,13 @@ void keep_only(const std::vector<std::string>& names, std::vector<FetchArgument>
 
 class Selector {
  public:
-  Selector(const Question& question, const Session& session, const KernelFacts& kernel, HookChooser hooks, Output output)
+  Selector(const Question& question, const Session& session, const KernelFacts& kernel, HookChooser hooks,
+           Output output)
       : question_(question), session_(session), kernel_(kernel), hooks_(std::move(hooks)), output_(output) {}
 
   void add(const Probe& probe, Site site) {
     if (!known_.insert(identity_of(probe, site)).second) return;
-    const std::vector<std::string> wanted = wanted_names(site);
+    const std::vector<std::string> wanted = wanted_names(probe, site);
     if (output_ != Output::events) prune(wanted, site);
     ProbedSite& probed = begin_site();
     try {
@@ -83,13 +84,19 @@ class Selector {
     return selection.sites.emplace_back(ProbedSite{.number = number, .output = output_});
   }
 
-  std::vector<std::string> wanted_names(const Site& site) const {
+  std::vector<std::string> wanted_names(const Probe& probe, const Site& site) const {
     const auto* tracepoint = std::get_if<const Tracepoint*>(&site.place);
-    if (output_ == Output::events && tracepoint != nullptr) return each_of((*tracepoint)->fields, &Field::name);
     std::vector<std::string> names = fields_in(site.condition);
+    if (output_ == Output::events && tracepoint != nullptr) {
+      for (const Value& value : probe.values) names.push_back(value.expression);
+      for (const Field& field : (*tracepoint)->fields) {
+        if (!field.holds_user_data()) names.push_back(field.name);
+      }
+    }
     const HistogramSpec* spec = question_.needs().histogram;
     for (const std::string& name : spec != nullptr ? spec->names() : std::vector<std::string>()) names.push_back(name);
-    if (spec != nullptr && spec->uses("caller")) names.insert(names.end(), std::begin(kCallerFields), std::end(kCallerFields));
+    if (spec != nullptr && spec->uses("caller"))
+      names.insert(names.end(), std::begin(kCallerFields), std::end(kCallerFields));
     return names;
   }
 
@@ -137,7 +144,8 @@ class Selector {
     for (Hook& hook : probed.exit_hooks) add_to(hook);
   }
 
-  void make_records(const ProbeEvent& first, const std::optional<ProbeEvent>& exit, bool is_late, ProbedSite& probed) const {
+  void make_records(const ProbeEvent& first, const std::optional<ProbeEvent>& exit, bool is_late,
+                    ProbedSite& probed) const {
     probed.first = record_at(first, probed.hook, 2 * probed.number, is_late);
     for (Hook& hook : probed.exit_hooks) probed.exit = record_at(*exit, hook, 2 * probed.number + 1);
     bind_condition(probed);
@@ -147,8 +155,8 @@ class Selector {
     const Record& first = probed.first;
     const Record& last = probed.exit ? *probed.exit : first;
     if (first.event.condition.empty()) return;
-    probed.condition.emplace(Condition::parse(first.event.condition), last.format, probed.exit ? &first.format : nullptr,
-                             typed_values(last.event, last.format),
+    probed.condition.emplace(Condition::parse(first.event.condition), last.format,
+                             probed.exit ? &first.format : nullptr, typed_values(last.event, last.format),
                              probed.exit ? typed_values(first.event, first.format) : std::vector<TypedValue>());
   }
 
@@ -161,7 +169,8 @@ class Selector {
     for (const auto* arguments : {&site.at_entry, &site.at_exit}) {
       for (const FetchArgument& argument : *arguments) {
         if (may_fault(argument, kernel_.architecture))
-          throw EngineCannot("the page of '" + argument.typed + "' may not be in memory, and only tracefs brings it in");
+          throw EngineCannot("the page of '" + argument.typed +
+                             "' may not be in memory, and only tracefs brings it in");
       }
     }
   }
@@ -176,7 +185,7 @@ class Selector {
       make_records(first, exit, false, draft);
       // Why a call in a program has not returned, only the host can tell.
       is_for_host = draft.is_decided_at_exit() && site.is_user() &&
-                               (site.jumps_to_itself || !fails_without_exit(draft.condition->root()));
+                    (site.jumps_to_itself || !fails_without_exit(draft.condition->root()));
       if (is_for_host && output_ != Output::events)
         throw EngineCannot("only the host can tell how long a call in a program went on without returning");
       probed.waits_for_exit = draft.is_decided_at_exit() && !is_for_host;
@@ -194,8 +203,11 @@ class Selector {
   void describe(const Probe& probe, const Site& site, const std::vector<std::string>& wanted, ProbedSite& probed) {
     if (const auto* place = std::get_if<const Tracepoint*>(&site.place)) {
       const Tracepoint& tracepoint = **place;
-      probed.first = record_of({tracepoint.system, tracepoint.name, site.name, probe.typed, site.condition}, tracepoint,
-                               wanted, kFirstFormatId + 2 * probed.number);
+      // With only some of its fields, it must not be taken for the kernel's event of that name.
+      const std::string system =
+          output_ == Output::events ? tracepoint.system : session_.name + "_" + tracepoint.system;
+      probed.first = record_of({system, tracepoint.name, site.name, probe.typed, site.condition}, tracepoint, wanted,
+                               kFirstFormatId + 2 * probed.number);
       hooks_.choose(site, !probed.first.format.fields.empty(), probed);
       bind_condition(probed);
     } else {
@@ -205,7 +217,8 @@ class Selector {
     const HistogramSpec* spec = question_.needs().histogram;
     if (output_ == Output::histogram) probed.waits_for_exit |= add_columns(*spec, probed);
     if (output_ != Output::events || site.is_user()) return;
-    const bool has_caller = probed.function != 0 && (site.needs_exit || (site.as_function && probed.hook.kind == Hook::Kind::trampoline));
+    const bool has_caller =
+        probed.function != 0 && (site.needs_exit || (site.as_function && probed.hook.kind == Hook::Kind::trampoline));
     probed.frames = question_.stacks.kernel || (spec != nullptr && spec->uses_stacks()) ? kMostFrames
                     : has_caller                                                        ? kFramesToFindCaller
                                                                                         : 0;
@@ -250,7 +263,8 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
     if (resolved.functions && resolved.functions->matches.symbols.size() > kMostFunctionSites)
       throw EngineCannot(fmt::format("it takes at most {} functions", kMostFunctionSites));
     lists.push_back(sites_of(resolved, question, kernel.kernel, findings));
-    kernel_functions += std::ranges::count_if(lists.back(), [](auto& site) { return std::holds_alternative<KernelCode>(site.place); });
+    kernel_functions +=
+        std::ranges::count_if(lists.back(), [](auto& site) { return std::holds_alternative<KernelCode>(site.place); });
   }
   merge_tracepoints(lists);
 

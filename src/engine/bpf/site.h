@@ -35,7 +35,7 @@ struct Hook {
   Kind kind = Kind::trampoline;
   bool at_return = false;
   Switch on_with = kAnyProgram;
-  std::string target;  // a function, a file or a tracepoint
+  std::string target;  // a function, a file, or a tracepoint as "SYSTEM/NAME"
   uint64_t place = 0;  // an address, an offset in the file, or a system call's number
   uint64_t semaphore = 0;
   uint32_t type_id = 0;
@@ -45,7 +45,9 @@ struct Hook {
   std::vector<FetchArgument> arguments;  // for the fields of the record
   CallKey key;                           // in a program
 
-  bool is_through_perf() const { return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns); }
+  bool is_through_perf() const {
+    return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns);
+  }
 };
 
 // One of a histogram's keys, or its value.
@@ -81,7 +83,7 @@ struct ProbedSite {
   // Nothing leaves the kernel, and nothing is counted, until the call returns.
   bool waits_for_exit = false;
   bool is_of_tasks = false;  // and no probe
-  size_t first_probe = 0;  // where its events are among TraceInfo::probes
+  size_t first_probe = 0;    // where its events are among TraceInfo::probes
 
   bool is_in_program() const { return hook.kind == Hook::Kind::uprobe; }
   bool is_decided_at_exit() const { return exit && condition && condition->needs_exit(); }

@@ -27,7 +27,8 @@ void add_to_signature(const Hook& hook, std::string& signature) {
 // All that the code for a site depends on. Where a link has no cookies, that includes which site it is.
 std::string signature_of(const ProbedSite& site, const BpfFeatures& features) {
   const Kind kind = site.hook.kind;
-  const bool has_cookie = kind == Kind::session || kind == Kind::system_call || (kind == Kind::uprobe && features.has_uprobe_multi);
+  const bool has_cookie =
+      kind == Kind::session || kind == Kind::system_call || (kind == Kind::uprobe && features.has_uprobe_multi);
   std::string signature;
   wire::Encoder{signature}(has_cookie ? 0 : site.number + 1, site.first.event.condition, site.first.event.values,
                            site.waits_for_exit, site.frames, site.exit.has_value());
@@ -54,7 +55,8 @@ class Groups {
 
 std::string names_of(const std::vector<Use>& uses) {
   std::set<std::string_view> names;
-  for (const Use& use : uses) names.insert(use.site->first.event.name.empty() ? use.site->first.event.event : use.site->first.event.name);
+  for (const Use& use : uses)
+    names.insert(use.site->first.event.name.empty() ? use.site->first.event.event : use.site->first.event.name);
   return fmt::format("{}{}", *names.begin(), names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "");
 }
 
@@ -81,19 +83,27 @@ void attach_uprobes(const std::vector<Use>& uses, Tid process, bool has_multi_li
   }
 }
 
-void attach(const std::vector<Use>& uses, const std::vector<Tid>& processes, const BpfFeatures& features, Loader& loader) {
+void attach(const std::vector<Use>& uses, const std::vector<Tid>& processes, const BpfFeatures& features,
+            Loader& loader) {
   const Hook& hook = *uses.front().hook;
   const char* boundary = hook.at_return ? "sys_exit" : "sys_enter";
   switch (hook.kind) {
-    case Kind::trampoline: return loader.attach({}, fmt::format("to {}, by {}", hook.target, hook.at_return ? "fexit" : "fentry"));
+    case Kind::trampoline:
+      return loader.attach({}, fmt::format("to {}, by {}", hook.target, hook.at_return ? "fexit" : "fentry"));
     case Kind::session:
-      return loader.attach(multi_link(Link::Kind::kprobe_multi, uses), "to " + count_of(uses.size(), "function") + ", by kprobe.session");
-    case Kind::kprobe: return loader.attach({Link::Kind::kprobe, "", {hook.place}}, "to " + hook.target + ", by a kprobe");
-    case Kind::raw_tracepoint: return loader.attach({Link::Kind::raw_tracepoint, hook.target}, "to the raw tracepoint " + hook.target);
-    case Kind::tracepoint: return loader.attach({Link::Kind::tracepoint, hook.target}, "to the tracepoint " + hook.target);
+      return loader.attach(multi_link(Link::Kind::kprobe_multi, uses),
+                           "to " + count_of(uses.size(), "function") + ", by kprobe.session");
+    case Kind::kprobe:
+      return loader.attach({Link::Kind::kprobe, "", {hook.place}}, "to " + hook.target + ", by a kprobe");
+    case Kind::raw_tracepoint:
+      return loader.attach({Link::Kind::raw_tracepoint, hook.target.substr(hook.target.find('/') + 1)},
+                           "to the raw tracepoint " + hook.target);
+    case Kind::tracepoint:
+      return loader.attach({Link::Kind::tracepoint, hook.target}, "to the tracepoint " + hook.target);
     case Kind::system_call:
       if (hook.is_through_perf())
-        return loader.attach({Link::Kind::tracepoint, fmt::format("raw_syscalls/{}", boundary)}, fmt::format("to the tracepoint raw_syscalls/{}", boundary));
+        return loader.attach({Link::Kind::tracepoint, fmt::format("raw_syscalls/{}", boundary)},
+                             fmt::format("to the tracepoint raw_syscalls/{}", boundary));
       return loader.attach({Link::Kind::raw_tracepoint, boundary}, fmt::format("to the raw tracepoint {}", boundary));
     case Kind::uprobe: break;
   }
@@ -132,7 +142,8 @@ void add_site_programs(const std::deque<ProbedSite>& sites, const std::vector<Ti
       const Hook& hook = *uses.front().hook;
       const char* part = groups == &exits ? "returns" : site.exit ? "calls" : "hits";
       loader.load(hook, fmt::format("takes the {} of {}", part, names_of(uses)), [&](Program& program) {
-        groups == &exits ? write_exit(program, site, hook, numbers_of(uses)) : write_first(program, site, numbers_of(uses));
+        groups == &exits ? write_exit(program, site, hook, numbers_of(uses))
+                         : write_first(program, site, numbers_of(uses));
       });
       attach(uses, processes, kernel.features, loader);
     }

@@ -23,9 +23,12 @@ constexpr std::string_view kLineFormat{"%llx %llx %llx %c %s %ps\n\0\0\0\0\0\0",
 
 // Totals by these keys have no addresses to name.
 bool prints_no_symbols(const Question& question) {
-  const auto is_no_address = [](const std::string& key) { return includes(split_words("comm pid tid cpu probe"), key); };
+  const auto is_no_address = [](const std::string& key) {
+    return includes(split_words("comm pid tid cpu probe"), key);
+  };
   const HistogramSpec* histogram = question.needs().histogram;
-  return why_events_are_needed(question).empty() && (histogram == nullptr || std::ranges::all_of(histogram->keys, is_no_address));
+  return why_events_are_needed(question).empty() &&
+         (histogram == nullptr || std::ranges::all_of(histogram->keys, is_no_address));
 }
 
 // What the names of the probed functions begin with; nothing if a probe needs more than those.
@@ -33,7 +36,8 @@ std::optional<std::set<std::string>> prefixes_of(const Question& question, const
   std::set<std::string> prefixes;
   for (const Probe& probe : question.probes) {
     const ProbeKind kind = ProbeKind::of(probe, kernel.sources.get());
-    if (kind.is == ProbeKind::Is::syscall || kind.is_in_user_code() || !find_tracepoints(kernel, probe.where).empty()) continue;
+    if (kind.is == ProbeKind::Is::syscall || kind.is_in_user_code() || !find_tracepoints(kernel, probe.where).empty())
+      continue;
     const std::string prefix(Glob(probe.where).literal_prefix());
     if (!is_identifier(prefix) || contains(probe.where, ":") || probe.offset) return std::nullopt;
     prefixes.insert(prefix);
@@ -111,11 +115,14 @@ void take_lines(std::string_view found, Kernel& kernel) {
     const std::vector<std::string_view> words = split_words(line);
     if (words.size() < 6) continue;
     const std::string module = words.size() > 6 ? "\t" + std::string(words[6]) : "";
-    const auto add = [&](std::string_view name) { symbols += fmt::format("{} {} {}{}\n", words[0], words[3], name, module); };
+    const auto add = [&](std::string_view name) {
+      symbols += fmt::format("{} {} {}{}\n", words[0], words[3], name, module);
+    };
     const bool is_first_name = std::exchange(last_address, words[0]) != words[0];
     if (is_first_name && words[5] != words[4]) add(words[5]);
     add(words[4]);
-    if (is_first_name && begins_with_ftrace_hook(parse_number(words[1], 16).value_or(0), parse_number(words[2], 16).value_or(0)))
+    if (is_first_name &&
+        begins_with_ftrace_hook(parse_number(words[1], 16).value_or(0), parse_number(words[2], 16).value_or(0)))
       functions += fmt::format("{}{}{}\n", words[5], module.empty() ? "" : " ", trim(module));
   }
   kernel.symbols = KernelSymbols(std::move(symbols));
@@ -133,8 +140,10 @@ bool survey_names_for_bpf(Agent& agent, Kernel& kernel, const Question& question
     if (!prefixes || prefixes->empty()) return prefixes.has_value();
     const bpf::KernelFacts facts(kernel);
     if (!facts.is_x86) return false;
-    const wire::BpfProgram program{BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER, facts.function_id("bpf_iter_ksym"), bpf::search_program(facts, *prefixes)};
-    const auto reply = agent.call<wire::Applied>(wire::BpfTrial{{{.program = program}, {.link = wire::BpfLink{wire::BpfLink::Kind::iterator}}}});
+    const wire::BpfProgram program{BPF_PROG_TYPE_TRACING, BPF_TRACE_ITER, facts.function_id("bpf_iter_ksym"),
+                                   bpf::search_program(facts, *prefixes)};
+    const auto reply = agent.call<wire::Applied>(
+        wire::BpfTrial{{{.program = program}, {.link = wire::BpfLink{wire::BpfLink::Kind::iterator}}}});
     bpf::take_lines(reply.failures.empty() ? reply.printed : "", kernel);
     return !kernel.functions.empty();
   } catch (const EngineCannot&) {

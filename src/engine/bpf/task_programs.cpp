@@ -18,8 +18,7 @@ class TaskPrograms {
       add("task", "task_newtask", {{"comm", name, "string"}, {"clone_flags", argument(1)}},
           [&](Program& program) { on_new_task(program); });
     }
-    if (needs_.has_command)
-      add("task", "task_rename", {{"newcomm", argument(1).load(0), "string"}}, begin_command);
+    if (needs_.has_command) add("task", "task_rename", {{"newcomm", argument(1).load(0), "string"}}, begin_command);
     if (needs_.marks_exits || needs_.tells_host) {
       // A thread that execs takes the id of one that has exited.
       add("sched", "sched_process_exec", {{"old_pid", argument(1), "s32"}},
@@ -80,7 +79,8 @@ class TaskPrograms {
     });
   }
 
-  void add(const char* system, const char* name, std::vector<FetchArgument> arguments, const std::function<void(Program&)>& follow) {
+  void add(const char* system, const char* name, std::vector<FetchArgument> arguments,
+           const std::function<void(Program&)>& follow) {
     const int32_t id_offset = kernel_.offset_of("task_struct", "pid");
     arguments.push_back({"pid", argument(0).load(id_offset), "s32"});
     const auto number = static_cast<uint32_t>(sites_.size());
@@ -108,7 +108,8 @@ class TaskPrograms {
 
 }  // namespace
 
-void add_task_programs(const TaskNeeds& needs, const KernelFacts& kernel, std::deque<ProbedSite>& sites, Loader& loader) {
+void add_task_programs(const TaskNeeds& needs, const KernelFacts& kernel, std::deque<ProbedSite>& sites,
+                       Loader& loader) {
   TaskPrograms(needs, kernel, sites, loader).add_all();
 }
 

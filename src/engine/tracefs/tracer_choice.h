@@ -22,7 +22,7 @@ struct TracerChoice {
   bool sets_roots = false;  // else a graph records every call, and is pruned on the host
   bool clears_graph_settings = false;
   bool could_be_graph = false;  // kprobes were chosen only so that the kernel counts their hits
-  std::string why_probes;  // a note for the user, when kprobes are a fallback
+  std::string why_probes;       // a note for the user, when kprobes are a fallback
   std::string why_pruned;
 };
 

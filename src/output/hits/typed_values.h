@@ -1,7 +1,7 @@
 #pragma once
 
-#include "decode/typed_value.h"
 #include "base/json_writer.h"
+#include "decode/typed_value.h"
 
 namespace zond {
 

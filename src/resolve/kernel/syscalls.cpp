@@ -171,8 +171,10 @@ void resolve_syscall(const Resolving& resolving, const Syscall& call, bool is_ex
   const auto& [question, kernel, probe, findings, resolved] = resolving;
   const Architecture& architecture = kernel.sources->architecture();
   const bool returns = !is_one_of(call.name, "exit exit_group rt_sigreturn sigreturn");
-  Site site{
-      .name = is_exact ? probe.where : "syscall:" + call.name, .is_function_start = returns, .is_one_hit = true, .is_optional = !is_exact};
+  Site site{.name = is_exact ? probe.where : "syscall:" + call.name,
+            .is_function_start = returns,
+            .is_one_hit = true,
+            .is_optional = !is_exact};
 
   SyscallValues values(call, *kernel.sources);
   const bool shows_values = question.needs().values();

@@ -190,7 +190,8 @@ void resolve_watchpoint(const Resolving& resolving, const Watchpoint& watch) {
   add_site(resolving, {.name = probe.where,
                        .place = WatchedMemory{address, size, memory.owner, memory.task, watch.sees_reads},
                        .at_entry = {{"value", value, value_type(probe, size)}, {kWatchIpField, {}, "symbol"}},
-                       .is_function_start = false, .is_one_hit = true});
+                       .is_function_start = false,
+                       .is_one_hit = true});
 }
 
 bool watches_movable_variable(const Question& question, Sources& sources) {

@@ -73,13 +73,15 @@ class HistView final : public TotalsView {
  public:
   // A saved profile has no keys.
   HistView(const HistQuestion& asked, const ViewContext& context)
-      : TotalsView(context.info, context.question, asked.spec.uses_stacks(), context.is_live() ? context.source.totals() : nullptr),
+      : TotalsView(context.info, context.question, asked.spec.uses_stacks(),
+                   context.is_live() ? context.source.totals() : nullptr),
         spec_(asked.spec),
         hit_keys_(context.info, spec_),
         total_keys_(context.info, spec_),
         display_(asked, context) {
     if (!context.is_live()) return;
-    tell_user({reader() != nullptr ? "aggregating in the kernel" : "aggregating on the host, because " + context.facts.why_on_host,
+    tell_user({reader() != nullptr ? "aggregating in the kernel"
+                                   : "aggregating on the host, because " + context.facts.why_on_host,
                "", Diagnostic::Kind::method});
   }
 

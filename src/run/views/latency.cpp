@@ -18,14 +18,19 @@ LatencyScope latency_scope_of(const ViewContext& context, const LatencyKind& kin
 class LatencyView final : public View, private EventStage {
  public:
   LatencyView(const LatencyQuestion& asked, const ViewContext& context, std::unique_ptr<LatencyAnalysis> analysis)
-      : EventStage(*analysis), asked_(asked), context_(context), analysis_(std::move(analysis)),
+      : EventStage(*analysis),
+        asked_(asked),
+        context_(context),
+        analysis_(std::move(analysis)),
         totals_(context.is_live() ? context.source.totals() : nullptr) {}
 
   EventSink& sink() override { return *this; }
   uint64_t event_count() const override { return analysis_->record_count(); }
 
  private:
-  void read_totals() { analysis_->add_untimed(totals_->read([&](const Total& total) { analysis_->add(total); })); }
+  void read_totals() {
+    analysis_->add_untimed(totals_->read([&](const Total& total) { analysis_->add(total); }));
+  }
 
   void on_time(uint64_t ts_ns) override {
     if (totals_ && totals_->is_due(ts_ns)) read_totals();

@@ -71,7 +71,9 @@ uint32_t Btf::id_of_function(std::string_view name) const {
 
 uint32_t Btf::id_of(std::string_view name, Kind kind) const {
   if (kind == Kind::function) return id_of_function(name);
-  return std::max(btf__find_by_name_kind(btf_, std::string(name).c_str(), kind == Kind::variable ? BTF_KIND_VAR : BTF_KIND_TYPEDEF), 0);
+  return std::max(
+      btf__find_by_name_kind(btf_, std::string(name).c_str(), kind == Kind::variable ? BTF_KIND_VAR : BTF_KIND_TYPEDEF),
+      0);
 }
 
 std::optional<Prototype> Btf::find_function(std::string_view name) const {

@@ -15,7 +15,8 @@ std::string count_ids(bpf_cmd next_id) {
   bpf_attr attributes;
   std::memset(&attributes, 0, sizeof attributes);
   size_t count = 0;
-  for (; ::syscall(SYS_bpf, next_id, &attributes, sizeof attributes) == 0; ++count) attributes.start_id = attributes.next_id;
+  for (; ::syscall(SYS_bpf, next_id, &attributes, sizeof attributes) == 0; ++count)
+    attributes.start_id = attributes.next_id;
   return std::to_string(count);
 }
 

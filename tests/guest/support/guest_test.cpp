@@ -20,8 +20,11 @@ std::string engine;
 
 Words command_line(Words arguments) {
   const auto options_end = std::ranges::find(arguments, "--");
-  const auto has_option = [&](const char* option) { return std::find(arguments.begin(), options_end, option) != options_end; };
-  const bool captures = includes(split_words("count hist trace record latency why"), arguments.at(0)) && !has_option("-i") && !has_option("--finish");
+  const auto has_option = [&](const char* option) {
+    return std::find(arguments.begin(), options_end, option) != options_end;
+  };
+  const bool captures = includes(split_words("count hist trace record latency why"), arguments.at(0)) &&
+                        !has_option("-i") && !has_option("--finish");
   const auto named = std::find(arguments.begin(), options_end, "--engine");
   const bool names_engine = named != options_end && named[1] != "kernel" && named[1] != "host";
   if (captures && !engine.empty() && !names_engine) arguments.insert(options_end, {"--engine", engine});

@@ -67,18 +67,18 @@ class GuestTest : public testing::Test {
 }  // namespace zond
 
 // In place of TEST_F, for a known answer that both engines can give. It makes NAME_bpf and NAME_tracefs.
-#define TEST_ON_BOTH_ENGINES(Fixture, Name)                                                                 \
-  class Fixture##Name : public Fixture {                                                                    \
-   protected:                                                                                               \
-    void body();                                                                                            \
-  };                                                                                                        \
-  GTEST_TEST_(Fixture, Name##_bpf, Fixture##Name, testing::internal::GetTypeId<Fixture>()) {                \
-    REQUIRES(Feature::btf);                                                                                 \
-    use_engine("bpf");                                                                                      \
-    body();                                                                                                 \
-  }                                                                                                         \
-  GTEST_TEST_(Fixture, Name##_tracefs, Fixture##Name, testing::internal::GetTypeId<Fixture>()) {            \
-    use_engine("tracefs");                                                                                  \
-    body();                                                                                                 \
-  }                                                                                                         \
+#define TEST_ON_BOTH_ENGINES(Fixture, Name)                                                      \
+  class Fixture##Name : public Fixture {                                                         \
+   protected:                                                                                    \
+    void body();                                                                                 \
+  };                                                                                             \
+  GTEST_TEST_(Fixture, Name##_bpf, Fixture##Name, testing::internal::GetTypeId<Fixture>()) {     \
+    REQUIRES(Feature::btf);                                                                      \
+    use_engine("bpf");                                                                           \
+    body();                                                                                      \
+  }                                                                                              \
+  GTEST_TEST_(Fixture, Name##_tracefs, Fixture##Name, testing::internal::GetTypeId<Fixture>()) { \
+    use_engine("tracefs");                                                                       \
+    body();                                                                                      \
+  }                                                                                              \
   void Fixture##Name::body()

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <cerrno>
 #include <climits>
 
 #include "base/strings.h"
@@ -62,6 +63,7 @@ void DescribedTarget::serve(int requests, int replies) const {
     while (const auto frame = reader.next()) {
       if (frame->is<wire::Hello>())
         wire::append_frame(reply, wire::Welcome{.pid = 10, .session = "zond_10", .machine = "x86_64"});
+      if (frame->is<wire::BpfTrial>()) wire::append_frame(reply, wire::Applied{{{.error = ENOSYS}}});
       if (frame->is<wire::Lock>()) wire::append_frame(reply, wire::Locked{});
       if (frame->is<wire::Query>()) wire::append_frame(reply, answers_to(frame->as<wire::Query>(), files_));
     }

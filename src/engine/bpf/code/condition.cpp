@@ -33,7 +33,8 @@ void require_not(Program& program, const std::function<void(Label)>& require, La
 
 void require_of_text(Program& program, const Node& node, const Text& text, Label otherwise) {
   const auto require = [&](Label failed) {
-    node.glob ? require_match(program, text, node.glob->pattern(), failed) : require_text(program, text, node.text, failed);
+    node.glob ? require_match(program, text, node.glob->pattern(), failed)
+              : require_text(program, text, node.text, failed);
   };
   const bool is_negated = node.glob ? node.text.starts_with('!') : node.op == Op::unequal;
   is_negated ? require_not(program, require, otherwise) : require(otherwise);
@@ -90,7 +91,8 @@ void require_comparison(Program& program, const ProbedSite& site, const Node& no
 void require_node(Program& program, const ProbedSite& site, const Node& node, Label otherwise) {
   const auto require_none = [&](Label failed) {
     for (const Node& operand : node.operands)
-      require_not(program, [&](Label passed) { require_node(program, site, operand, passed); }, failed);
+      require_not(
+          program, [&](Label passed) { require_node(program, site, operand, passed); }, failed);
   };
   switch (node.kind) {
     case Condition::Kind::comparison: return require_comparison(program, site, node, otherwise);

@@ -84,7 +84,9 @@ class SiteWriter {
   }
 
   bool sends_events() const { return site_.output == Output::events; }
-  bool has_whole_beginning() const { return sends_events() || site_.condition || (site_.exit && has_fields(site_.first)); }
+  bool has_whole_beginning() const {
+    return sends_events() || site_.condition || (site_.exit && has_fields(site_.first));
+  }
   bool has_fields(const Record& record) const {
     return sends_events() || std::ranges::any_of(record.format.fields, [](const Field& field) {
              return !field.name.starts_with("__probe_") && field.name != kAgeField && field.name != kFirstCpuField;
@@ -97,8 +99,9 @@ class SiteWriter {
 
   Own own() const {
     // A switch away from zond is also the start of another task's turn.
-    if (site_.first.event.system == "sched" && site_.first.event.event == "sched_switch") return Own::counts;
-    return hook_.kind == Kind::uprobe || hook_.kind == Kind::system_call ? Own::never_counts : Own::counts_in_interrupts;
+    if (hook_.target == "sched/sched_switch") return Own::counts;
+    return hook_.kind == Kind::uprobe || hook_.kind == Kind::system_call ? Own::never_counts
+                                                                         : Own::counts_in_interrupts;
   }
 
   void in_workspace(const std::function<void(Label)>& write) {
@@ -112,7 +115,8 @@ class SiteWriter {
         program_.place(done);
       });
     };
-    hook_.kind == Kind::trampoline || hook_.kind == Kind::raw_tracepoint ? program_.without_recursion(write_all) : write_all();
+    hook_.kind == Kind::trampoline || hook_.kind == Kind::raw_tracepoint ? program_.without_recursion(write_all)
+                                                                         : write_all();
   }
 
   void complete_beginning() {
@@ -147,7 +151,8 @@ class SiteWriter {
     std::string table;
     for (uint64_t call = 0; call <= last_call; ++call) {
       const auto site = numbers_.by_system_call.find(call);
-      wire::Encoder{table}(site != numbers_.by_system_call.end() ? static_cast<uint16_t>(site->second) : uint16_t{UINT16_MAX});
+      wire::Encoder{table}(site != numbers_.by_system_call.end() ? static_cast<uint16_t>(site->second)
+                                                                 : uint16_t{UINT16_MAX});
     }
     program_.jump_if(r0, Is::above, last_call, unwanted);
     program_.shift_left(r0, 1);
@@ -257,7 +262,8 @@ class SiteWriter {
     if (site_.output == Output::counts && flags != 0) add_to_counts(program_, site_, flags);
     if (site_.output == Output::histogram && site_.waits_for_exit) add_to_histogram(program_, site_, has_duration);
     if (sends_events())
-      program_.send(Map::ring, (site_.waits_for_exit ? Message::first : 0U) | Message::exit, site_.message_size(), site_.frames);
+      program_.send(Map::ring, (site_.waits_for_exit ? Message::first : 0U) | Message::exit, site_.message_size(),
+                    site_.frames);
   }
 
   Program& program_;

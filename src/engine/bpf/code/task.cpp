@@ -123,7 +123,8 @@ void load_preempt_count(Program& program) {
 
 void load_compat_flag(Program& program) {
   const KernelFacts& kernel = program.kernel;
-  load_from_task(program, kernel.offset_of("task_struct", kernel.is_x86 ? "thread_info.status" : "thread_info.flags"), 4);
+  load_from_task(program, kernel.offset_of("task_struct", kernel.is_x86 ? "thread_info.status" : "thread_info.flags"),
+                 4);
   program.keep_bits(r0, kernel.is_x86 ? kX86CompatStatus : kArm64CompatFlag);
 }
 

@@ -48,7 +48,8 @@ Automaton automaton_of(const std::string& pattern) {
     const Glob element(rest.substr(0, element_length(rest)));
     rest.remove_prefix(element.pattern().size());
     for (int character = 1; character < 256; ++character) {
-      if (element.matches(std::string(1, static_cast<char>(character)))) automaton.advances[character] |= automaton.last;
+      if (element.matches(std::string(1, static_cast<char>(character))))
+        automaton.advances[character] |= automaton.last;
     }
   }
   return automaton;
@@ -57,7 +58,8 @@ Automaton automaton_of(const std::string& pattern) {
 }  // namespace
 
 void require_text(Program& program, const Text& text, std::string_view wanted, Label otherwise) {
-  require_prefix(program, text, wanted.size() == text.size ? std::string(wanted) : std::string(wanted) + '\0', otherwise);
+  require_prefix(program, text, wanted.size() == text.size ? std::string(wanted) : std::string(wanted) + '\0',
+                 otherwise);
 }
 
 // It takes one step for each character, with no going back, which is what the verifier can follow.

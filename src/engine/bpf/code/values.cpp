@@ -70,7 +70,8 @@ void load_base(Program& program, const Hook& hook, const Operand& operand) {
       if (operand.base == Base::stack_slot) load_word(program, hook, static_cast<int64_t>(operand.number * kWord));
       return;
     case Base::result:
-      if (has_registers(hook)) return load_register(program, hook, architecture.registers[architecture.result_register]);
+      if (has_registers(hook))
+        return load_register(program, hook, architecture.registers[architecture.result_register]);
       return load_parameter(program, hook, hook.kind == Kind::trampoline ? hook.parameter_count : 1);
     case Base::constant:
     case Base::address: return program.move(r0, operand.number);
@@ -90,7 +91,8 @@ void note_length(Program& program, const Record& record, Address at, const Field
   program.store(at + field.offset, record.text_offset(field), 2);
 }
 
-void fetch_argument(Program& program, const Hook& hook, const FetchArgument& argument, const Record& record, Address at) {
+void fetch_argument(Program& program, const Hook& hook, const FetchArgument& argument, const Record& record,
+                    Address at) {
   const Field& field = *record.format.find(argument.name);
   if (argument.operand.base == Base::task_name) {
     store_task_name(program, at + record.text_offset(field));
@@ -194,7 +196,8 @@ void StoredValue::require_plausible(size_t guards, Label otherwise) const {
 }
 
 void StoredValue::require_known(Label otherwise) const {
-  if (style().kind == ValueStyle::Kind::unknown || (field_ == nullptr && !value_.field.empty())) program_.jump(otherwise);
+  if (style().kind == ValueStyle::Kind::unknown || (field_ == nullptr && !value_.field.empty()))
+    program_.jump(otherwise);
   require_plausible(value_.guards.size(), otherwise);
 }
 

@@ -15,10 +15,14 @@ constexpr uint64_t kTopBit = uint64_t{1} << 63;
 ProbedSite graph_site(const Architecture& architecture) {
   const Operand caller = architecture.link_register ? architecture.fetch_register(*architecture.link_register)
                                                     : Operand{Operand::Base::stack_slot};
-  ProbedSite site{.hook = {.kind = Hook::Kind::session, .arguments = {{kGraphCallerField, caller}, {kResultAtEntryField, Operand::result()}}},
-                  .exit_hooks = {{.kind = Hook::Kind::session, .at_return = true, .arguments = {{"retval", Operand::result()}}}}};
-  site.first = record_of({.system = "ftrace", .event = "funcgraph_entry"}, {{"func"}, {kGraphCallerField}, {kResultAtEntryField}}, kFirstFormatId);
-  site.exit = record_of({.system = "ftrace", .event = "funcgraph_exit"}, {{"func"}, {"calltime"}, {"rettime"}, {"retval"}}, kFirstFormatId + 1);
+  ProbedSite site{
+      .hook = {.kind = Hook::Kind::session,
+               .arguments = {{kGraphCallerField, caller}, {kResultAtEntryField, Operand::result()}}},
+      .exit_hooks = {{.kind = Hook::Kind::session, .at_return = true, .arguments = {{"retval", Operand::result()}}}}};
+  site.first = record_of({.system = "ftrace", .event = "funcgraph_entry"},
+                         {{"func"}, {kGraphCallerField}, {kResultAtEntryField}}, kFirstFormatId);
+  site.exit = record_of({.system = "ftrace", .event = "funcgraph_exit"},
+                        {{"func"}, {"calltime"}, {"rettime"}, {"retval"}}, kFirstFormatId + 1);
   return site;
 }
 
@@ -89,10 +93,12 @@ std::set<uint64_t> roots_of(const Planning& planning, Job& job) {
     if (contains(probe.where, "_module") && planning.environment.question.engine != EngineChoice::bpf)
       throw EngineCannot("it would keep modules from being unloaded");
     for (const KernelSymbol* symbol : resolved.functions->matches.symbols) {
-      if (may_serve_programs(symbol->name)) throw EngineCannot("its programs may themselves call " + std::string(symbol->name));
+      if (may_serve_programs(symbol->name))
+        throw EngineCannot("its programs may themselves call " + std::string(symbol->name));
       roots.insert(symbol->address);
     }
-    if (resolved.functions->matches.traceable.empty()) throw EngineCannot("'" + probe.where + "' has no hook for tracing");
+    if (resolved.functions->matches.traceable.empty())
+      throw EngineCannot("'" + probe.where + "' has no hook for tracing");
     job.probes.push_back({.system = "ftrace", .event = "funcgraph_entry", .name = probe.where, .typed = probe.typed});
   }
   return roots;
@@ -103,7 +109,8 @@ std::set<uint64_t> roots_of(const Planning& planning, Job& job) {
 void plan_failing_calls(const Planning& planning, Job& job) {
   const KernelFacts& facts = planning.environment.kernel;
   const Kernel& kernel = facts.kernel;
-  if (!facts.features.has_kprobe_session) throw EngineCannot("this kernel has no kprobe.session (CONFIG_FPROBE, Linux 6.10)");
+  if (!facts.features.has_kprobe_session)
+    throw EngineCannot("this kernel has no kprobe.session (CONFIG_FPROBE, Linux 6.10)");
   if (!kernel.symbols.has_addresses()) throw EngineCannot("the kernel hides its addresses (kernel.kptr_restrict)");
   const std::set<uint64_t> roots = roots_of(planning, job);
   std::vector<uint64_t> callees;
@@ -112,7 +119,8 @@ void plan_failing_calls(const Planning& planning, Job& job) {
         !may_serve_programs(symbol->name))
       callees.push_back(symbol->address);
   }
-  if (facts.has_return_pool() && 2 * callees.size() * kernel.possible_cpus.size() * kBytesForEachAwaitedReturn > kernel.available_memory / 8)
+  if (facts.has_return_pool() &&
+      2 * callees.size() * kernel.possible_cpus.size() * kBytesForEachAwaitedReturn > kernel.available_memory / 8)
     throw EngineCannot("this kernel would take too much memory for the returns of all functions");
 
   const ProbedSite& site = job.sites.emplace_back(graph_site(facts.architecture));

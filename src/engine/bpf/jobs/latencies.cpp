@@ -20,7 +20,8 @@ class LatencyPrograms {
       : environment_(planning.environment), loader_(planning.loader), job_(job) {
     std::vector<FetchArgument> all = {{worst::kLatency}, {worst::kAge}, {worst::kTaskName, kInMemory, "u8[16]"}};
     all.insert(all.end(), fields.begin(), fields.end());
-    site_ = &job.sites.emplace_back(ProbedSite{.first = record_of({.system = environment_.session.name, .event = worst::kEvent}, all, kFirstFormatId)});
+    site_ = &job.sites.emplace_back(ProbedSite{
+        .first = record_of({.system = environment_.session.name, .event = worst::kEvent}, all, kFirstFormatId)});
     TableSizes& sizes = environment_.sizes;
     sizes.key_offset = sizeof(Cell) + sizeof(Spread);
     sizes.key_size = kLongestKey;
@@ -59,7 +60,8 @@ class LatencyPrograms {
   }
 
   // The latency is in kValue, and the key is there but for its head. `describe` writes the kind's own fields.
-  void add_case(Program& program, uint16_t row_kind, uint32_t key_size, Label done, const std::function<void()>& describe) const {
+  void add_case(Program& program, uint16_t row_kind, uint32_t key_size, Label done,
+                const std::function<void()>& describe) const {
     program.store(key(), uint64_t{row_kind} << 8 * offsetof(KeyHead, site) | KeyHead::counts | KeyHead::has_value);
     add_duration(program, {key(), key_size, {{2 * kWord, key_size - 2 * kWord}}});
     // If two CPUs race here, some more cases are sent than need be.
@@ -105,7 +107,9 @@ class LatencyPrograms {
 class SystemCalls : LatencyPrograms {
  public:
   SystemCalls(const Planning& planning, Job& job)
-      : LatencyPrograms(planning, job, {{worst::kNumber, {}, "s64"}, {worst::kIsCompat}, {worst::kResult, {}, "s64"}, {worst::kFirstCpu}}) {
+      : LatencyPrograms(
+            planning, job,
+            {{worst::kNumber, {}, "s64"}, {worst::kIsCompat}, {worst::kResult, {}, "s64"}, {worst::kFirstCpu}}) {
     size_calls(environment_.sizes, sizeof(Beginning));
     add("sys_exit", "times system calls", [&](Program& program, Label done) { write_exit(program, done); });
     add("sys_enter", "notes system calls", [&](Program& program, Label done) { write_entry(program, done); });
@@ -174,7 +178,9 @@ class SystemCalls : LatencyPrograms {
 class Interrupts : LatencyPrograms {
  public:
   Interrupts(const Planning& planning, Job& job)
-      : LatencyPrograms(planning, job, {{worst::kNumber, {}, "s64"}, {worst::kHandlerKind}, {worst::kHandlerName, kInMemory, "u8[64]"}}) {
+      : LatencyPrograms(
+            planning, job,
+            {{worst::kNumber, {}, "s64"}, {worst::kHandlerKind}, {worst::kHandlerName, kInMemory, "u8[64]"}}) {
     const KernelFacts& kernel = environment_.kernel;
     if (contains(kernel.kernel.files.text(kVersionPath), " PREEMPT_RT "))
       throw EngineCannot("on a real-time kernel a softirq can be preempted");
@@ -283,9 +289,18 @@ class Interrupts : LatencyPrograms {
 class Wakeups : LatencyPrograms {
  public:
   Wakeups(const Planning& planning, Job& job)
-      : LatencyPrograms(planning, job, {{worst::kNumber, {}, "s64"}, {worst::kPriority, {}, "s64"}, {worst::kWaker, {}, "s64"}, {worst::kFirstCpu}, {worst::kWakerContext},
-                         {worst::kWakerName, kInMemory, "u8[16]"}, {worst::kTurnCount}, {worst::kTurnEnds, kInMemory, "u64[64]"}, {worst::kTurnTasks, kInMemory, "u64[64]"},
-                         {worst::kTurnNames[0], kInMemory, "u64[64]"}, {worst::kTurnNames[1], kInMemory, "u64[64]"}}) {
+      : LatencyPrograms(planning, job,
+                        {{worst::kNumber, {}, "s64"},
+                         {worst::kPriority, {}, "s64"},
+                         {worst::kWaker, {}, "s64"},
+                         {worst::kFirstCpu},
+                         {worst::kWakerContext},
+                         {worst::kWakerName, kInMemory, "u8[16]"},
+                         {worst::kTurnCount},
+                         {worst::kTurnEnds, kInMemory, "u64[64]"},
+                         {worst::kTurnTasks, kInMemory, "u64[64]"},
+                         {worst::kTurnNames[0], kInMemory, "u64[64]"},
+                         {worst::kTurnNames[1], kInMemory, "u64[64]"}}) {
     if (!environment_.scope.cgroup.empty()) throw EngineCannot("it can test only the cgroup of the task that runs");
     environment_.sizes.cpu_size = kWord + 4 * kColumn;
     size_calls(environment_.sizes, sizeof(Beginning));
@@ -411,7 +426,8 @@ class Wakeups : LatencyPrograms {
     program.copy(field(worst::kWakerName), field(worst::kTaskName), kTaskNameSize);
     program.copy(field(worst::kTaskName), key() + 2 * kWord, kTaskNameSize);
     program.copy(field(worst::kNumber), key() + kWord, kWord);
-    for (const auto& [name, offset] : {std::pair(worst::kWaker, kWakerId), {worst::kFirstCpu, offsetof(Beginning, cpu)},
+    for (const auto& [name, offset] : {std::pair(worst::kWaker, kWakerId),
+                                       {worst::kFirstCpu, offsetof(Beginning, cpu)},
                                        {worst::kWakerContext, offsetof(Beginning, preempt_count)}}) {
       program.load(r0, kBeginning + offset, 4);
       program.store(field(name), r0);

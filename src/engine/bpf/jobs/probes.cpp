@@ -40,11 +40,13 @@ void size_tables(const std::deque<ProbedSite>& sites, Output output, Environment
 
 void check_cost(const std::vector<Step>& steps) {
   const auto count_links = [&](const auto& is_so) {
-    return static_cast<size_t>(std::ranges::count_if(steps, [&](const Step& step) { return step.link && is_so(*step.link); }));
+    return static_cast<size_t>(
+        std::ranges::count_if(steps, [&](const Step& step) { return step.link && is_so(*step.link); }));
   };
   if (count_links([](const wire::BpfLink& link) { return link.target == "sys_enter"; }) > kMostSystemCallPrograms)
     throw EngineCannot("system calls with so many kinds of arguments would slow all others down");
-  if (count_links([](const wire::BpfLink& link) { return link.kind == wire::BpfLink::Kind::uprobe; }) > kMostSingleUprobes)
+  if (count_links([](const wire::BpfLink& link) { return link.kind == wire::BpfLink::Kind::uprobe; }) >
+      kMostSingleUprobes)
     throw EngineCannot("this kernel has no uprobe.multi, and so many uprobes would be slow to remove");
 }
 
@@ -67,7 +69,8 @@ Total::Key key_of(const Column& column, const ProbedSite& site, const TakenCell&
     default: return {column.names_function ? Form::function : Form::value, number, "", event_in(info, site, column)};
   }
   const bool is_at_return = site.hook.at_return || site.waits_for_exit;
-  std::vector<uint64_t> frames = frames_in(cell.key.substr(site.key_size - site.frames * kWord, site.frames * kWord), site, info.symbols);
+  std::vector<uint64_t> frames =
+      frames_in(cell.key.substr(site.key_size - site.frames * kWord, site.frames * kWord), site, info.symbols);
   if (is_at_return && site.function != 0) frames.front() = site.function;
   if (column.kind == Kind::stack && !frames.empty()) return {.form = Form::stack, .frames = std::move(frames)};
   return frames.size() > 1 ? Total::Key{Form::function, frames[1]} : Total::Key{Form::unknown};
@@ -78,7 +81,8 @@ Total total_of(const ProbedSite& site, const TakenCell& cell, const TraceInfo& i
   total.name = site.first.event.name;
   total.typed = site.first.event.typed;
   for (size_t i = 0; i < site.keys.size(); ++i)
-    total.keys.push_back((cell.head.unknown >> i & 1) != 0 ? Total::Key{Form::unknown} : key_of(site.keys[i], site, cell, info));
+    total.keys.push_back((cell.head.unknown >> i & 1) != 0 ? Total::Key{Form::unknown}
+                                                           : key_of(site.keys[i], site, cell, info));
   if (!site.value) return total;
   total.has_value = (cell.head.flags & KeyHead::has_value) != 0;
   total.bucket = word_at(cell.key, site.value->offset);
@@ -91,13 +95,15 @@ Total total_of(const ProbedSite& site, const TakenCell& cell, const TraceInfo& i
 
 void plan_probes(const Planning& planning, Output output, Job& job) {
   Environment& environment = planning.environment;
-  Selection selection = select_sites(planning.sites, environment.question, environment.session, environment.kernel, planning.setbacks, output);
+  Selection selection = select_sites(planning.sites, environment.question, environment.session, environment.kernel,
+                                     planning.setbacks, output);
   job.sites = std::move(selection.sites);
   job.notes = std::move(selection.notes);
   size_tables(job.sites, output, environment);
   const std::deque<ProbedSite> stand_ins = add_stand_ins(job.sites, environment.kernel);
   add_site_programs(job.sites, planning.trapping_processes, planning.loader, environment.kernel);
-  job.stand_ins = planning.loader.steps_for_later([&] { add_site_programs(stand_ins, {}, planning.loader, environment.kernel); });
+  job.stand_ins =
+      planning.loader.steps_for_later([&] { add_site_programs(stand_ins, {}, planning.loader, environment.kernel); });
   if (environment.question.engine != EngineChoice::bpf) check_cost(planning.loader.steps());
 
   std::set<uint32_t> formats;  // The places of a helper share one.
@@ -108,7 +114,9 @@ void plan_probes(const Planning& planning, Output output, Job& job) {
   }
   job.tasks.clears_marks = job.tasks.marks_exits = planning.loader.uses(Map::calls);
   if (output == Output::events) return;
-  job.decode_cell = [&job](const TakenCell& cell, const TraceInfo& info) { return total_of(job.sites.at(cell.head.site), cell, info); };
+  job.decode_cell = [&job](const TakenCell& cell, const TraceInfo& info) {
+    return total_of(job.sites.at(cell.head.site), cell, info);
+  };
 }
 
 }  // namespace zond::bpf

@@ -25,10 +25,14 @@ class CellReader final : public TotalsReader {
   uint64_t read(const std::function<void(const Total&)>& take) override {
     last_due_ns_ = 0;
     const uint32_t filled = std::exchange(first_cell_, sizes_.cells_in_half() - first_cell_);
-    const wire::BpfCells half{static_cast<uint8_t>(Map::cells), uint64_t{filled} * sizes_.cell_size(), sizes_.cell_size(),
-                              sizes_.cells_in_half(), kWord, true};
-    const auto contents =
-        agent_.call<wire::BpfContents>(wire::BpfRead{{storing(state::kFirstCell, first_cell_)}, true, {counter_cells(), half}});
+    const wire::BpfCells half{static_cast<uint8_t>(Map::cells),
+                              uint64_t{filled} * sizes_.cell_size(),
+                              sizes_.cell_size(),
+                              sizes_.cells_in_half(),
+                              kWord,
+                              true};
+    const auto contents = agent_.call<wire::BpfContents>(
+        wire::BpfRead{{storing(state::kFirstCell, first_cell_)}, true, {counter_cells(), half}});
     for (ByteView rest = part_of(contents, 1, half.cell_size); !rest.empty(); rest.remove_prefix(half.cell_size)) {
       TakenCell cell{.key = rest.substr(sizes_.key_offset, sizes_.key_size)};
       wire::Decoder decode{rest};
@@ -58,7 +62,8 @@ Total TakenCell::total() const {
   if (!spread || (head.flags & KeyHead::has_value) == 0 || sums.hits == 0) return total;
   const uint32_t shift = head.shift % 64;
   const int dropped_bits = static_cast<int>(std::max(shift, kMostBitsToSquare) - kMostBitsToSquare);
-  const long double squares = std::ldexp(std::ldexp(static_cast<long double>(spread->high_squares), 32) + spread->low_squares, 2 * dropped_bits);
+  const long double squares = std::ldexp(
+      std::ldexp(static_cast<long double>(spread->high_squares), 32) + spread->low_squares, 2 * dropped_bits);
   const auto sum = static_cast<long double>(sums.sum);
   total.durations = Moments{sums.hits, (uint64_t{head.mantissa} << shift) * sums.hits + sums.sum,
                             static_cast<double>(std::max<long double>(squares - sum * sum / sums.hits, 0))};
@@ -66,7 +71,8 @@ Total TakenCell::total() const {
   return total;
 }
 
-std::unique_ptr<TotalsReader> make_cell_reader(Agent& agent, const TableSizes& sizes, CellDecoder decode, const TraceInfo& info) {
+std::unique_ptr<TotalsReader> make_cell_reader(Agent& agent, const TableSizes& sizes, CellDecoder decode,
+                                               const TraceInfo& info) {
   return std::make_unique<CellReader>(agent, sizes, std::move(decode), info);
 }
 

@@ -20,7 +20,8 @@ struct TakenCell {
 using CellDecoder = std::function<Total(const TakenCell&, const TraceInfo&)>;
 
 // Each reading turns the programs to the other half of Map::cells, and empties the one that they have filled.
-std::unique_ptr<TotalsReader> make_cell_reader(Agent& agent, const TableSizes& sizes, CellDecoder decode, const TraceInfo& info);
+std::unique_ptr<TotalsReader> make_cell_reader(Agent& agent, const TableSizes& sizes, CellDecoder decode,
+                                               const TraceInfo& info);
 
 Action storing(int32_t offset_in_state, uint64_t word, std::string for_people = {});
 

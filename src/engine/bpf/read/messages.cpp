@@ -40,10 +40,12 @@ void MessageDecoder::begin_record(uint32_t format_id, Tid tid, uint64_t preempt_
 
 void MessageDecoder::put(const EventFormat& format, std::string_view field, uint64_t number) {
   const Field* found = find_field(format.fields, field);
-  for (uint32_t at = 0; found != nullptr && at < found->size; ++at) record_[found->offset + at] = static_cast<char>(number >> 8 * at);
+  for (uint32_t at = 0; found != nullptr && at < found->size; ++at)
+    record_[found->offset + at] = static_cast<char>(number >> 8 * at);
 }
 
-ByteView MessageDecoder::make_record(const ProbedSite& site, bool is_exit, ByteView bytes, const Message& message, uint64_t caller) {
+ByteView MessageDecoder::make_record(const ProbedSite& site, bool is_exit, ByteView bytes, const Message& message,
+                                     uint64_t caller) {
   const Record& record = is_exit ? *site.exit : site.first;
   const bool is_late = !is_exit && record.format.find(kAgeField) != nullptr;
   record_.assign(bytes.substr(0, record.fixed_size));
@@ -51,7 +53,8 @@ ByteView MessageDecoder::make_record(const ProbedSite& site, bool is_exit, ByteV
                is_late ? message.beginning.preempt_count : message.preempt_count);
   for (const Field& field : record.format.fields) {
     if (field.storage != Field::Storage::data_loc) continue;
-    const uint32_t length = std::min<uint32_t>(load<uint16_t>(bytes.data() + field.offset + 2, kSwap), record.text_size);
+    const uint32_t length =
+        std::min<uint32_t>(load<uint16_t>(bytes.data() + field.offset + 2, kSwap), record.text_size);
     store<uint32_t>(record_.data() + field.offset, length << 16 | record_.size(), kSwap);
     record_ += bytes.substr(record.text_offset(field), length);
   }
@@ -85,17 +88,22 @@ void MessageDecoder::decode(ByteView bytes, const std::function<void(uint64_t, B
   const std::vector<uint64_t> frames =
       site.frames == 0 ? std::vector<uint64_t>() : frames_in(bytes.substr(site.message_size()), site, info_.symbols);
   const uint64_t caller = frames.size() > 1 ? frames[1] : 0;
-  if ((message.parts & Message::first) != 0) take(message.ts_ns, make_record(site, false, bytes.substr(sizeof message), message, caller));
+  if ((message.parts & Message::first) != 0)
+    take(message.ts_ns, make_record(site, false, bytes.substr(sizeof message), message, caller));
   if (has_exit) take(message.ts_ns, make_record(site, true, bytes.substr(site.exit_offset()), message, caller));
   if (site.frames != kMostFrames) return;
   // A return probe fires in the caller.
   const bool is_in_caller = site.function != 0 && (has_exit || site.hook.at_return);
-  take_stack(message, std::span(frames).subspan(is_in_caller ? 1 : 0), [&](ByteView record) { take(message.ts_ns, record); });
+  take_stack(message, std::span(frames).subspan(is_in_caller ? 1 : 0),
+             [&](ByteView record) { take(message.ts_ns, record); });
 }
 
 void MessageDecoder::decode_open_call(const Beginning& beginning, ByteView record, const std::vector<uint64_t>& frames,
                                       uint64_t ts_ns, const Take& take) {
-  const Message message{.ts_ns = ts_ns, .preempt_count = static_cast<uint32_t>(beginning.preempt_count), .tid = beginning.tid, .beginning = beginning};
+  const Message message{.ts_ns = ts_ns,
+                        .preempt_count = static_cast<uint32_t>(beginning.preempt_count),
+                        .tid = beginning.tid,
+                        .beginning = beginning};
   take(make_record(site_of(beginning), false, record, message, frames.size() > 1 ? frames[1] : 0));
   take_stack(message, frames, take);
 }
@@ -131,8 +139,8 @@ Readout::Repack make_repacker(std::shared_ptr<MessageDecoder> decoder, const Pag
   };
 }
 
-void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& decoder, const TraceInfo& info, uint64_t ts_ns,
-                        EventSink& sink) {
+void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& decoder, const TraceInfo& info,
+                        uint64_t ts_ns, EventSink& sink) {
   const wire::BpfCells sets{static_cast<uint8_t>(Map::calls), 0, sizes.set_size(), sizes.call_sets, kWays * kWord};
   const wire::BpfCells marks{static_cast<uint8_t>(Map::state), state::kMarked, state::kBitmapSize};
   const auto contents = agent.call<wire::BpfContents>(wire::BpfRead{.parts = {sets, marks}});
@@ -152,14 +160,16 @@ void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& d
       const bool has_exited = byte < exited.size() && (exited[byte] >> call.tid % 8 & 1) != 0;
       if (!site.waits_for_exit || (has_exited && site.is_decided_at_exit())) continue;
       calls.emplace_back(call, slot.substr(sizeof call));
-      if ((site.frames == kMostFrames || contents.skipped > 0) && !agent.welcome().is_in_pid_namespace) queries.push_back({stack_path(call)});
+      if ((site.frames == kMostFrames || contents.skipped > 0) && !agent.welcome().is_in_pid_namespace)
+        queries.push_back({stack_path(call)});
     }
   }
   const Files stacks = queries.empty() ? Files() : agent.read(queries);
   std::ranges::sort(calls, {}, [](const auto& call) { return call.first.ts_ns; });
   for (const auto& [call, record] : calls) {
     Event event{.ts_ns = ts_ns, .cpu = call.cpu};
-    const std::vector<uint64_t> frames = frames_in_text(stacks.text(stack_path(call)), decoder.site_of(call), info.symbols);
+    const std::vector<uint64_t> frames =
+        frames_in_text(stacks.text(stack_path(call)), decoder.site_of(call), info.symbols);
     // If its exit was skipped, a call only seems to be open.
     if (contents.skipped > 0 && frames.empty()) continue;
     decoder.decode_open_call(call, record, frames, ts_ns, [&](ByteView made) {

@@ -18,8 +18,8 @@ class MessageDecoder {
   void decode(ByteView message, const std::function<void(uint64_t ts_ns, ByteView record)>& take);
 
   // For a slot of Map::calls: the entry of its call as of that time, and the stack if `frames` has one.
-  void decode_open_call(const Beginning& beginning, ByteView record, const std::vector<uint64_t>& frames, uint64_t ts_ns,
-                        const Take& take);
+  void decode_open_call(const Beginning& beginning, ByteView record, const std::vector<uint64_t>& frames,
+                        uint64_t ts_ns, const Take& take);
 
   const ProbedSite& site_of(const Beginning& beginning) const;
 
@@ -40,7 +40,7 @@ class MessageDecoder {
 Readout::Repack make_repacker(std::shared_ptr<MessageDecoder> decoder, const PageLayout& layout);
 
 // Delivers the calls that were waiting for their exits when the capture stopped.
-void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& decoder, const TraceInfo& info, uint64_t ts_ns,
-                        EventSink& sink);
+void deliver_open_calls(Agent& agent, const TableSizes& sizes, MessageDecoder& decoder, const TraceInfo& info,
+                        uint64_t ts_ns, EventSink& sink);
 
 }  // namespace zond::bpf

@@ -11,7 +11,8 @@ bool leads_to_program(const KernelSymbol& symbol) {
          name.starts_with("perf_trace_") || name.starts_with("do_perf_trace_") || name.starts_with("__traceiter_");
 }
 
-std::vector<uint64_t> without_bpf(const std::vector<uint64_t>& taken, const ProbedSite& site, const KernelSymbols& symbols) {
+std::vector<uint64_t> without_bpf(const std::vector<uint64_t>& taken, const ProbedSite& site,
+                                  const KernelSymbols& symbols) {
   std::vector<uint64_t> frames;
   const KernelSymbol* previous = nullptr;
   bool is_after_gap = false;
@@ -33,7 +34,8 @@ std::vector<uint64_t> without_bpf(const std::vector<uint64_t>& taken, const Prob
 
 std::vector<uint64_t> frames_in(ByteView words, const ProbedSite& site, const KernelSymbols& symbols) {
   std::vector<uint64_t> taken;
-  for (size_t at = 0; at + kWord <= words.size() && word_at(words, at) != 0; at += kWord) taken.push_back(word_at(words, at));
+  for (size_t at = 0; at + kWord <= words.size() && word_at(words, at) != 0; at += kWord)
+    taken.push_back(word_at(words, at));
   return without_bpf(taken, site, symbols);
 }
 
@@ -45,7 +47,8 @@ std::vector<uint64_t> frames_in_text(std::string_view text, const ProbedSite& si
     take_until(line, ' ');
     const KernelSymbol* symbol = symbols.find_by_name(take_until(line, '+'));
     take_prefix(line, "0x");
-    const uint64_t address = symbol != nullptr ? symbol->address + parse_number(take_until(line, '/'), 16).value_or(0) : 0;
+    const uint64_t address =
+        symbol != nullptr ? symbol->address + parse_number(take_until(line, '/'), 16).value_or(0) : 0;
     if (!taken.empty() || function == nullptr || symbols.find(address) == function) taken.push_back(address);
   }
   return taken.empty() ? taken : without_bpf(taken, site, symbols);

@@ -43,7 +43,8 @@ void check_number_of_kprobes(const ResolvedProbe& resolved, const std::string& w
   constexpr size_t kMostProbedFunctions = 2000;  // Each takes tens of milliseconds to attach and to remove.
   const size_t count = resolved.functions ? resolved.functions->matches.symbols.size() : resolved.sites.size();
   if (count <= kMostProbedFunctions) return;
-  throw Error(fmt::format("'{}' matches {} functions, and at most {} can have kprobes", resolved.probe.where, count, kMostProbedFunctions),
+  throw Error(fmt::format("'{}' matches {} functions, and at most {} can have kprobes", resolved.probe.where, count,
+                          kMostProbedFunctions),
               "narrow the pattern" + (why_probes.empty() ? "" : "; " + why_probes));
 }
 
@@ -74,13 +75,26 @@ void select_for_tracer(const Selecting& selecting, const Probe& probe, const Fun
   }
 }
 
+// The kernel takes the end of such a field for the end of its text, and so never finds "*x" there.
+bool matches_end_of_array(const Tracepoint& tracepoint, const Condition& condition) {
+  if (condition.kind != Condition::Kind::comparison)
+    return std::ranges::any_of(condition.operands,
+                               [&](auto& operand) { return matches_end_of_array(tracepoint, operand); });
+  const Comparison& comparison = condition.comparison;
+  const Field* field = find_field(tracepoint.fields, comparison.field);
+  return comparison.op == Comparison::Op::matches && field != nullptr && field->storage == Field::Storage::fixed &&
+         (comparison.text.starts_with('*') || comparison.text.starts_with("!*")) && !comparison.text.ends_with('*');
+}
+
 // The kernel knows a task's name at the time of the event, and the host must agree with a recording, so only the
 // event's own fields are left to the kernel.
 std::string kernel_filter_for(const Tracepoint& tracepoint, const std::string& condition) {
   for (const std::string& name : fields_in(condition)) {
     if (find_field(tracepoint.fields, name) == nullptr && name != "common_pid") return {};
   }
-  return condition.empty() ? "" : Condition::parse(condition).to_kernel_filter();
+  if (condition.empty()) return {};
+  const Condition parsed = Condition::parse(condition);
+  return matches_end_of_array(tracepoint, parsed) ? "" : parsed.to_kernel_filter();
 }
 
 void select_tracepoint(const Probe& probe, const Site& site, std::vector<StaticEvent>& events) {

@@ -222,18 +222,21 @@ void check_all(std::initializer_list<std::pair<bool, std::string>> obstacles) {
 }
 
 void check_question(const Question& question, const Kernel& kernel, const Setbacks& setbacks) {
-  check_all({{question.is_saved, "--save needs the events"},
-             {is_asked_for(question, HistQuestion::Where::host), "--engine asks for that"},
-             {!kernel.files.has("events/task/task_rename/hist"), "this kernel was built without CONFIG_HIST_TRIGGERS"},
-             {!setbacks.triggers_refused.empty(), setbacks.triggers_refused},
-             {question.starts_paused || question.limits.max_rate != 0, "--paused and --max-rate need the events"},
-             {question.stacks.user, "user stacks are unwound on the host"},
-             {!question.scope.names.empty() || !question.scope.cgroup.empty(), "--comm and --cgroup are tested on the host"}});
+  check_all(
+      {{question.is_saved, "--save needs the events"},
+       {is_asked_for(question, HistQuestion::Where::host), "--engine asks for that"},
+       {!kernel.files.has("events/task/task_rename/hist"), "this kernel was built without CONFIG_HIST_TRIGGERS"},
+       {!setbacks.triggers_refused.empty(), setbacks.triggers_refused},
+       {question.starts_paused || question.limits.max_rate != 0, "--paused and --max-rate need the events"},
+       {question.stacks.user, "user stacks are unwound on the host"},
+       {!question.scope.names.empty() || !question.scope.cgroup.empty(), "--comm and --cgroup are tested on the host"},
+       {!question.scope.processes.empty(), "the kernel cannot follow the threads of -p without its children"}});
 }
 
 void check_sites(const Planning& planning, const std::vector<AggregatedSite>& sites) {
   const Question& question = planning.question;
-  const size_t most_sites = question.needs().histogram ? 8 : 64;  // Each has tables to allocate, and takes a while to remove.
+  const size_t most_sites =
+      question.needs().histogram ? 8 : 64;  // Each has tables to allocate, and takes a while to remove.
   const auto is_about_other_tasks = [](const AggregatedSite& site) { return site.first.event->system == "sched"; };
   check_all({{!planning.plan.selection.functions.empty(), "the function tracers have no triggers"},
              {sites.size() > most_sites, "there are more than " + count_of(most_sites, "probe")},
@@ -272,16 +275,19 @@ void start_triggers_at_exec(const Planning& planning, const std::string& directo
 
 }  // namespace
 
-bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel, const Setbacks& setbacks) {
+bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel,
+                              const Setbacks& setbacks) {
   constexpr size_t kMostFunctions = 8;  // Each pair takes a tenth of a second to attach and to remove.
   size_t functions = 0;
   for (const ResolvedProbe& resolved : sites.probes) {
     if (!resolved.functions) continue;
-    if (!resolved.functions->matches.is_exact || !resolved.functions->condition.empty() || resolved.functions->matches.traceable.empty()) return false;
+    if (!resolved.functions->matches.is_exact || !resolved.functions->condition.empty() ||
+        resolved.functions->matches.traceable.empty())
+      return false;
     functions += resolved.functions->matches.symbols.size();
   }
-  if (!question.as<CountQuestion>() || !may_add_up(question) || functions > kMostFunctions || !question.modules.empty() ||
-      !has_kprobes(kernel) || kernel.files.text(kKprobesEnabled) == "0")
+  if (!question.as<CountQuestion>() || !may_add_up(question) || functions > kMostFunctions ||
+      !question.modules.empty() || !has_kprobes(kernel) || kernel.files.text(kKprobesEnabled) == "0")
     return false;
   try {
     check_question(question, kernel, setbacks);

@@ -34,7 +34,8 @@ struct Aggregation {
 };
 
 // Whether a `count` is better made with probe pairs than with function_graph, which has no triggers to count its hits.
-bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel, const Setbacks& setbacks);
+bool prefers_countable_probes(const Sites& sites, const Question& question, const Kernel& kernel,
+                              const Setbacks& setbacks);
 
 // Decides whether the kernel can give just what the host would, and if so adds what the probes must fetch for it.
 // Call it before the probes are defined. Throws Error if the question insists on the kernel, and that cannot.

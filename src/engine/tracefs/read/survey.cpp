@@ -21,7 +21,8 @@ std::vector<wire::FileQuery> state_queries() {
            "/sys/devices/system/cpu/online /sys/kernel/debug/kprobes/enabled /sys/kernel/security/lockdown")) {
     queries.push_back({std::string(path)});
   }
-  for (const char* path : {kPresentCpusPath, kVersionPath, kCommandLinePath, kPreemptionPath}) queries.push_back({path});
+  for (const char* path : {kPresentCpusPath, kVersionPath, kCommandLinePath, kPreemptionPath})
+    queries.push_back({path});
   for (const char* path : {"kprobe_events", "uprobe_events", "dynamic_events", "synthetic_events",
                            "available_filter_functions", "events/task/task_rename", "events/task/task_rename/hist",
                            "options/funcgraph-retval", "syscall_user_buf_size", "/sys/kernel/btf/vmlinux"}) {

@@ -8,8 +8,7 @@ namespace {
 // Reads the tables of a capture's hist triggers. `spec` is null for counts by CPU.
 class KernelTables final : public TotalsReader {
  public:
-  KernelTables(Agent& agent, const Aggregation& aggregation, const HistogramSpec* spec,
-               const TraceInfo& info)
+  KernelTables(Agent& agent, const Aggregation& aggregation, const HistogramSpec* spec, const TraceInfo& info)
       : agent_(agent), aggregation_(aggregation), spec_(spec), info_(info), seen_(histograms_.size()) {}
 
   bool leaves_times_to_events() const override { return aggregation_.leaves_times_to_events; }
