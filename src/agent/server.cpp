@@ -19,6 +19,8 @@ using Reason = wire::Stopped::Reason;
 // Past this, pages stay in the kernel, which overwrites the oldest and counts them.
 constexpr size_t kLargestBacklog = 256 * kKibibyte;
 constexpr uint64_t kLookAroundInterval = 250 * kMillisecond;
+// Fewer may be no more than zond's own calls.
+constexpr uint64_t kManySkipsInARound = 200;
 constexpr uint64_t kShortestRound = kMillisecond;
 
 // The pid is for people. The rest tells apart agents in different pid namespaces, and a dead one with the same pid.
@@ -190,7 +192,9 @@ std::optional<Reason> Server::reason_to_stop() {
 }
 
 void Server::replace_skipped_programs() {
-  if (capture_->steps_if_skipped.empty() || capture_->stopped || changes_->bpf().skips() == 0) return;
+  if (capture_->steps_if_skipped.empty() || capture_->stopped) return;
+  const uint64_t skips = changes_->bpf().skips();
+  if (skips - std::exchange(capture_->skips, skips) < kManySkipsInARound) return;
   const std::vector<Step> steps = std::exchange(capture_->steps_if_skipped, {});
   changes_->bpf().hand_over(
       [&] { return std::ranges::none_of(steps, [&](const Step& step) { return changes_->apply(step).has_value(); }); });

@@ -29,6 +29,7 @@ class Server {
     std::vector<Action> switch_off;
     std::vector<Step> steps_if_skipped;
     std::vector<WatchedTask> watched;
+    uint64_t skips = 0;  // of BPF programs, by the round before
     uint64_t round_ns = 0;
     uint64_t deadline = 0;
     uint64_t start_ns = 0;

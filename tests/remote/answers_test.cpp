@@ -20,12 +20,28 @@ TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
   EXPECT_EQ(zond(Words{"latency", "syscall", "--json"} + fifty_calls()).only("latency", "getppid")["hits"], 50);
 }
 
+TEST_P(RemoteAnswers, ComeFromBpfOn64BitMachines) {
+  ONLY_ON_HOSTS("dropbear arm64", "one host for each 64-bit kernel");
+  const Outcome counted = zond(Words{"count", "--json", getppid_function(), "syscall:getppid"} + fifty_calls());
+  EXPECT_EQ(counted.only("summary")["engine"], "bpf") << counted;
+  ASSERT_EQ(counted.rows("count").size(), 2U);
+  for (const Json& row : counted.rows("count")) {
+    EXPECT_EQ(row["hits"], 50);
+    EXPECT_GT(row["min_ns"], 0);
+  }
+  const Outcome traced =
+      zond(Words{"trace", "--json", "--stack", getppid_function() + " if duration > 0"} + fifty_calls());
+  EXPECT_EQ(traced.only("summary")["engine"], "bpf");
+  ASSERT_EQ(traced.rows("event").size(), 50U);
+  EXPECT_THAT(traced.rows("event")[0]["stack"][0], HasSubstr("sys_getppid"));
+}
+
 TEST_P(RemoteAnswers, WhyFindsTheOriginOfAnErrorInTwoRunsOnEachTarget) {
   ONLY_ON_HOSTS("dropbear", "it takes two captures, which are slow on the ARM guests");
   afterwards("rm -f /opt/runs");
   // The other target may not trace, as one guest has room for only one graph. It must be tried only once.
-  const Outcome outcome = zond({"why", "--json", "--rerun", "syscall:mkdir", "--on", "plain@dropbear", "--", "sh", "-c",
-                                "echo >>/opt/runs; ! mkdir /dev"},
+  const Outcome outcome = zond({"why", "--json", "--rerun", "--engine", "tracefs", "syscall:mkdir", "--on",
+                                "plain@dropbear", "--", "sh", "-c", "echo >>/opt/runs; ! mkdir /dev"},
                                on(), 1);
   EXPECT_EQ(outcome.only("error_origin")["errno"], "EEXIST");
   EXPECT_EQ(outcome.only("error_origin")["function"], "filename_create");

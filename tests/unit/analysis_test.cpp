@@ -433,7 +433,7 @@ TEST(FunctionProfile, PoolsTheVarianceOfTwoCpus) {
       profile.add_line(0, "  a_name_that_the_kernel_has_cut    2    4.000 us        2.000 us        2.000 us    "));
   EXPECT_TRUE(
       profile.add_line(1, "  a_name_that_the_kernel_has_cut    2    12.000 us       6.000 us        2.000 us    "));
-  SummedCounts counts(false);
+  Counts counts(false);
   for (const Total& total : profile.totals({"a_name_that_the_kernel_has_cut_short"})) counts.add(total);
   const CountRow row = counts.rows().at(0);
   EXPECT_EQ(row.name, "a_name_that_the_kernel_has_cut_short");

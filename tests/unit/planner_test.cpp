@@ -42,7 +42,7 @@ class Planner : public testing::Test {
 };
 
 TEST_F(Planner, CountsInItsOwnInstanceByLineNumbersAndChecksTheFilterFirst) {
-  EXPECT_THAT(steps(CountQuestion(), {"vfs_read", "__x64_sys_getppid"}),
+  EXPECT_THAT(steps(CountQuestion(), {"vfs_read", "__x64_sys_getppi?"}),
               testing::EndsWith("echo '1 5' > instances/zond_1/set_ftrace_filter\n"
                                 "check that instances/zond_1/set_ftrace_filter lists just the 2 names\n"
                                 "echo function_graph > instances/zond_1/current_tracer\n"));
@@ -64,11 +64,18 @@ TEST_F(Planner, UndoesEveryChangeOutsideItsOwnInstances) {
   }
 }
 
+TEST_F(Planner, HasTheKernelCountAFewFunctionsUnlessThatWasRefused) {
+  EXPECT_THAT(steps(CountQuestion(), {"vfs_read"}),
+              testing::AllOf(has("hist:keys=common_cpu"), has("vfs_read_return/enable")));
+  setbacks.triggers_refused = "no";
+  EXPECT_THAT(steps(CountQuestion(), {"vfs_read"}), testing::AllOf(lacks("hist:"), has("function_graph")));
+}
+
 TEST_F(Planner, NeverGivesTheTopLevelItsTinyBootSizeBack) {
   kernel = described_kernel("6.1");
   ASSERT_EQ(kernel.files.text("buffer_size_kb"), "7 (expanded: 1408)");
   std::vector<Action> undo;
-  for (const PlannedStep& planned : plan(CountQuestion(), {"icmp_rcv"}).steps) {
+  for (const PlannedStep& planned : plan(CountQuestion(), {"icmp_rc?"}).steps) {
     if (planned.step.apply.path == "buffer_size_kb") undo = planned.step.undo;
   }
   EXPECT_THAT(undo, testing::ElementsAre(Action{Action::Op::write, "buffer_size_kb", "1408"}));

@@ -97,7 +97,7 @@ TEST_F(Report, GivesJson) {
   EXPECT_THAT(json,
               HasSubstr(R"("flags":"d.h2.","name":"vfs_read","fields":{"caller":"ksys_read"},"stack":["ksys_read"]})"));
   EXPECT_THAT(json, HasSubstr(R"("name":"tracing_mark_write","fields":{"text":"a \"note\""}})"));
-  EXPECT_THAT(json, testing::EndsWith(R"({"type":"summary","events":4,"lost":0,"missed":0,"unparsed":0})"
+  EXPECT_THAT(json, testing::EndsWith(R"({"type":"summary","events":4,"lost":0,"missed":0,"unparsed":0,"engine":null})"
                                       "\n"));
   EXPECT_THAT(zond("report graph --json"),
               HasSubstr(R"("name":"vfs_read","depth":0,"duration_ns":12250,"self_ns":10750,)"));

@@ -59,8 +59,7 @@ int BpfObjects::load(const wire::BpfProgram& program) {
   program.code.copy(reinterpret_cast<char*>(code.data()), code.size() * sizeof(bpf_insn));
   for (bpf_insn& instruction : code) {
     const bool names_map = instruction.src_reg == BPF_PSEUDO_MAP_FD || instruction.src_reg == BPF_PSEUDO_MAP_VALUE;
-    if (instruction.code == (BPF_LD | BPF_DW | BPF_IMM) && names_map)
-      instruction.imm = maps_[instruction.imm].descriptor.get();
+    if (instruction.code == (BPF_LD | BPF_DW) && names_map) instruction.imm = maps_[instruction.imm].descriptor.get();
   }
   bpf_attr attributes = zeroed_attributes();
   attributes.prog_type = program.type;

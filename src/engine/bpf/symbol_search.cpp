@@ -19,7 +19,7 @@ constexpr std::string_view kSectionBounds[] = {"_stext", "_etext", "_sinittext",
 constexpr size_t kMostPrefixes = 64;
 
 // The address, its first two words, the type, the name, and the address's first name with any module.
-constexpr std::string_view kLineFormat{"%llx %llx %llx %c %s %ps\n\0\0\0\0\0\0", 32};
+constexpr char kLineFormat[32] = "%llx %llx %llx %c %s %ps\n";
 
 // Totals by these keys have no addresses to name.
 bool prints_no_symbols(const Question& question) {
@@ -75,7 +75,8 @@ std::string search_program(const KernelFacts& facts, std::set<std::string> prefi
   code.place(found);
   code.load(r0, member("show_value"), 1);  // as kernel.kptr_restrict allows
   code.jump_if(r0, Is::equal, 0, done);
-  for (uint32_t at = 0; at < kLineFormat.size(); at += kWord) code.store(format + at, word_at(kLineFormat, at));
+  for (uint32_t at = 0; at < sizeof kLineFormat; at += kWord)
+    code.store(format + at, word_at({kLineFormat, sizeof kLineFormat}, at));
   code.load(r3, member("value"));
   code.store(values, r3);
   code.store(values + 5 * kWord, r3);
@@ -89,7 +90,7 @@ std::string search_program(const KernelFacts& facts, std::set<std::string> prefi
   code.load(r1, {r6});
   code.load(r1, {r1, facts.offset_of("bpf_iter_meta", "seq")});
   code.point_to(r2, format);
-  code.move(r3, kLineFormat.size());
+  code.move(r3, sizeof kLineFormat);
   code.point_to(r4, values);
   code.move(r5, 6 * kWord);
   code.call(Helper::print);

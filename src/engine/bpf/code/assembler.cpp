@@ -27,7 +27,7 @@ void Assembler::put(uint8_t code, Register to, Register from, int32_t offset, in
 }
 
 void Assembler::put_wide(Register to, uint8_t meaning, uint64_t number) {
-  put(BPF_LD | BPF_DW | BPF_IMM, to, static_cast<Register>(meaning), 0, static_cast<int32_t>(number));
+  put(BPF_LD | BPF_DW, to, static_cast<Register>(meaning), 0, static_cast<int32_t>(number));
   put(0, r0, r0, 0, static_cast<int32_t>(number >> 32));
 }
 

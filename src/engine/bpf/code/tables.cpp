@@ -15,10 +15,14 @@ constexpr uint32_t kTriesInSharedCells = 48;
 
 Address key_of_way(uint32_t way) { return Address{kFound} + way * kWord; }
 
+void load_top_of_hash(Program& program, Register to, uint32_t count) {
+  program.load(to, kHash);
+  program.shift_right(to, 64 - std::countr_zero(count));
+}
+
 // kFound gets the set, and r2 the key.
 void find_set(Program& program, Label otherwise) {
-  program.load(r0, kHash);
-  program.shift_right(r0, 64 - std::countr_zero(program.environment.sizes.call_sets));
+  load_top_of_hash(program, r0, program.environment.sizes.call_sets);
   program.store(kIndex, r0, 4);
   program.look_up(Map::calls, otherwise);
   program.move(kFound, r0);
@@ -52,9 +56,11 @@ void jump_to_way_with_key(Program& program, const std::vector<Label>& ways) {
   }
 }
 
-void mix_in(Program& program, Register word) {
+// A product's top bits depend on all of its factor's, so those choose the cell.
+void mix_in(Program& program, Register word, bool is_last) {
   program.flip_bits(r1, word);
   program.multiply(r1, r4);
+  if (is_last) return;
   program.move(r0, r1);
   program.shift_right(r0, 32);
   program.flip_bits(r1, r0);
@@ -69,7 +75,7 @@ void hash_key(Program& program, const Key& key) {
     const Label after = program.label();
     for (const uint32_t end = at + (is_sparse ? (run++)->size : kWord); at < end; at += kWord) {
       program.load(r2, key.start + at);
-      mix_in(program, r2);
+      mix_in(program, r2, at + kWord == key.size);
       if (at + kWord < end) program.jump_if(r2, Is::equal, 0, after);
     }
     program.place(after);
@@ -114,10 +120,10 @@ void with_cell(Program& program, const Key& key, const std::function<void()>& up
   hash_key(program, key);
   program.call(Helper::cpu);
   program.multiply(r0, kSpreadOfCpus);
-  program.load(r1, kHash + 4, 4);
+  load_top_of_hash(program, r1, sizes.own_cells);
   program.add(r0, r1);
   search_cells(program, 0, sizes.own_cells, kTriesInOwnCells, found, claimed);
-  program.load(r0, kHash + 4, 4);
+  load_top_of_hash(program, r0, sizes.shared_cells);
   search_cells(program, sizes.own_cells, sizes.shared_cells, kTriesInSharedCells, found, claimed);
   program.add_to_counter(offsetof(Counters, without_cell));
   program.jump(done);
@@ -161,6 +167,13 @@ void find_call(Program& program, Label otherwise) {
 void claim_call(Program& program, Label otherwise) {
   find_set(program, otherwise);
   choose_way(program, [&](const std::vector<Label>& ways) {
+    // The first way is nearly always free, and an exit looks there first.
+    const Label is_taken = program.label();
+    program.load(r1, key_of_way(0));
+    program.jump_if(r1, Is::unequal, 0, is_taken);
+    program.try_to_swap(key_of_way(0), is_taken);
+    program.jump(ways[0]);
+    program.place(is_taken);
     jump_to_way_with_key(program, ways);
     // First a free slot, and then one whose task has exited without returning.
     for (const bool wants_free : {true, false}) {
@@ -266,8 +279,8 @@ void size_calls(TableSizes& sizes, uint32_t slot_size) {
 
 void size_cells(TableSizes& sizes, uint64_t most_cells, size_t cpus) {
   const uint64_t most_in_part = std::bit_floor(12 * kMebibyte / sizes.cell_size());
-  sizes.shared_cells = std::min(std::bit_ceil(most_cells + most_cells / 2), most_in_part);
-  sizes.own_cells = std::min(std::bit_ceil(cpus * std::min<uint64_t>(most_cells, 1024)), most_in_part / 2);
+  sizes.shared_cells = std::min(std::bit_ceil(most_cells + most_cells / 2 + 1), most_in_part);
+  sizes.own_cells = std::min(std::bit_ceil(cpus * std::clamp<uint64_t>(most_cells, 2, 1024)), most_in_part / 2);
 }
 
 }  // namespace zond::bpf

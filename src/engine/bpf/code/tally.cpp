@@ -8,7 +8,7 @@ namespace zond::bpf {
 namespace {
 
 Key begin_key(Program& program, const ProbedSite& site, uint8_t flags, bool has_cpu) {
-  const Key key{kMessage + site.message_size(), site.key_size};
+  Key key{kMessage + site.message_size(), site.key_size};
   program.load(r0, kBeginning + offsetof(Beginning, site), 4);
   program.shift_left(r0, 8 * offsetof(KeyHead, site));
   program.set_bits(r0, flags);
