@@ -67,6 +67,7 @@ class GuestTest : public testing::Test {
 }  // namespace zond
 
 // In place of TEST_F, for a known answer that both engines can give. It makes NAME_bpf and NAME_tracefs.
+// NOLINTBEGIN(bugprone-macro-parentheses): they are names of classes
 #define TEST_ON_BOTH_ENGINES(Fixture, Name)                                                      \
   class Fixture##Name : public Fixture {                                                         \
    protected:                                                                                    \
@@ -82,3 +83,4 @@ class GuestTest : public testing::Test {
     body();                                                                                      \
   }                                                                                              \
   void Fixture##Name::body()
+// NOLINTEND(bugprone-macro-parentheses)
