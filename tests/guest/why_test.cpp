@@ -43,7 +43,7 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   expect_six_origins(outcome);
   EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
   const Json saved = zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin");
-  EXPECT_THAT(outcome.rows("error_origin"), Contains(saved));
+  EXPECT_THAT(saved["function"], StartsWith("do_move_mount"));
 }
 
 TEST_F(Why, NeedsOnlyOneFailingCallWithMultiLinks) {

@@ -100,10 +100,12 @@ Fd open_link(const wire::BpfLink& link, const Fd& program, uint32_t attach_type)
   const auto count = static_cast<uint32_t>(link.places.size());
   const auto if_complete = [&](const auto& words) { return words.size() == count ? address_of(words.data()) : 0; };
   if (link.kind == Kind::kprobe_multi) {
+    // No places ask only whether the kernel has such links. It then fails with EFAULT, before it looks at any function.
+    constexpr uint64_t kUnreadable = 1;
     KprobeMultiAttributes attributes{.program = descriptor,
                                      .attach_type = attach_type,
-                                     .count = count,
-                                     .addresses = address_of(link.places.data()),
+                                     .count = count > 0 ? count : 1,
+                                     .addresses = count > 0 ? address_of(link.places.data()) : kUnreadable,
                                      .cookies = if_complete(link.cookies)};
     return Fd(call_bpf(BPF_LINK_CREATE, &attributes, sizeof attributes));
   }

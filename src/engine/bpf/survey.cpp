@@ -60,7 +60,7 @@ Agent::Ticket begin_bpf_survey(Agent& agent) {
       loading(BPF_PROG_TYPE_RAW_TRACEPOINT, 0, [](Assembler& code) { code.call(Helper::typed_task); }),
       loading(BPF_PROG_TYPE_RAW_TRACEPOINT, 0, swap),
       loading(BPF_PROG_TYPE_KPROBE, kKprobeSession),
-      {.link = Link{.kind = Link::Kind::kprobe_multi, .places = {1}}},
+      {.link = Link{.kind = Link::Kind::kprobe_multi}},
       loading(BPF_PROG_TYPE_KPROBE, kUprobeMulti),
       {.link = Link{.kind = Link::Kind::uprobe_multi, .target = "/", .places = {0}}},
       {.link = Link{.kind = Link::Kind::uprobe_multi, .target = "/", .places = {0}, .process = -1}},
@@ -78,7 +78,7 @@ BpfFeatures finish_bpf_survey(Agent& agent, Agent::Ticket ticket) {
   return {.why_unusable = refusal != 0 ? explain_refusal(refusal) : "",
           .has_typed_task = errors[typed_task] == 0,
           .has_compare_and_swap = errors[compare_and_swap] == 0,
-          .has_kprobe_session = errors[session_link] == ENOENT,
+          .has_kprobe_session = errors[session_link] == EFAULT,
           .has_uprobe_multi = errors[uprobe_link] == EBADF && errors[uprobe_link_to_no_process] == EINVAL};
 }
 
