@@ -210,6 +210,13 @@ TEST_F(Bpf, ProbingWhatProgramsRunOnHarmsNothing) {
   EXPECT_THAT(forced.err, HasSubstr("its programs may themselves call"));
 }
 
+TEST_F(Bpf, RefusesToAttachHundredsOfFunctionsOneByOne) {
+  REQUIRES(!Feature::kprobe_session);
+  SAME_ON_ALL_KERNELS();
+  EXPECT_THAT(zond_failing(1, {"count", "--engine", "bpf", "*lock*", "--", "true"}).err,
+              HasSubstr("at most 256 functions"));
+}
+
 TEST_F(Bpf, FindsTheFunctionsThatFtraceListsWithoutReadingTheList) {
   REQUIRES(Feature::kprobe_session);
   SAME_WITHIN_A_SERIES();

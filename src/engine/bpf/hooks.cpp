@@ -16,6 +16,8 @@ using Base = Operand::Base;
 // Each trampoline takes tens of milliseconds to attach and to remove. A multi link costs more for each hit.
 constexpr size_t kMostTrampolines = 16;
 constexpr size_t kMostTrampolinesBesideSessions = 4;
+// On request. More would have the kernel patch its code for minutes.
+constexpr size_t kMostFunctionsOneByOne = 256;
 
 bool is_constant(const Operand& operand) {
   return operand.empty() || operand.base == Base::constant || operand.base == Base::task_name ||
@@ -103,6 +105,9 @@ std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const Kernel
 HookChooser::HookChooser(const KernelFacts& kernel, const Question& question, const Setbacks& setbacks,
                          size_t kernel_functions)
     : kernel_(kernel), question_(question), setbacks_(setbacks), is_forced_(question.engine == EngineChoice::bpf) {
+  if (!kernel.features.has_kprobe_session && kernel_functions > kMostFunctionsOneByOne)
+    throw EngineCannot(fmt::format("without kprobe.session it attaches to at most {} functions, and these are {}",
+                                   kMostFunctionsOneByOne, kernel_functions));
   has_few_functions_ =
       kernel_functions <= (kernel.has_roomy_sessions() ? kMostTrampolinesBesideSessions : kMostTrampolines);
 }
