@@ -211,7 +211,7 @@ TEST_F(Bpf, ProbingWhatProgramsRunOnHarmsNothing) {
 }
 
 TEST_F(Bpf, RefusesToAttachHundredsOfFunctionsOneByOne) {
-  REQUIRES(!Feature::kprobe_session);
+  REQUIRES(Feature::btf, !Feature::kprobe_session);
   SAME_ON_ALL_KERNELS();
   EXPECT_THAT(zond_failing(1, {"count", "--engine", "bpf", "*lock*", "--", "true"}).err,
               HasSubstr("at most 256 functions"));
