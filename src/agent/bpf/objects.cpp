@@ -73,12 +73,14 @@ int BpfObjects::load(const wire::BpfProgram& program) {
 
   // Writing the log takes longer than verifying, so it is asked for only now.
   const int error = errno;
-  std::string log(kLongestVerifierLog, '\0');
+  // Not cleared, so that only the pages which the verifier writes take memory.
+  const auto room = std::make_unique_for_overwrite<std::array<char, kLongestVerifierLog>>();
+  room->front() = '\0';
   attributes.log_level = 1;
-  attributes.log_buf = address_of(log.data());
-  attributes.log_size = log.size();
+  attributes.log_buf = address_of(room->data());
+  attributes.log_size = room->size();
   const Fd refused(call_bpf(BPF_PROG_LOAD, attributes));
-  log.resize(std::strlen(log.c_str()));
+  const std::string_view log(room->data());
   verifier_log_ = log.substr(log.size() - std::min(log.size(), kLongestLogToSend));
   return error;
 }
