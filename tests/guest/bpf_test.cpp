@@ -32,7 +32,7 @@ TEST_F(Bpf, CountsAndTimesAFloodWithATinyBuffer) {
 
 // Without them, a thread that is preempted in a program hides up to half of the other threads' calls.
 TEST_F(Bpf, PutsStandInsInThePlaceOfProgramsThatAreSkipped) {
-  REQUIRES(Feature::lazy_preemption);
+  REQUIRES(Feature::lazy_preemption, !Feature::preempt_rt);
   SAME_ON_ALL_KERNELS();
   afterwards("rm /run/go");
   const Words probes = {"__x64_sys_close if ret < 0", "syscall:close if fd == 4242 && ret < 0",

@@ -34,7 +34,7 @@ const std::vector<GuestKernel>& guest_kernels() {
            {ftrace_switch, kprobe_session, uprobe_multi, module_btf, hist_triggers, graph_in_instances, test_modules})},
       {"6.12-rt", "6.12",
        debians_and({ftrace_switch, kprobe_session, uprobe_multi, module_btf, hist_triggers, graph_in_instances, osnoise,
-                    preempt_rt})},
+                    preempt_rt, lazy_preemption})},
       {"full", "6.12",
        common_and({ftrace_switch, hist_triggers, graph_in_instances, graph_return_values, profiler, osnoise, irqsoff,
                    test_modules})},

@@ -49,6 +49,16 @@ class LatencyPrograms {
     });
   }
 
+  // Moves the Beginning of the call that was just hashed into a workspace, in which `write` goes on.
+  void end_call(Program& program, Label unknown, const std::function<void(Label)>& write) const {
+    find_call(program, unknown);
+    in_workspace(program, [&](Label done) {
+      program.copy(kBeginning, {kFound}, sizeof(Beginning));
+      release_call(program);
+      write(done);
+    });
+  }
+
   // kValue gets the time since the Beginning.
   static void take_time(Program& program) {
     program.call(Helper::time);
@@ -147,10 +157,7 @@ class SystemCalls : LatencyPrograms {
   void write_exit(Program& program, Label unknown) const {
     load_task_ids(program);
     hash_call(program);
-    find_call(program, unknown);
-    in_workspace(program, [&](Label done) {
-      program.copy(kBeginning, {kFound}, sizeof(Beginning));
-      release_call(program);
+    end_call(program, unknown, [&](Label done) {
       take_time(program);
       program.load(r0, kBeginning + offsetof(Beginning, site), 4);
       program.extend(r0, 32, true);
@@ -403,10 +410,7 @@ class Wakeups : LatencyPrograms {
     program.other_task = next;
     load_task_ids(program);
     hash_task(program);
-    find_call(program, unknown);
-    in_workspace(program, [&](Label done) {
-      program.copy(kBeginning, {kFound}, sizeof(Beginning));
-      release_call(program);
+    end_call(program, unknown, [&](Label done) {
       program.call(Helper::cpu);
       require_cpu_in_scope(program, done);
       program.load(r0, kValue);
