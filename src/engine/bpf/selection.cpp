@@ -28,6 +28,8 @@ bool may_fault(const FetchArgument& argument, const Architecture& architecture) 
   return operand.loads.size() > (is_on_stack && operand.base != Operand::Base::stack_slot ? 1 : 0);
 }
 
+bool is_path(const FetchArgument& argument) { return argument.value && argument.value->is_path; }
+
 // Leaves only the values of those names, and what they are made from.
 void keep_only(const std::vector<std::string>& names, std::vector<FetchArgument>& arguments) {
   std::vector<std::string> fields;
@@ -103,7 +105,6 @@ class Selector {
   void prune(const std::vector<std::string>& wanted, Site& site) const {
     keep_only(wanted, site.at_entry);
     keep_only(wanted, site.at_exit);
-    const auto is_path = [](const FetchArgument& argument) { return argument.value && argument.value->is_path; };
     const bool is_exit_unused = output_ == Output::histogram && site.needs_entry && site.at_exit.empty() &&
                                 !includes(wanted, kDurationField) &&
                                 (site.condition.empty() || std::ranges::none_of(site.at_entry, is_path));
@@ -162,7 +163,6 @@ class Selector {
 
   // The paths of an exec are gone when it returns, and other pages are not the programs' to bring in.
   void check_memory(const Site& site, const ProbedSite& probed) const {
-    const auto is_path = [](const FetchArgument& argument) { return argument.value && argument.value->is_path; };
     if (probed.exit && contains(site.name, "exec") && std::ranges::any_of(site.at_entry, is_path))
       throw EngineCannot("only tracefs can read the path of " + site.name + " if its page is not in memory");
     if (!site.is_user() || question_.engine == EngineChoice::bpf) return;

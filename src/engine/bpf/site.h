@@ -85,7 +85,6 @@ struct ProbedSite {
   bool is_of_tasks = false;  // and no probe
   size_t first_probe = 0;    // where its events are among TraceInfo::probes
 
-  bool is_in_program() const { return hook.kind == Hook::Kind::uprobe; }
   bool is_decided_at_exit() const { return exit && condition && condition->needs_exit(); }
   uint32_t exit_offset() const { return sizeof(Message) + first.size(); }
   uint32_t message_size() const { return exit_offset() + (exit ? exit->size() : 0); }

@@ -183,6 +183,13 @@ void Program::point_to_session_word() {
   call_kernel(kernel.function_id("bpf_session_cookie"));
 }
 
+void Program::store_duration() {
+  load(r1, kBeginning);
+  subtract(r0, r1);
+  unless(r0, Is::not_less, 0, [&] { move(r0, 0); });
+  store(kValue, r0);
+}
+
 void Program::count_bits() {
   const Label is_small = label();
   move(r1, 0);

@@ -73,6 +73,8 @@ class Program : public Assembler {
   void jump_if_session_returns(Label to);
   void point_to_session_word();  // r0, to one that lasts from a call's entry to its exit
 
+  // kValue gets the time from the Beginning to that in r0, and never less than 0.
+  void store_duration();
   // r1 gets the number of bits in r0, which is spoilt.
   void count_bits();
 

@@ -12,8 +12,6 @@ namespace {
 using Kind = Hook::Kind;
 using Output = ProbedSite::Output;
 
-constexpr Address kBegan = kBeginning;
-
 const FetchArgument* argument_named(const std::vector<FetchArgument>& arguments, std::string_view name) {
   const auto found = std::ranges::find(arguments, name, &FetchArgument::name);
   return found != arguments.end() ? &*found : nullptr;
@@ -249,10 +247,7 @@ class SiteWriter {
     const FetchArgument* has_returned = argument_named(hook_.arguments, kHasReturnedField);
     const bool has_duration = has_returned == nullptr || has_returned->operand.number != 0;
     program_.load(r0, kNow);
-    program_.load(r1, kBegan);
-    program_.subtract(r0, r1);
-    program_.unless(r0, Is::not_less, 0, [&] { program_.move(r0, 0); });
-    program_.store(kValue, r0);
+    program_.store_duration();
     if (has_fields(site_.first)) fetch_missing_paths(program_, site_.first, kFirstRecord);
     if (site_.is_decided_at_exit()) {
       if (!has_duration && site_.condition->needs_duration()) program_.jump(done);

@@ -63,10 +63,15 @@ class LatencyPrograms {
   static void take_time(Program& program) {
     program.call(Helper::time);
     program.store(kNow, r0);
-    program.load(r1, kBeginning);
-    program.subtract(r0, r1);
-    program.unless(r0, Is::not_less, 0, [&] { program.move(r0, 0); });
-    program.store(kValue, r0);
+    program.store_duration();
+  }
+
+  // kFound gets this CPU's part of Map::cpus.
+  static void find_cpu(Program& program, Label otherwise) {
+    program.call(Helper::cpu);
+    program.store(kIndex, r0, 4);
+    program.look_up(Map::cpus, otherwise);
+    program.move(kFound, r0);
   }
 
   // The latency is in kValue, and the key is there but for its head. `describe` writes the kind's own fields.
@@ -210,11 +215,8 @@ class Interrupts : LatencyPrograms {
   static constexpr uint32_t kDeepest = 8;
 
   // r0 gets the depth.
-  static void find_cpu(Program& program, Label otherwise) {
-    program.call(Helper::cpu);
-    program.store(kIndex, r0, 4);
-    program.look_up(Map::cpus, otherwise);
-    program.move(kFound, r0);
+  static void find_stack(Program& program, Label otherwise) {
+    find_cpu(program, otherwise);
     program.load(r0, {kFound});
   }
 
@@ -227,7 +229,7 @@ class Interrupts : LatencyPrograms {
   }
 
   static void write_entry(Program& program, size_t kind, Label done) {
-    find_cpu(program, done);
+    find_stack(program, done);
     program.point_to(r1, {r0, 1});
     program.store({kFound}, r1);
     const Address handler = go_to_handler(program);
@@ -262,7 +264,7 @@ class Interrupts : LatencyPrograms {
   }
 
   void write_exit(Program& program, size_t kind, Label unknown) const {
-    find_cpu(program, unknown);
+    find_stack(program, unknown);
     program.jump_if(r0, Is::equal, 0, unknown);
     in_workspace(program, [&](Label done) {
       pop_handler(program, kind, done);
@@ -359,13 +361,6 @@ class Wakeups : LatencyPrograms {
     program.store(slot + offsetof(Beginning, cpu), r0, 4);
     program.call(Helper::time);
     program.store(slot, r0);
-  }
-
-  static void find_cpu(Program& program, Label otherwise) {
-    program.call(Helper::cpu);
-    program.store(kIndex, r0, 4);
-    program.look_up(Map::cpus, otherwise);
-    program.move(kFound, r0);
   }
 
   static void load_priority(Program& program, Address task) {
