@@ -30,6 +30,13 @@ TEST_F(Bpf, CountsAndTimesAFloodWithATinyBuffer) {
             Json::parse(R"({"type":"summary","events":2000000,"lost":0,"missed":0,"unparsed":0,"engine":"bpf"})"));
 }
 
+TEST_F(Bpf, TimesEverySystemCallOfThreadsThatPreemptEachOther) {
+  REQUIRES(Feature::lazy_preemption, !Feature::preempt_rt);
+  const Outcome outcome = zond({"latency", "syscall", "--json", "--", workload("calls"), "flood=200000"});
+  EXPECT_EQ(outcome.only("latency", "getppid")["hits"], 200'000);
+  EXPECT_EQ(outcome.only("summary")["engine"], "bpf");
+}
+
 // Without them, a thread that is preempted in a program hides up to half of the other threads' calls.
 TEST_F(Bpf, PutsStandInsInThePlaceOfProgramsThatAreSkipped) {
   REQUIRES(Feature::lazy_preemption, !Feature::preempt_rt);

@@ -38,12 +38,14 @@ void Loader::attach(wire::BpfLink link, const std::string& where) {
 
 void Loader::add_to_tracepoint(const std::string& name, const std::string& what,
                                const std::function<void(Program&, Label)>& write) {
-  load({Kind::raw_tracepoint}, what, [&](Program& program) {
+  const Hook hook{contains(name, "/") ? Kind::tracepoint : Kind::raw_tracepoint};
+  load(hook, what, [&](Program& program) {
     const Label done = program.label();
     write(program, done);
     program.place(done);
-    program.return_with(0);
+    program.return_with(hook.result());
   });
+  if (hook.is_through_perf()) return attach({wire::BpfLink::Kind::tracepoint, name}, "to the tracepoint " + name);
   attach({wire::BpfLink::Kind::raw_tracepoint, name}, "to the raw tracepoint " + name);
 }
 

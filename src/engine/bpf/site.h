@@ -48,6 +48,8 @@ struct Hook {
   bool is_through_perf() const {
     return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns);
   }
+  // With 0, the event would be kept from everybody who samples it with perf.
+  int result() const { return is_through_perf() ? 1 : 0; }
 };
 
 // One of a histogram's keys, or its value.

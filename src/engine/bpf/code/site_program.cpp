@@ -276,8 +276,7 @@ void write_whole(Program& program, const Hook& hook, const std::function<void(La
   write(done);
   program.place(done);
   if (disable != 0) program.call_kernel(program.kernel.function_id("bpf_preempt_enable"));
-  // With 0, the event would be kept from everybody who samples it with perf.
-  program.return_with(hook.is_through_perf() ? 1 : 0);
+  program.return_with(hook.result());
 }
 
 // The entry's result says whether the return is wanted.

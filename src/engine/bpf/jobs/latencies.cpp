@@ -119,6 +119,8 @@ class LatencyPrograms {
 };
 
 // The slot has the call's number in place of a site's, and for a 32-bit program a preempt count that is not 0.
+// These are perf's tracepoints: every task passes through them, and one that was preempted in the program of a raw
+// tracepoint would hide the calls of the others.
 class SystemCalls : LatencyPrograms {
  public:
   SystemCalls(const Planning& planning, Job& job)
@@ -126,15 +128,20 @@ class SystemCalls : LatencyPrograms {
             planning, job,
             {{worst::kNumber, {}, "s64"}, {worst::kIsCompat}, {worst::kResult, {}, "s64"}, {worst::kFirstCpu}}) {
     size_calls(environment_.sizes, sizeof(Beginning));
-    add("sys_exit", "times system calls", [&](Program& program, Label done) { write_exit(program, done); });
-    add("sys_enter", "notes system calls", [&](Program& program, Label done) { write_entry(program, done); });
+    add("raw_syscalls/sys_exit", "times system calls",
+        [&](Program& program, Label done) { write_exit(program, done); });
+    add("raw_syscalls/sys_enter", "notes system calls", write_entry);
     decode_with({"syscall"}, false);
     job.tasks.clears_marks = job.tasks.marks_exits = true;
   }
 
  private:
+  static constexpr Address kCallNumber{kContext, kWord};
+  static constexpr Address kCallResult{kContext, 2 * kWord};
+
+  // By the task, since an exec may change its id.
   static void hash_call(Program& program) {
-    program.load(r0, {kContext});
+    program.call(Helper::task);
     program.load(r1, kProcess, 4);
     hash_pair(program);
   }
@@ -147,7 +154,7 @@ class SystemCalls : LatencyPrograms {
     hash_call(program);
     claim_call(program, done);
     const Address slot{kFound};
-    program.load(r0, {kContext, kWord});
+    program.load(r0, kCallNumber);
     program.store(slot + offsetof(Beginning, site), r0, 4);
     program.call(Helper::cpu);
     program.store(slot + offsetof(Beginning, cpu), r0, 4);
@@ -169,7 +176,7 @@ class SystemCalls : LatencyPrograms {
       program.store(field(worst::kNumber), r0);
       program.store(key() + kWord, r0);
       // Behind the number: the error, and in the high half whether the program is a 32-bit one.
-      program.load(r0, {kContext, kWord});
+      program.load(r0, kCallResult);
       program.store(field(worst::kResult), r0);
       program.negate(r0);
       program.unless(r0, Is::not_above, 4095, [&] { program.move(r0, 0); });
