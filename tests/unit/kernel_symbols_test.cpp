@@ -15,6 +15,16 @@ TEST(KernelSymbols, TellCodeFromVariablesByTheirSection) {
   EXPECT_FALSE(symbols.find_by_name("vm_swappiness")->is_code());
 }
 
+TEST(KernelSymbols, DoNotNameWhatLiesBetweenTheRegionsOfAModule) {
+  const KernelSymbols symbols(
+      "100000 t probe\t[net]\n102800 t remove\t[net]\n400000 d __this_module\t[net]\n700000 r features\t[net]\n");
+  EXPECT_EQ(symbols.find(0x1027ff)->name, "probe");
+  EXPECT_EQ(symbols.find(0x102fff)->name, "remove");
+  EXPECT_EQ(symbols.find(0x103000), nullptr);
+  EXPECT_EQ(symbols.find(0x400010)->name, "__this_module");
+  EXPECT_EQ(symbols.find(0x40d650), nullptr);
+}
+
 TEST(KernelSymbols, KnowPerCpuVariablesHoweverTheyAreListed) {
   const KernelSymbols absolute("0020 A runqueues\n3000 D jiffies\n0040 a counts\t[kvm]\n");
   EXPECT_TRUE(is_per_cpu_variable(absolute, "runqueues"));

@@ -53,6 +53,13 @@ void correct_types(std::vector<KernelSymbol>& symbols) {
   }
 }
 
+// A module's code, constants and variables are allocated apart, and others' unnamed code may lie between any two such
+// regions: BPF programs, and ftrace's trampolines.
+bool share_a_region(const KernelSymbol& a, const KernelSymbol& b) {
+  if (a.module != b.module) return false;
+  return a.module.empty() || (a.is_code() ? b.is_code() : (a.type | 32) == (b.type | 32));
+}
+
 void put_module(TextBuffer& out, const KernelSymbol& symbol) {
   if (symbol.module.empty()) return;
   out.put(" [");
@@ -92,9 +99,8 @@ void KernelSymbols::index(Table& table) {
   for (size_t i = symbols.size(); i-- > 0;) {
     KernelSymbol& symbol = symbols[i];
     if (i + 1 < symbols.size() && symbols[i + 1].address != symbol.address) next = &symbols[i + 1];
-    // The last symbol of a module must not claim the unnamed code that lies before the next module.
     const uint64_t distance = next == nullptr ? kLargestSymbol : next->address - symbol.address;
-    const bool is_last = distance >= kLargestSymbol || next->module != symbol.module;
+    const bool is_last = distance >= kLargestSymbol || !share_a_region(symbol, *next);
     const uint64_t rest_of_page = kSmallestPage - symbol.address % kSmallestPage;
     symbol.size = only_call_sites_ ? 1 : is_last ? std::min(distance, rest_of_page) : distance;
     table.addresses[i] = symbol.address;

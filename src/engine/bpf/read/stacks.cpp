@@ -18,7 +18,8 @@ std::vector<uint64_t> without_bpf(const std::vector<uint64_t>& taken, const Prob
   bool is_after_gap = false;
   for (const uint64_t address : taken) {
     const KernelSymbol* symbol = symbols.find(address);
-    const bool is_ours = symbol == nullptr || symbol->module == "bpf" || (frames.empty() && leads_to_program(*symbol));
+    const bool is_ours = symbol == nullptr || !symbol->is_code() || symbol->module == "bpf" ||
+                         (frames.empty() && leads_to_program(*symbol));
     // A function with a trampoline is on the stack twice, since the trampoline calls it.
     if (!is_ours && !(is_after_gap && symbol == previous)) frames.push_back(address);
     is_after_gap = is_ours;
