@@ -95,6 +95,7 @@ class StressOfKills : public Stress {
 };
 
 TEST_F(StressOfKills, CapturesKilledAtRandomMomentsLeaveNothing) {
+  tolerate_warning("Failed to allocate trace buffer");  // The kernel stops allocating for an agent that was killed.
   const uint64_t seed = setting("ZOND_STRESS_SEED", 1);
   std::mt19937_64 random(seed);
   const uint64_t start_ns = monotonic_ns();
