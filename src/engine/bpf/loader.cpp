@@ -19,6 +19,8 @@ wire::BpfProgram program_for(const Hook& hook, const BpfFeatures& features) {
   }
 }
 
+bool is_tracepoint_of_perf(const std::string& name) { return contains(name, "/"); }
+
 }  // namespace
 
 void Loader::load(const Hook& hook, const std::string& what, const std::function<void(Program&)>& write) {
@@ -36,17 +38,21 @@ void Loader::attach(wire::BpfLink link, const std::string& where) {
   steps_.push_back({.apply = {Action::Op::bpf_attach, where}, .link = std::move(link)});
 }
 
+void Loader::attach_to_tracepoint(const std::string& name) {
+  if (is_tracepoint_of_perf(name)) return attach({wire::BpfLink::Kind::tracepoint, name}, "to the tracepoint " + name);
+  attach({wire::BpfLink::Kind::raw_tracepoint, name}, "to the raw tracepoint " + name);
+}
+
 void Loader::add_to_tracepoint(const std::string& name, const std::string& what,
                                const std::function<void(Program&, Label)>& write) {
-  const Hook hook{contains(name, "/") ? Kind::tracepoint : Kind::raw_tracepoint};
+  const Hook hook{is_tracepoint_of_perf(name) ? Kind::tracepoint : Kind::raw_tracepoint};
   load(hook, what, [&](Program& program) {
     const Label done = program.label();
     write(program, done);
     program.place(done);
     program.return_with(hook.result());
   });
-  if (hook.is_through_perf()) return attach({wire::BpfLink::Kind::tracepoint, name}, "to the tracepoint " + name);
-  attach({wire::BpfLink::Kind::raw_tracepoint, name}, "to the raw tracepoint " + name);
+  attach_to_tracepoint(name);
 }
 
 void Loader::run_once(const std::string& open_file) { steps_.push_back({{Action::Op::bpf_run, open_file}}); }

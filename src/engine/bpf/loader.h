@@ -15,7 +15,9 @@ class Loader {
   void load(const Hook& hook, const std::string& what, const std::function<void(Program&)>& write);
   // `where` begins with "to".
   void attach(wire::BpfLink link, const std::string& where);
-  // Both, for a program that always ends at the label. "SYSTEM/NAME" is perf's tracepoint, and "NAME" the raw one.
+  // "SYSTEM/NAME" is perf's tracepoint, and "NAME" the raw one.
+  void attach_to_tracepoint(const std::string& name);
+  // Loads and attaches a program that always ends at the label.
   void add_to_tracepoint(const std::string& name, const std::string& what,
                          const std::function<void(Program&, Label)>& write);
   void run_once(const std::string& open_file);

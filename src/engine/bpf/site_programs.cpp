@@ -98,13 +98,9 @@ void attach(const std::vector<Use>& uses, const std::vector<Tid>& processes, con
     case Kind::raw_tracepoint:
       return loader.attach({Link::Kind::raw_tracepoint, hook.target.substr(hook.target.find('/') + 1)},
                            "to the raw tracepoint " + hook.target);
-    case Kind::tracepoint:
-      return loader.attach({Link::Kind::tracepoint, hook.target}, "to the tracepoint " + hook.target);
+    case Kind::tracepoint: return loader.attach_to_tracepoint(hook.target);
     case Kind::system_call:
-      if (hook.is_through_perf())
-        return loader.attach({Link::Kind::tracepoint, fmt::format("raw_syscalls/{}", boundary)},
-                             fmt::format("to the tracepoint raw_syscalls/{}", boundary));
-      return loader.attach({Link::Kind::raw_tracepoint, boundary}, fmt::format("to the raw tracepoint {}", boundary));
+      return loader.attach_to_tracepoint(hook.is_through_perf() ? fmt::format("raw_syscalls/{}", boundary) : boundary);
     case Kind::uprobe: break;
   }
   for (const Tid process : processes.empty() ? std::vector<Tid>{0} : processes)
