@@ -42,8 +42,10 @@ TEST_F(Why, FindsWhereSixErrorsCameFrom) {
   const Outcome outcome = zond(Words{"why", "--json", "--rerun", "--save", "/tmp/why.dat"} + six_failing_calls());
   expect_six_origins(outcome);
   EXPECT_EQ(contains(outcome.err, "running the command again"), !kernel_has(Feature::graph_return_values));
-  const Json saved = zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin");
+  Json saved = zond({"why", "--json", "syscall:mount", "-i", "/tmp/why.dat"}).only("error_origin");
   EXPECT_THAT(saved["function"], StartsWith("do_move_mount"));
+  saved["certain"] = kernel_has(Feature::btf);  // A recording lacks the types that make an answer certain.
+  EXPECT_THAT(outcome.rows("error_origin"), Contains(saved));
 }
 
 TEST_F(Why, NeedsOnlyOneFailingCallWithMultiLinks) {
