@@ -143,6 +143,7 @@ void Server::start(const wire::Start& request) {
                   .steps_if_skipped = request.steps_if_skipped,
                   .watched = {request.watched.begin(), request.watched.end()},
                   .round_ns = std::max(request.round_ns, kShortestRound),
+                  .largest_backlog = kLargestBacklog + request.backlog_bytes,
                   .outlasts_command = request.outlasts_command};
   capture.descriptors = capture.pump.descriptors();
   capture.descriptors.push_back(capture.modules.descriptor());
@@ -207,7 +208,7 @@ void Server::advance_capture() {
   // Rounds keep to a grid, so that an interval which is a number of them ends on time.
   const uint64_t round_start = capture.last_round - (capture.last_round - capture.start_ns) % capture.round_ns;
   const uint64_t next_round = std::min(capture.deadline, round_start + capture.round_ns);
-  if (link_.backlog() > kLargestBacklog) {
+  if (link_.backlog() > capture.largest_backlog) {
     link_.wait(capture.stopped ? -1 : static_cast<int64_t>(capture.round_ns));
   } else if (capture.is_behind || capture.stopped) {
     link_.wait(0);
@@ -223,7 +224,7 @@ void Server::advance_capture() {
     changes_->look_for_probe_users();
     capture.last_look_around = monotonic_ns();
   }
-  if (link_.backlog() > kLargestBacklog) return;
+  if (link_.backlog() > capture.largest_backlog) return;
 
   capture.modules.send_new_symbols(link_);
   capture.descriptors.back() = capture.modules.descriptor();

@@ -31,6 +31,7 @@ class Server {
     std::vector<WatchedTask> watched;
     uint64_t skips = 0;  // of BPF programs, by the round before
     uint64_t round_ns = 0;
+    size_t largest_backlog = 0;
     uint64_t deadline = 0;
     uint64_t start_ns = 0;
     uint64_t last_round = 0;

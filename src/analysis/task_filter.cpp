@@ -20,9 +20,7 @@ TaskFilter::TaskFilter(const TraceInfo& info, std::vector<Tid> processes, std::v
 
 bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
   if (!processes_.empty() || !threads_.empty()) {
-    const TaskState* state = tasks_.find(tid, ts_ns);
-    const Tid process = state != nullptr && state->process != 0 ? state->process : tid;
-    if (!includes(processes_, process) && !includes(threads_, tid)) return false;
+    if (!includes(processes_, tasks_.process_of(tid, ts_ns)) && !includes(threads_, tid)) return false;
   }
   if (names_.empty()) return true;
   const std::string_view name = tasks_.name(tid, ts_ns);
@@ -31,7 +29,7 @@ bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
 }
 
 bool TaskFilter::passes(const Event& event) const {
-  if (is_chosen(event.tid, event.ts_ns)) return true;
+  if (is_chosen(event.tid, event.ts_ns) || (keeps_activity_ && event.format->system == kOwnSystem)) return true;
   // `zond mark` speaks to the whole capture.
   if (event.format->kind == EventKind::marker) return tasks_.name(event.tid, event.ts_ns).starts_with("zond-agent");
   for (const auto& [format, field] : other_task_fields_) {

@@ -12,6 +12,9 @@ class TaskFilter : public EventStage {
   TaskFilter(const TraceInfo& info, std::vector<Tid> processes, std::vector<Tid> threads,
              const std::vector<std::string>& names, EventSink& next);
 
+  // For Activity::is_of_every_task.
+  void keep_all_activity() { keeps_activity_ = true; }
+
   bool passes(const Event& event) const;
   bool is_chosen(Tid tid, uint64_t ts_ns) const;
 
@@ -25,6 +28,7 @@ class TaskFilter : public EventStage {
   std::vector<Tid> threads_;
   std::vector<Glob> names_;
   std::vector<std::pair<const EventFormat*, const Field*>> other_task_fields_;
+  bool keeps_activity_ = false;
 };
 
 }  // namespace zond

@@ -24,6 +24,9 @@ TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sin
       has_calls_(info.probes.empty() || std::ranges::any_of(info.probes, chooses_functions)) {
   first_ = &calls_;
   second_ = &*assembler_;
+  const auto is_activity = [](const ProbeEvent& probe) { return probe.system == kOwnSystem && probe.begins_a_hit(); };
+  if (ActivityFormats(info.formats).has_any() && std::ranges::any_of(info.probes, is_activity))
+    profiler_.emplace(info, ProfileQuestion{.of = ProfileOf::recorded}, cpus_);
   for (const ProbeEvent& probe : info.probes) {
     if (probe.event != "sched_switch") continue;
     context_switch_ = probe.role == ProbeEvent::Role::context ? info.formats.find(probe.system, probe.event) : nullptr;
@@ -51,10 +54,22 @@ void TraceWalk::on_event(const Event& event) {
   if (calls_are_hits_ || (kind != EventKind::graph_entry && kind != EventKind::graph_exit)) assembler_->on_event(event);
   if (has_calls_) calls_.on_event(event);
   if (event.format == context_switch_) sink_.on_context_switch(event);
+  if (profiler_) profiler_->sink().on_event(event);
+}
+
+void TraceWalk::on_task_change(const TaskChange& change) {
+  EventFork::on_task_change(change);
+  if (profiler_) profiler_->sink().on_task_change(change);
+}
+
+void TraceWalk::on_time(uint64_t ts_ns) {
+  EventFork::on_time(ts_ns);
+  if (profiler_) profiler_->sink().on_time(ts_ns);
 }
 
 void TraceWalk::on_end() {
   EventFork::on_end();
+  if (profiler_) sink_.on_profile(profiler_->take_all());
   sink_.on_end();
 }
 

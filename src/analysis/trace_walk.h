@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/activity/profiler.h"
 #include "analysis/calls/call_tree_builder.h"
 #include "analysis/hits/hit_assembler.h"
 #include "analysis/hits/stack_joiner.h"
@@ -17,9 +18,13 @@ class TraceSink : public HitSink, public CallTreeSink {
 
   // A task switch that is no hit, but was recorded for --off-cpu.
   virtual void on_context_switch(const Event& /*event*/) {}
+
+  // What the trace's samples and waits come to, just before its end. They have been hits too.
+  virtual void on_profile(const Profile& /*profile*/) {}
 };
 
-// Runs the analyses of `trace` and `graph` side by side, for those who show a recording without knowing its verb.
+// Runs the analyses of `trace`, `graph` and `profile` side by side, for those who show a recording without knowing its
+// verb.
 class TraceWalk final : public EventFork {
  public:
   TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink);
@@ -28,6 +33,8 @@ class TraceWalk final : public EventFork {
   void take_calls_as_hits(TraceInfo& info);
 
   void on_event(const Event& event) override;
+  void on_task_change(const TaskChange& change) override;
+  void on_time(uint64_t ts_ns) override;
   void on_end() override;
 
   uint64_t record_count() const { return assembler_->record_count() + (calls_are_hits_ ? 0 : calls_.record_count()); }
@@ -73,6 +80,7 @@ class TraceWalk final : public EventFork {
   Stacks stacks_;
   CallTreeBuilder calls_;
   std::optional<HitAssembler> assembler_;
+  std::optional<Profiler> profiler_;
   const EventFormat* context_switch_ = nullptr;
   bool has_calls_;
   bool calls_are_hits_ = false;

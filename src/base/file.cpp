@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -54,6 +55,20 @@ std::string read_file(const std::string& path) {
   std::string content;
   if (const int error = try_read_file(path, content)) throw SystemError("cannot read " + path, error);
   return content;
+}
+
+int try_read_part(const std::string& path, uint64_t offset, size_t size, std::string& content) {
+  content.clear();
+  const Fd place(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat64 status {};
+  if (!place || ::fstat64(place.get(), &status) != 0) return errno;
+  if (!S_ISREG(status.st_mode)) return EINVAL;
+  const Fd file(::open(path_of(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_LARGEFILE));
+  if (!file) return errno;
+  content.resize(size);
+  const ssize_t got = ::pread64(file.get(), content.data(), size, static_cast<off64_t>(offset));
+  content.resize(std::max<ssize_t>(got, 0));
+  return got < 0 ? errno : 0;
 }
 
 int try_write_all(int fd, std::string_view data) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,6 +35,8 @@ Fd open_file(const std::string& path, int flags, unsigned mode = 0600);
 int try_read_all(int fd, std::string& content);
 int try_read_file(const std::string& path, std::string& content);
 std::string read_file(const std::string& path);
+// Less than `size` at the end. Only of a regular file that is not behind a link, since anyone may have put it there.
+int try_read_part(const std::string& path, uint64_t offset, size_t size, std::string& content);
 int try_write_all(int fd, std::string_view data);
 
 // The names in a directory, sorted, without "." and "..".

@@ -8,6 +8,7 @@
 #include "decode/syscall_width.h"
 #include "engine/survey.h"
 #include "resolve/kernel/kernel.h"
+#include "symbols/debuginfod.h"
 #include "target/remote/remote_reader.h"
 
 namespace zond {
@@ -188,8 +189,10 @@ Setup Capture::dry_run() {
 
 void Capture::set_up() {
   const Question& question = settings_.question;
-  if (transport_.is_local() && question.stacks.user && kernel_.sources->knows_architecture())
+  if (transport_.is_local() && question.unwinds_programs() && kernel_.sources->knows_architecture())
     c_library_.emplace(transport_.files(*agent_), kernel_.sources->architecture(), searched_tasks_);
+  if (const std::string reason = question.unwinds_programs() ? why_debuginfod_is_unusable() : ""; !reason.empty())
+    settings_.tell({reason, "Debian has it in libdebuginfod1"});
   const wire::Spawn command{question.command, settings_.command_prints_to_stderr, settings_.user, has_fixed_addresses_};
   const Agent::Ticket spawn = question.command.empty() ? 0 : agent_->post(command);
   survey(true);
@@ -260,7 +263,8 @@ void Capture::describe_trace() {
   if (!queries.empty()) TaskTracker::add_snapshot(*agent_, files, info_.tasks);
   readout_ = engine_->describe(files, info_);
   if (queries.empty()) return;
-  if (settings_.question.stacks.user) add_user_stack_format(info_);
+  if (settings_.question.unwinds_programs()) add_user_stack_format(info_);
+  if (const Activity activity = settings_.question.needs().activity) describe_activity(activity, info_, readout_);
   if (!kernel_.symbols.has_addresses() && !kernel_.symbols.all().empty())
     settings_.tell({"kernel.kptr_restrict hides the kernel's addresses, so callers and stacks have no names"});
 }

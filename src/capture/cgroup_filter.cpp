@@ -64,38 +64,34 @@ CgroupFilter::CgroupFilter(const Cgroup& cgroup, const std::vector<Tid>& members
       task_switch_(info.formats.find("sched", "sched_switch")),
       members_(members.begin(), members.end()) {}
 
-Tid CgroupFilter::process_of(Tid tid, uint64_t ts_ns) const {
-  const TaskState* state = tasks_.find(tid, ts_ns);
-  return state != nullptr && state->process != 0 ? state->process : tid;
-}
-
 bool CgroupFilter::follow(const Event& task_event) {
   const EventFormat* format = task_event.format;
   if (format != attach_ && format != new_task_) return false;
   const auto number = [&](std::string_view field) { return format->find(field)->integer(task_event.data); };
-  const auto set_member = [&](Tid process, bool is_member) {
-    is_member ? (void)members_.insert(process) : (void)members_.erase(process);
+  const auto set_member = [&](Tid process, bool belongs) {
+    belongs ? (void)members_.insert(process) : (void)members_.erase(process);
   };
   const auto task = static_cast<Tid>(number("pid"));
   if (format == attach_) {
     const bool is_unified = number("dst_root") == 0;
     if (is_unified)
-      set_member(process_of(task, task_event.ts_ns), cgroup_.holds(format->find("dst_path")->string(task_event.data)));
+      set_member(tasks_.process_of(task, task_event.ts_ns),
+                 cgroup_.holds(format->find("dst_path")->string(task_event.data)));
     return true;
   }
   // No event says which cgroup a process is born into, when that is not its parent's.
   const uint64_t flags = number("clone_flags");
-  const bool has_member_parent = members_.contains(process_of(task_event.tid, task_event.ts_ns));
+  const bool has_member_parent = is_member(task_event.tid, task_event.ts_ns);
   if ((flags & kSharesProcess) == 0)
     set_member(task, (flags & kIntoCgroup) != 0 ? cgroup_.holds_process(task) : has_member_parent);
   return false;
 }
 
 void CgroupFilter::on_event(const Event& event) {
-  const auto is_member = [&](Tid tid) { return members_.contains(process_of(tid, event.ts_ns)); };
   const bool wakes_member =
-      event.format == task_switch_ && is_member(static_cast<Tid>(task_switch_->find("next_pid")->integer(event.data)));
-  if (wakes_member || is_member(event.tid)) next_.on_event(event);
+      event.format == task_switch_ &&
+      is_member(static_cast<Tid>(task_switch_->find("next_pid")->integer(event.data)), event.ts_ns);
+  if (wakes_member || is_member(event.tid, event.ts_ns)) next_.on_event(event);
 }
 
 }  // namespace zond

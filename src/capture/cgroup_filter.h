@@ -36,12 +36,12 @@ class CgroupFilter : public EventSink {
   // Returns whether the event was only for this filter.
   bool follow(const Event& task_event);
 
+  bool is_member(Tid tid, uint64_t ts_ns) const { return members_.contains(tasks_.process_of(tid, ts_ns)); }
+
   void on_event(const Event& event) override;
   void on_loss(const Loss& loss) override { next_.on_loss(loss); }
 
  private:
-  Tid process_of(Tid tid, uint64_t ts_ns) const;
-
   const Cgroup& cgroup_;
   const TaskTable& tasks_;
   EventSink& next_;

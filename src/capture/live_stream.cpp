@@ -53,6 +53,31 @@ LiveStream::LiveStream(Capture& capture, Agent& agent, bool is_first, EventSink&
   EventSink& first_stage = chain_stages();
   for (const Readout::Buffer& buffer : capture.readout_.buffers)
     merger_.add_source(buffer.cpu, buffer.layout, buffer.is_for_tasks ? tracker_ : first_stage);
+  perf_.emplace(start_.sampling, agent, capture.info_, capture.session_, tracker_,
+                user_stacks_ ? &*user_stacks_ : nullptr);
+  if (question_.needs().activity) follow_activity();
+}
+
+void LiveStream::follow_activity() {
+  // Reading a program's debug information can take seconds, and samples are few enough to wait for that.
+  start_.backlog_bytes = std::min(64 * kMebibyte, capture_.kernel_.available_memory / 64);
+  activity_scope_.emplace(capture_.info_, capture_.session_, question_, tracker_,
+                          cgroup_filter_ ? &*cgroup_filter_ : nullptr, *user_stacks_);
+  perf_->make_activity(merger_, *activity_scope_);
+}
+
+void LiveStream::learn_running_tasks() {
+  const Activity activity = question_.needs().activity;
+  const Scope& scope = question_.scope;
+  // A command's mappings all come as records.
+  if (scope.command_only && activity && !activity.is_of_every_task) return;
+  user_stacks_->learn_running_processes(agent_);
+  if (!activity.waits || activity.is_of_every_task) return;
+  perf_->add_found(
+      find_tasks(agent_, capture_.cgroup_ && !scope.has_ids() ? capture_.cgroup_->processes() : scope.processes,
+                 scope.threads, capture_.info_.symbols, capture_.kernel_.sources->architecture(),
+                 start_.sampling.stack_bytes),
+      start_ns_);
 }
 
 void LiveStream::await_modules() {
@@ -68,7 +93,7 @@ void LiveStream::await_modules() {
 EventSink& LiveStream::chain_stages() {
   TraceInfo& info = capture_.info_;
   EventSink* next = &sink_;
-  if (question_.stacks.user) {
+  if (question_.unwinds_programs()) {
     next = &user_stacks_.emplace(info, capture_.readout_, capture_.sites_.findings.binaries, *capture_.kernel_.sources,
                                  *next);
   } else if (tracker_.needs_perf_for_renames()) {
@@ -90,7 +115,8 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   start_ns_ = previous_round_ns_ = agent_.call<wire::Started>(start_).ts_ns;
   agent_.stop_when_interrupted();
   if (duration_ns != 0) own_deadline_ns_ = monotonic_ns() + duration_ns;
-  if (user_stacks_) user_stacks_->learn_running_processes();
+  if (activity_scope_) activity_scope_->begin_at(start_ns_);
+  if (user_stacks_) learn_running_tasks();
   delivered_ns_ = side_ ? side_->start_ns().value_or(start_ns_) : start_ns_;
   least_clock_offset_ns_ = static_cast<int64_t>(delivered_ns_ - start_ns_);
   if (has_other_clock()) most_clock_offset_ns_ = static_cast<int64_t>(side_->look() - start_ns_);
@@ -98,7 +124,7 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
 
   // Taking pages costs far less than saving their events, so a recording gets through a burst by falling behind.
   // Over a link it is the link that cannot keep up, and user stacks must be unwound while their files are there.
-  const bool may_lag = question_.is_saved && !agent_.remote_reader() && !question_.stacks.user;
+  const bool may_lag = question_.is_saved && !agent_.remote_reader() && !user_stacks_;
   const uint64_t backlog_bytes = may_lag ? std::min(128 * kMebibyte, capture_.kernel_.available_memory / 16) : 0;
   for (;;) {
     const auto frame = next_message();
@@ -112,6 +138,7 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
     } else if (frame->is<wire::Stopping>()) {
       const auto stopping = frame->as<wire::Stopping>();
       stopped_ns_ = stopping.ts_ns + most_clock_offset_ns_;
+      if (activity_scope_) activity_scope_->end_at(stopped_ns_);
       if (stopping.reason == wire::Stopped::Reason::rate) backlog_limit_.start(monotonic_ns());
     } else {
       return finish(frame->as<wire::Stopped>());
@@ -142,23 +169,11 @@ void LiveStream::take_pages(const wire::Pages& pages) {
       symbols = KernelSymbols(std::string(symbols.text()) += page);
       std::erase_if(awaited_modules_, [&](const std::string& module) { return contains(page, "\t[" + module + "]"); });
     } else if (is_sampled(pages.source)) {
-      take_perf_records(pages.source - start_.sources.size(), page);
+      perf_->take(pages.source - start_.sources.size(), page);
     } else if (const Readout::Repack& repack = capture_.readout_.buffers[pages.source].repack) {
       repack(page, [&](ByteView made) { merger_.add_page(pages.source, made); });
     } else {
       merger_.add_page(pages.source, page);
-    }
-  }
-}
-
-void LiveStream::take_perf_records(uint32_t source, ByteView bytes) {
-  const wire::Sampling& sampling = start_.sampling;
-  if (source >= sampling.cpus.size()) throw Error("zond-agent sent pages of a buffer that does not exist");
-  for (PerfRecord& record : parse_perf_records(bytes, sampling.cpus[source], std::popcount(sampling.registers))) {
-    if (const auto* rename = std::get_if<PerfRecord::Rename>(&record.what)) {
-      tracker_.expect_rename(record.ts_ns, *rename);
-    } else if (user_stacks_) {
-      user_stacks_->add_record(source, std::move(record));
     }
   }
 }
@@ -175,9 +190,9 @@ void LiveStream::end_round(const wire::Round& round) {
   if (user_stacks_) safe_ns -= kWaitForSamples;
   for (const uint32_t source : round.behind) {
     if (is_sampled(source) && !user_stacks_) continue;
-    safe_ns = std::min(safe_ns, is_sampled(source)
-                                    ? user_stacks_->complete_until(source - start_.sources.size()) - kWaitForSamples
-                                    : merger_.complete_until(source));
+    safe_ns =
+        std::min(safe_ns, is_sampled(source) ? perf_->complete_until(source - start_.sources.size()) - kWaitForSamples
+                                             : merger_.complete_until(source));
   }
   if (is_ring()) {
     // A ring's events come all at once and from long ago, so its sink is told no time.
@@ -206,6 +221,7 @@ void LiveStream::stop_with_family() {
 
 // After -d, --max-rate or Ctrl-C, what costs most goes first. A recording keeps every event: saving them is quick.
 void LiveStream::limit_backlog() {
+  if (activity_scope_) return;  // What is left out of a profile would falsify its shares.
   const uint64_t now_ns = monotonic_ns();
   if (question_.limits.max_rate != 0 && now_ns >= next_read_ahead_ns_) {
     agent_.read_ahead(kMostBytesBeforeStopping);
@@ -266,6 +282,7 @@ CaptureOutcome LiveStream::finish(const wire::Stopped& stopped) {
 
   CaptureOutcome outcome{capture_.engine_->finish(agent_, capture_.info_), stopped.ts_ns - start_ns_, stopped.reason};
   outcome.totals.unparsed = merger_.undecodable();
+  perf_->finish(outcome.totals, tell_);
   if (const uint64_t dropped = has_dropped_backlog_ ? merger_.dropped() + capture_.engine_->unread_events(agent_) : 0;
       dropped > 0) {
     outcome.totals.lost += dropped;

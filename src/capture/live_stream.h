@@ -3,8 +3,9 @@
 #include "capture/backlog_limit.h"
 #include "capture/capture.h"
 #include "capture/page_merger.h"
+#include "capture/perf/activity_scope.h"
+#include "capture/perf/perf_stream.h"
 #include "capture/task_tracker.h"
-#include "capture/user_stacks.h"
 
 namespace zond {
 
@@ -37,9 +38,10 @@ class LiveStream {
 
   EventSink& chain_stages();
   void await_modules();
+  void follow_activity();
+  void learn_running_tasks();
   std::optional<wire::Frame> next_message();
   void take_pages(const wire::Pages& pages);
-  void take_perf_records(uint32_t source, ByteView bytes);
   void end_round(const wire::Round& round);
   void deliver_until(uint64_t ts_ns);
   void stop_when_signalled(uint64_t now_ns);
@@ -60,6 +62,8 @@ class LiveStream {
   PageMerger merger_;
   wire::Start start_;
   std::optional<UserStacks> user_stacks_;
+  std::optional<PerfStream> perf_;
+  std::optional<ActivityScope> activity_scope_;
   std::optional<CgroupFilter> cgroup_filter_;
   std::unique_ptr<SideChannel> side_;
   std::optional<RingStart> ring_start_;

@@ -6,8 +6,9 @@
 
 namespace zond {
 
-void PageMerger::add_source(uint32_t cpu, const PageLayout& layout, EventSink& sink) {
+uint32_t PageMerger::add_source(uint32_t cpu, const PageLayout& layout, EventSink& sink) {
   sources_.push_back({.cpu = cpu, .layout = layout, .sink = &sink});
+  return sources_.size() - 1;
 }
 
 void PageMerger::add_page(uint32_t index, ByteView page) {

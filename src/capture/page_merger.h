@@ -13,7 +13,7 @@ class PageMerger {
   explicit PageMerger(const FormatTable& formats) : formats_(formats) {}
 
   // Sources are numbered in the order they were added. Of two events with the same time, the lower source's is first.
-  void add_source(uint32_t cpu, const PageLayout& layout, EventSink& sink);
+  uint32_t add_source(uint32_t cpu, const PageLayout& layout, EventSink& sink);
 
   // Throws Error for an unknown source.
   void add_page(uint32_t source, ByteView page);

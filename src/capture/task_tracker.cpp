@@ -77,15 +77,13 @@ void TaskTracker::on_new_task(const Event& event, Tid tid) {
   tasks_.set(tid, {event.ts_ns, string_field(event, "comm"), process});
   last_ends_.erase(tid);
   exited_.erase(tid);
+  exited_family_.erase(tid);
   if (family_.contains(event.tid)) family_.insert(tid);
 }
 
 std::set<Tid> TaskTracker::family_processes() const {
   std::set<Tid> processes;
-  for (const Tid thread : family_) {
-    const TaskState* state = tasks_.find(thread, UINT64_MAX);
-    processes.insert(state != nullptr && state->process != 0 ? state->process : thread);
-  }
+  for (const Tid thread : family_) processes.insert(tasks_.process_of(thread, UINT64_MAX));
   return processes;
 }
 
@@ -110,7 +108,7 @@ void TaskTracker::on_change(const TaskChange& change) {
     exited_.erase(change.tid);
   }
   const bool was_of_family = family_.erase(change.old_tid) != 0;
-  if (was_of_family && change.kind == TaskChange::Kind::exec) family_.insert(change.tid);
+  if (was_of_family) (change.kind == TaskChange::Kind::exec ? family_ : exited_family_).insert(change.tid);
   if (next_ != nullptr) return next_->on_task_change(change);
   if (untold_changes_.size() == kEndedTasksKeptForARing) untold_changes_.pop_front();
   untold_changes_.push_back(change);
@@ -137,6 +135,7 @@ bool TaskTracker::is_taking_over_its_process(uint64_t ts_ns, Tid tid) const {
 void TaskTracker::on_id_free(uint64_t ts_ns, Tid tid) {
   if (next_ != nullptr) next_->on_task_end(tid);
   exited_.erase(tid);
+  exited_family_.erase(tid);
   last_ends_[tid] = ts_ns;
   ended_.emplace_back(ts_ns, tid);
 }

@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "capture/perf_records.h"
+#include "capture/perf/perf_records.h"
 #include "decode/trace_info.h"
 #include "model/question.h"
 #include "target/agent.h"
@@ -32,6 +32,8 @@ class TaskTracker : public EventSink {
   bool knows_family() const { return command_ != 0 && exit_ != nullptr; }
   bool has_family_ended() const { return family_.empty(); }
   std::set<Tid> family_processes() const;
+  // Also a thread that has exited, and still runs.
+  bool is_of_family(Tid tid) const { return family_.contains(tid) || exited_family_.contains(tid); }
 
   // Some kernels' task_rename does not say whom it is about. perf's records do, and must come before it.
   bool needs_perf_for_renames() const { return rename_ != nullptr && rename_->find("pid") == nullptr; }
@@ -64,6 +66,7 @@ class TaskTracker : public EventSink {
   const EventFormat* exit_;
   std::unordered_set<Tid> family_;  // threads
   std::unordered_set<Tid> exited_;  // and not yet freed
+  std::unordered_set<Tid> exited_family_;
   std::vector<std::pair<uint64_t, PerfRecord::Rename>> renames_;
   std::deque<TaskChange> untold_changes_;
   std::deque<std::pair<uint64_t, Tid>> ended_;   // kept a little longer, for the events that analyses still hold

@@ -1,5 +1,6 @@
 #include "cli/capture_options.h"
 
+#include "base/units.h"
 #include "probe/condition.h"
 
 namespace zond {
@@ -12,6 +13,13 @@ bool mentions_mounting(const std::vector<std::string>& command) {
       text, [](char c) { return !is_identifier_char(c); }, ' ');
   const std::vector<std::string_view> words = split_words(text);
   return includes(words, "mount") || includes(words, "umount");
+}
+
+// A record of perf's has a size of 16 bits, and the kernel copies less where that leaves no room.
+uint32_t stack_size_value(const std::string& text) {
+  const uint64_t bytes = size_value(text);
+  if (bytes < kKibibyte || bytes > 64 * kKibibyte) throw UsageError("expected 1K to 64K, not '" + text + "'");
+  return std::min<uint32_t>(bytes, UINT16_MAX) / 8 * 8;
 }
 
 }  // namespace
@@ -70,6 +78,8 @@ void CaptureOptions::declare(Options& options, bool with_save) {
   declare_narrowing(options);
   options.flag("--stack", question.stacks.kernel, "Show the kernel stack of each hit (trace)");
   options.flag("--user-stack", question.stacks.user, "Show the program's stack at each hit (trace)");
+  options.value("--stack-size", "SIZE", question.stacks.user_bytes, stack_size_value,
+                "How much of a program's stack to copy for unwinding: 16K for hits, 32K for samples, up to 64K");
   options.flag("-a,--all", all, "Capture everything while COMMAND runs, not just it and its children");
   options.value("--user", "NAME", user, text_value, "Run COMMAND as this user");
 
@@ -142,6 +152,7 @@ void CaptureOptions::check_for_recording() const {
       {question.consent.take_over, "--take-over"},
       {question.consent.unsafe_returns, "--unsafe-returns"},
       {question.limits.buffer_bytes.has_value(), "-b"},
+      {question.stacks.user_bytes.has_value(), "--stack-size"},
       {question.engine != EngineChoice::automatic, "--engine"}};
   for (const auto& [is_given, name] : live_only) {
     if (is_given) throw UsageError(std::string(name) + " is for a live capture, and -i reads a recording");
@@ -150,8 +161,10 @@ void CaptureOptions::check_for_recording() const {
 
 void CaptureOptions::check_for_capture() const {
   const std::string tracer(question.needs().tracer);
-  if (probes.empty() && !question.as<LatencyQuestion>() && tracer.empty() && question.modules.empty() &&
-      !question.messages.printk)
+  const Activity activity = question.needs().activity;
+  const bool has_own_events =
+      question.as<LatencyQuestion>() || !tracer.empty() || (activity && !activity.is_of_every_task);
+  if (probes.empty() && !has_own_events && question.modules.empty() && !question.messages.printk)
     throw UsageError("expected a probe, such as vfs_read or 'icmp*'", "`zond list` shows what can be probed");
   if (input.has_range()) throw UsageError("--from and --to are for a recording, which -i names");
   const auto* count = question.as<CountQuestion>();
@@ -160,9 +173,11 @@ void CaptureOptions::check_for_capture() const {
   if (!tracer.empty() && (question.starts_paused || question.messages.printk || question.limits.max_rate != 0 ||
                           !question.modules.empty()))
     throw UsageError("the " + tracer + " tracer takes no --paused, --printk, --max-rate or --module");
+  if (activity && (question.starts_paused || question.limits.max_rate != 0))
+    throw UsageError("samples and waits take no --paused or --max-rate");
   if (!user.empty() && question.command.empty()) throw UsageError("--user is for `-- COMMAND`, and there is none");
   if (all && question.scope.narrows_by_id()) throw UsageError("-a captures everything, so it cannot go with -p or -t");
-  if ((question.stacks.kernel || question.stacks.user) && !question.needs().values()) {
+  if ((question.stacks.kernel || question.stacks.user) && !question.needs().values() && !activity) {
     const std::string option = question.stacks.kernel ? "--stack" : "--user-stack";
     throw UsageError(option + " needs a line for each hit to show the stack under",
                      "`zond trace PROBE " + option + "` does that");
@@ -176,6 +191,10 @@ RunSettings CaptureOptions::settings(VerbQuestion verb, const Invocation& invoca
   command_line = invocation.command_line;
   input.path.empty() ? check_for_capture() : check_for_recording();
   format = formats.format();
+  if (question.needs().stacks || question.needs().activity)
+    question.stacks.kernel = question.stacks.user = question.needs().stacks;
+  if (question.stacks.user_bytes && !question.unwinds_programs())
+    throw UsageError("--stack-size is for the stacks of programs, and none are taken", "--user-stack takes them");
 
   for (const std::string& probe : probes)
     question.probes.push_back(about(kProbeSubject, [&] { return Probe::parse(probe); }));

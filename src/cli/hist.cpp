@@ -6,11 +6,6 @@
 namespace zond {
 namespace {
 
-std::string field_name_value(std::string_view text) {
-  if (!is_identifier(text)) throw UsageError("expected the name of a field, not '" + std::string(text) + "'");
-  return std::string(text);
-}
-
 class HistVerb final : public QuestionVerb {
  public:
   Description describe() const override {

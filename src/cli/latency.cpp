@@ -24,12 +24,13 @@ class LatencyVerb final : public QuestionVerb {
 sudo zond latency wakeup -d 4 --comm 'pipewire*'
 sudo zond latency syscall -- make
 sudo zond latency workqueue -d 10 --top 10
+sudo zond latency lock -p 917
 sudo zond latency irqsoff -d 10 --functions)"};
   }
 
   void declare(Options& options) override {
     options.positionals("KIND", kinds_,
-                        "wakeup, irq, workqueue, syscall or block; with the kernel's latency tracers, irqsoff, "
+                        "wakeup, irq, workqueue, syscall, block or lock; with the kernel's latency tracers, irqsoff, "
                         "preemptoff, preemptirqsoff, hwlat, osnoise, timerlat or stack");
     options.value("--top", "N", latency_.top, positive_value, "Only the N worst rows");
     options.flag("--functions", latency_.follows_functions,

@@ -56,6 +56,17 @@ uint64_t threshold_value(const std::string& text) {
   return *ns;
 }
 
+std::string field_name_value(std::string_view text) {
+  if (!is_identifier(text)) throw UsageError("expected the name of a field, not '" + std::string(text) + "'");
+  return std::string(text);
+}
+
+uint32_t sample_rate_value(const std::string& text) {
+  const uint32_t rate = positive_value(text);
+  if (rate > Sampler::kHighestRate) throw UsageError("the most is " + std::to_string(Sampler::kHighestRate));
+  return rate;
+}
+
 uint64_t size_value(const std::string& text) {
   const uint64_t bytes = parse_size(text, kKibibyte).value_or(0);
   if (bytes == 0) reject_value(text, "a size, such as 64K or 8M");

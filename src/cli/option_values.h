@@ -16,6 +16,8 @@ std::string module_value(std::string_view text);
 // A threshold must have its unit: a bare "--over 100" could mean anything.
 uint64_t threshold_value(const std::string& text);
 
+std::string field_name_value(std::string_view text);
+uint32_t sample_rate_value(const std::string& text);
 uint64_t size_value(const std::string& text);
 uint32_t positive_value(const std::string& text);
 void add_id_values(const std::string& text, std::vector<int32_t>& ids);

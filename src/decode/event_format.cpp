@@ -129,7 +129,7 @@ bool EventFormat::may_print_symbols() const {
     const size_t type = rest.find_first_not_of("-#*.0123456789");
     if (type != rest.npos && rest[type] == 'p') return true;
   }
-  return kind != EventKind::tracepoint;
+  return kind != EventKind::tracepoint || find(kOwnStackField) != nullptr;
 }
 
 EventFormat EventFormat::parse(std::string_view system, std::string_view text, const PageLayout& layout) {

@@ -93,6 +93,9 @@ constexpr std::string_view kVerbatimField = "common_text";
 constexpr std::string_view kPresenceField = "common_present";
 constexpr std::string_view kTextSystem = "text";  // text does not say which system an event belongs to
 
+// The kernel stack, where an event has it in itself and not in a record that follows.
+constexpr std::string_view kOwnStackField = "zond_stack";
+
 // What a `format` file says.
 struct EventFormat {
   uint32_t id = 0;
@@ -113,7 +116,7 @@ struct EventFormat {
   // The field that holds the event's whole text, or null.
   const Field* verbatim() const { return find(kVerbatimField); }
 
-  // False only for a tracepoint without a %p.
+  // False only for a tracepoint without a %p or a stack.
   bool may_print_symbols() const;
 };
 

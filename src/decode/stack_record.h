@@ -9,6 +9,16 @@ namespace zond {
 // Where a probed call returns to, in kernels that cannot unwind past it. It was renamed when they learnt to.
 constexpr std::string_view kOpaqueTrampoline = "kretprobe_trampoline";
 
+// Whether a function at the top of a kernel stack is there only to record the event.
+inline bool is_tracing_code(std::string_view name) {
+  for (const std::string_view prefix :
+       {"trace_event_raw_event_", "do_trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
+        "trace_buffer_unlock_commit", "__ftrace_trace_stack", "perf_trace_", "do_perf_trace_"}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return false;
+}
+
 // Visits the addresses of a kernel_stack or user_stack record, innermost first.
 template <typename Visit>
 void for_each_frame(const Event& event, Visit visit) {

@@ -44,6 +44,12 @@ class TaskTable {
     return span.tid == tid && span.generation == generation_ && ts_ns >= span.from_ns && ts_ns < span.until_ns;
   }
 
+  // The thread group, or the thread itself where that is not known.
+  Tid process_of(Tid tid, uint64_t ts_ns) const {
+    const TaskState* state = find(tid, ts_ns);
+    return state != nullptr && state->process != 0 ? state->process : tid;
+  }
+
   // "<idle>" and "<...>" as the kernel prints them.
   std::string_view name(Tid tid, uint64_t ts_ns) const;
 

@@ -66,4 +66,11 @@ HeldStack UserStackDecoder::decode(const std::string& text) {
   return stack;
 }
 
+void UserStackFollower::take(const Event& stack) {
+  const std::pair owner(stack.ts_ns, stack.tid);
+  if (std::exchange(owner_, owner) != owner || stack_) text_.clear();
+  stack_.reset();
+  if (const Field* frames = stack.format->find("frames")) text_ += frames->string(stack.data);
+}
+
 }  // namespace zond

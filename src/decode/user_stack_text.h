@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "model/stack_table.h"
+#include "decode/trace_info.h"
 
 // The text of a kUserStackEvent, which has a line for each frame: "send+0x1f conn.cpp:42 [server]".
 namespace zond {
@@ -25,6 +25,31 @@ class UserStackDecoder {
   std::unordered_map<std::string, HeldStack> stacks_;
   std::unordered_map<std::string_view, std::shared_ptr<const UserFrame>> lines_;  // by their labels
   size_t bytes_ = 0;
+};
+
+// Gives events the user stacks that came just before them.
+class UserStackFollower {
+ public:
+  explicit UserStackFollower(const TraceInfo& info)
+      : format_(info.formats.find(kOwnSystem, kUserStackEvent)), decoder_(info.stacks) {}
+
+  bool has_any() const { return format_ != nullptr; }
+  bool is_stack(const Event& event) const { return event.format == format_; }
+  void take(const Event& stack);
+
+  // It lasts until the next is taken.
+  StackId stack_of(const Event& event) {
+    if (owner_ != std::pair(event.ts_ns, event.tid)) return nullptr;
+    if (!stack_) stack_ = decoder_.decode(text_);
+    return stack_.get();
+  }
+
+ private:
+  const EventFormat* format_;
+  UserStackDecoder decoder_;
+  std::string text_;
+  HeldStack stack_;                                // null until the text is known to be whole
+  std::optional<std::pair<uint64_t, Tid>> owner_;  // the time and the task of the event that follows it
 };
 
 }  // namespace zond

@@ -17,6 +17,7 @@ struct SampledHits {
   uint32_t id = 0;  // of the event that perf sees
   bool is_before = false;
   bool has_return_probe = false;
+  bool is_activity = false;  // so its task may be one that is not followed
 };
 
 // How to start a capture that is set up, and to read what comes back.

@@ -14,11 +14,7 @@ constexpr int64_t kFirstFreeId = 1 << 22;
 class ChromeExporter final : public Exporter, private TimelineSink {
  public:
   explicit ChromeExporter(const ExportContext& context)
-      : output_(context.output),
-        json_(output_.text()),
-        info_(context.recording.info()),
-        values_(info_),
-        timeline_(info_, *this) {
+      : output_(context.output), json_(output_.text()), info_(context.info), values_(info_), timeline_(info_, *this) {
     json_.open('{').member("displayTimeUnit", "ns").key("traceEvents").open('[');
   }
 

@@ -9,7 +9,7 @@ namespace {
 class CsvExporter final : public Exporter, private TraceSink {
  public:
   explicit CsvExporter(const ExportContext& context)
-      : info_(context.recording.info()),
+      : info_(context.info),
         values_(info_),
         rows_(context.output, "",
               {"ts_ns", "cpu", "tid", "comm", "type", "name", "duration_ns", "flags", "fields", "stack", "depth",

@@ -12,8 +12,9 @@ namespace zond {
 
 struct ExportContext {
   Output& output;
-  const Recording& recording;
-  std::string title;  // the recording's name, without its folder
+  const TraceInfo& info;
+  const RecordingFacts& facts;
+  std::string title;  // the recording's name without its folder, or the command that is capturing
 };
 
 // Writes a trace in another tool's format.
@@ -31,15 +32,21 @@ struct ExportFormat {
   std::string_view name;
   std::string_view extensions;  // with spaces between them
   std::unique_ptr<Exporter> (*make)(const ExportContext&);
+  bool holds_a_profile = false;
+  bool is_binary = false;
   Format records = Format::text;  // for the Output
 };
 
 std::span<const ExportFormat> export_formats();
 
+// By its ending, or null.
+const ExportFormat* export_format_of_file(std::string_view path);
+
 std::unique_ptr<Exporter> make_perfetto_exporter(const ExportContext& context);
 std::unique_ptr<Exporter> make_chrome_exporter(const ExportContext& context);
 std::unique_ptr<Exporter> make_folded_exporter(const ExportContext& context);
 std::unique_ptr<Exporter> make_flame_graph_exporter(const ExportContext& context);
+std::unique_ptr<Exporter> make_pprof_exporter(const ExportContext& context);
 std::unique_ptr<Exporter> make_html_exporter(const ExportContext& context);
 std::unique_ptr<Exporter> make_csv_exporter(const ExportContext& context);
 

@@ -53,10 +53,6 @@ uint32_t warm_hue_of(std::string_view name) {
   return 8 + hash % 44;
 }
 
-std::string amount_in(const Flame& flame, uint64_t value) {
-  return flame.is_time ? describe_duration(value) : count_of(value, "hit");
-}
-
 std::vector<std::string> omissions_of(const Flame& flame, const auto& is_drawn) {
   size_t frames = 0;
   uint64_t width = 0;
@@ -71,7 +67,7 @@ std::vector<std::string> omissions_of(const Flame& flame, const auto& is_drawn) 
     at = node.end;
   }
   std::vector<std::string> omissions;
-  if (frames > 0) omissions.push_back(count_of(frames, "narrow frame") + ", with " + amount_in(flame, width));
+  if (frames > 0) omissions.push_back(count_of(frames, "narrow frame") + ", with " + flame.measure.describe(width));
   if (flame.left_out > 0) omissions.push_back(describe_overflow(flame));
   return omissions;
 }
@@ -89,7 +85,7 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   while (static_cast<size_t>(std::ranges::count_if(flame.nodes, is_drawn)) > kMostBoxes) narrowest *= 2;
   uint32_t rows = 1;
   for (const FlameNode& node : flame.nodes) rows = std::max(rows, is_drawn(node) ? node.depth + 1 : 0);
-  const auto amount = [&](uint64_t value) { return amount_in(flame, value); };
+  const auto amount = [&](uint64_t value) { return flame.measure.describe(value); };
   const std::vector<std::string> omissions = omissions_of(flame, is_drawn);
   const size_t height = kHeadHeight + (omissions.size() + rows) * kRowHeight;
 
@@ -110,8 +106,9 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   for (const FlameNode& node : flame.nodes) {
     if (!is_drawn(node)) continue;
     const std::string name = markup_text(node.name);
-    const std::string calls =
-        flame.is_time ? count_of(node.hits, "call") + ", self " + amount(node.self_ns) + ", " : "";
+    const std::string calls = flame.measure.quantity.empty()
+                                  ? ""
+                                  : count_of(node.hits, flame.measure.hit) + ", self " + amount(node.self_ns) + ", ";
     out.put(fmt::format(
         "\n"
         R"(<svg x="{:.4f}" y="{}" width="{:.4f}" height="{}"><title>{}: {}, {}{:.1f}%</title>)"

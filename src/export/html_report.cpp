@@ -51,8 +51,8 @@ for (const button of document.querySelectorAll('th button')) {
     const column = button.parentNode.cellIndex;
     const body = button.closest('table').tBodies[0];
     const key = (row) => +row.cells[column].dataset.value;
-    const byName = (a, b) => a.cells[0].textContent.localeCompare(b.cells[0].textContent);
-    body.append(...[...body.rows].sort(column === 0 ? byName : (a, b) => key(b) - key(a)));
+    const byText = (a, b) => a.cells[column].textContent.localeCompare(b.cells[column].textContent);
+    body.append(...[...body.rows].sort((a, b) => (isNaN(key(a)) ? byText(a, b) : key(b) - key(a))));
   };
 }
 const events = document.getElementById('events');
@@ -71,7 +71,7 @@ class HtmlExporter final : public Exporter, private TraceSink {
   explicit HtmlExporter(const ExportContext& context)
       : context_(context),
         out_(context.output.text()),
-        info_(context.recording.info()),
+        info_(context.info),
         flame_(info_),
         lines_(-1, Format::text),
         line_writer_(lines_, info_) {}
@@ -82,11 +82,14 @@ class HtmlExporter final : public Exporter, private TraceSink {
     out_.put(kReportHead);
     out_.put(fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n", markup_text(context_.title)));
     write_facts(totals);
-    write_counts();
+    profile_ ? write_functions() : write_counts();
     const Flame flame = flame_.flame();
     if (flame.width > 0) {
       out_.put("<h2>Flame graph</h2>\n");
-      write_flame_svg(context_.output, flame, flame.is_time ? "Time in calls" : "Hits by task and stack");
+      write_flame_svg(context_.output, flame,
+                      profile_                ? "By task and stack"
+                      : flame.measure.is_time ? "Time in calls"
+                                              : "Hits by task and stack");
     }
     write_tasks();
     write_lines();
@@ -123,6 +126,15 @@ class HtmlExporter final : public Exporter, private TraceSink {
     note(tree.tid, root.ts_ns, std::max(root.ts_ns, root.end_ns), std::ranges::count_if(tree.calls, is_new));
   }
 
+  // Its samples would make dull lines and counts.
+  void on_profile(const Profile& profile) override {
+    flame_.add(profile);
+    profile_ = {profile.measure, profile.functions()};
+    lines_.text().clear();
+    hits_by_task_.clear();
+    for (const ProfileRow& row : profile.rows) hits_by_task_[row.tid] += row.hits;
+  }
+
   void on_loss(const Loss& loss) override {
     ++gaps_;
     if (lines_.text().size() < kMostReportedText) line_writer_.on_loss(loss);
@@ -135,14 +147,14 @@ class HtmlExporter final : public Exporter, private TraceSink {
           count_of(totals.lost, "event"), count_of(gaps_, "gap"), count_of(totals.missed, "hit"),
           count_of(totals.unparsed, "record")));
     }
-    const RecordingFacts& facts = context_.recording.facts();
+    const RecordingFacts& facts = context_.facts;
     const bool has_length = span_.from_ns <= span_.to_ns && info_.has_times && info_.counts_nanoseconds();
     const std::pair<std::string_view, std::string> lines[] = {
         {"Command", facts.command},
         {"Kernel", std::string(trim(info_.release + " " + info_.machine))},
         {"CPUs", std::to_string(info_.cpu_count)},
         {"Length", has_length ? describe_duration(span_.to_ns - span_.from_ns) : ""},
-        {"File", facts.format + ", " + describe_size(facts.file_size)},
+        {"File", facts.format.empty() ? "" : facts.format + ", " + describe_size(facts.file_size)},
         {"Lost events", std::to_string(totals.lost)}};
     out_.put("<dl>\n");
     for (const auto& [name, value] : lines) {
@@ -195,6 +207,18 @@ class HtmlExporter final : public Exporter, private TraceSink {
     out_.put("</table></div>\n");
   }
 
+  void write_functions() {
+    const auto& [measure, functions] = *profile_;
+    open_table("Functions", functions.size(), "Function Hits Self Total Object");
+    for (const FunctionRow& row : std::span(functions).first(std::min(functions.size(), kMostReportedRows))) {
+      open_row(row.name, row.self.hits);
+      for (const uint64_t amount : {row.self.amount, row.total.amount})
+        out_.put(fmt::format("<td data-value=\"{}\">{}", amount, markup_text(measure.describe(amount))));
+      out_.put("<td>" + markup_text(row.object));
+    }
+    out_.put("</table></div>\n");
+  }
+
   void write_tasks() {
     std::vector<CountRow> rows;
     rows.reserve(hits_by_task_.size());
@@ -226,6 +250,7 @@ class HtmlExporter final : public Exporter, private TraceSink {
   Counts counts_{false};
   std::map<const GraphFunction*, Calls> calls_;
   FlameBuilder flame_;
+  std::optional<std::pair<Measure, std::vector<FunctionRow>>> profile_;
   std::map<Tid, uint64_t> hits_by_task_;
   Output lines_;
   HitWriter line_writer_;

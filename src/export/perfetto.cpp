@@ -58,7 +58,7 @@ constexpr uint32_t kIncrementalStateCleared = 1;
 class PerfettoExporter final : public Exporter, private TimelineSink {
  public:
   explicit PerfettoExporter(const ExportContext& context)
-      : output_(context.output), info_(context.recording.info()), values_(info_), timeline_(info_, *this) {
+      : output_(context.output), info_(context.info), values_(info_), timeline_(info_, *this) {
     write_packet([&](Message& packet) {
       packet.add_uint32(PacketProto::sequence_flags, kIncrementalStateCleared);
       if (info_.release.empty()) return;

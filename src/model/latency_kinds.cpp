@@ -23,6 +23,10 @@ std::span<const LatencyKind> latency_kinds() {
        "sched:sched_process_fork sched:sched_process_exec"},
       {"block", "Device", chosen_by_analysis, tracepoints, "block:block_rq_issue block:block_rq_complete",
        "block:block_rq_requeue block:block_bio_queue sched:sched_process_fork"},
+      {"lock", "Lock", chosen_by_kernel, tracepoints, "",
+       "lock:contention_begin lock:contention_end syscalls:sys_enter_futex syscalls:sys_exit_futex "
+       "syscalls:sys_enter_futex_time32 syscalls:sys_exit_futex_time32",
+       true},
       {"irqsoff", "Section", all, tracer_text},
       {"preemptoff", "Section", all, tracer_text},
       {"preemptirqsoff", "Section", all, tracer_text},
@@ -32,6 +36,10 @@ std::span<const LatencyKind> latency_kinds() {
       {"stack", "Function", all, tracer_text},
   };
   return kKinds;
+}
+
+const LatencyKind& latency_kind(std::string_view name) {
+  return *std::ranges::find(latency_kinds(), name, &LatencyKind::name);
 }
 
 }  // namespace zond

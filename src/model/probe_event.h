@@ -90,9 +90,10 @@ enum class UnwindingStep : uint8_t { begins, exception_lands, longjmp_lands };
 // The kernel has copied a path from a program: its `result` is a pointer or an error, and `text` was at `address`.
 constexpr const char* kPathCopyEvent = "zond_path";
 
-// zond's own event, just before the hit whose user stack it gives: its `frames` are lines, and a long stack takes
-// several.
-constexpr const char* kUserStackSystem = "zond";
+// The system of the events that zond makes itself.
+constexpr const char* kOwnSystem = "zond";
+
+// It comes just before the event whose user stack it gives: its `frames` are lines, and a long stack takes several.
 constexpr const char* kUserStackEvent = "user_stack";
 
 }  // namespace zond

@@ -37,6 +37,7 @@ struct Question {
   struct Stacks {
     bool kernel = false;
     bool user = false;
+    std::optional<uint32_t> user_bytes;  // that are copied for each
   };
   struct Messages {
     bool marks = false;
@@ -72,6 +73,7 @@ struct Question {
   Needs needs() const {
     return std::visit([](const auto& asked) { return asked.needs(); }, verb);
   }
+  bool unwinds_programs() const { return stacks.user || needs().activity; }
   bool narrows_hits() const {
     const auto has_condition = [](const Probe& probe) { return !probe.condition.empty(); };
     return scope.narrows_tasks() || !filter.empty() || std::ranges::any_of(probes, has_condition);

@@ -26,6 +26,9 @@ struct UserFrame {
   bool operator==(const UserFrame&) const = default;
 };
 
+// The last frame of a user stack whose callers could not be found.
+constexpr std::string_view kCutShortFrame = "[cut short]";
+
 struct Frame {
   uint64_t address = 0;  // in the kernel, whose symbols name it when it is shown
   std::shared_ptr<const UserFrame> user;

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "model/latency_kinds.h"
+#include "model/samplers.h"
 #include "probe/histogram_spec.h"
 #include "probe/probe.h"
 
@@ -15,6 +16,15 @@ struct Ring {
   std::vector<Probe> until;
   uint64_t after_ns = 0;
   uint32_t recordings = 1;
+};
+
+// What tasks do, wherever they are: samples of where they run, and each wait with its stack and its waker.
+struct Activity {
+  const Sampler* sampler = nullptr;
+  bool waits = false;
+  bool is_of_every_task = false;  // whatever the scope, since it is there to explain the probes' hits
+
+  explicit operator bool() const { return sampler != nullptr || waits; }
 };
 
 // What that comes to for a capture. Resolving, engines and recordings go by this wherever they can.
@@ -34,6 +44,8 @@ struct Needs {
   const Ring* ring = nullptr;
   std::string_view tracer;  // one of the kernel's own, in place of probes
   bool tracer_follows_functions = false;
+  Activity activity;
+  bool stacks = false;  // of every hit, in the kernel and in programs
 
   bool values() const { return of == Of::values; }
   bool durations() const { return of == Of::durations; }
@@ -102,7 +114,8 @@ struct LatencyQuestion {
     return {.sees_every_task = kind.tasks != LatencyKind::Tasks::chosen_by_kernel,
             .reads_fields = true,
             .tracer = kind.source == LatencyKind::Source::tracepoints ? "" : kind.name,
-            .tracer_follows_functions = follows_functions};
+            .tracer_follows_functions = follows_functions,
+            .stacks = kind.takes_stacks};
   }
 };
 
@@ -111,6 +124,38 @@ struct WhyQuestion {
   std::optional<std::vector<std::string>> suspects;  // the callees that an earlier capture saw in a failing call
 
   Needs needs() const { return {.of = Needs::Of::callees}; }
+};
+
+// Which of a task's time a profile is of.
+enum class ProfileOf : uint8_t { recorded, on_cpu, off_cpu, wall, hits };
+
+struct ProfileQuestion {
+  ProfileOf of = ProfileOf::on_cpu;
+  Sampler sampler;
+  HistogramSpec weight;  // of hits; it has no keys
+  bool is_tree = false;
+  std::optional<size_t> top;
+  uint64_t interval_ns = 0;
+
+  Needs needs() const {
+    if (of == ProfileOf::hits)
+      return {.reads_fields = true, .interval_ns = interval_ns, .histogram = &weight, .stacks = true};
+    return {.reads_fields = true,
+            .interval_ns = interval_ns,
+            .activity = {of != ProfileOf::off_cpu ? &sampler : nullptr, of != ProfileOf::on_cpu}};
+  }
+};
+
+struct SlowQuestion {
+  std::optional<uint64_t> over_ns;  // without it, the slowest 1%
+  Sampler sampler{.rate = 499};
+  std::optional<size_t> top;
+
+  Needs needs() const {
+    return {.of = Needs::Of::durations,
+            .reads_fields = true,
+            .activity = {.sampler = &sampler, .waits = true, .is_of_every_task = true}};
+  }
 };
 
 struct RecordQuestion {
@@ -133,12 +178,11 @@ struct ReportQuestion {
 };
 
 struct ExportQuestion {
-  std::string format;
-  std::string destination = "-";
   Needs needs() const { return {.reads_fields = true}; }
 };
 
-using VerbQuestion = std::variant<TraceQuestion, TracerQuestion, CountQuestion, GraphQuestion, HistQuestion,
-                                  LatencyQuestion, WhyQuestion, RecordQuestion, ReportQuestion, ExportQuestion>;
+using VerbQuestion =
+    std::variant<TraceQuestion, TracerQuestion, CountQuestion, GraphQuestion, HistQuestion, LatencyQuestion,
+                 WhyQuestion, ProfileQuestion, SlowQuestion, RecordQuestion, ReportQuestion, ExportQuestion>;
 
 }  // namespace zond

@@ -14,7 +14,7 @@
 namespace zond {
 namespace {
 
-using LatencyCell = std::variant<std::optional<uint64_t>, std::string>;
+using LatencyCell = std::variant<std::optional<uint64_t>, std::string, std::vector<std::string>>;
 
 struct LatencyColumn {
   std::string_view key;    // times end in _ns
@@ -54,6 +54,12 @@ std::vector<LatencyColumn> columns_of(const LatencyKind& kind) {
   if (kind.name == "syscall" || kind.name == "block") {
     columns.insert(columns.end(), {{"errors", "Errors", [](Row row) { return number_cell(std::optional(row.errors)); }},
                                    {"errno", "Mostly", commonest}});
+  }
+  if (kind.name == "lock") {
+    columns.insert(columns.begin() + 1, {"lock_type", "Type", [](Row row) -> LatencyCell { return row.context; }});
+    columns.insert(columns.end(), {{"total_ns", "Total", [](Row row) { return number_cell(row.total_ns); }},
+                                   {"caller", "Caller", [](Row row) -> LatencyCell { return row.caller; }},
+                                   {"user_stack", "", [](Row row) -> LatencyCell { return row.user_stack; }}});
   }
   if (kind.source != LatencyKind::Source::tracepoints && !is_stack)
     columns.push_back({"cpu", "", [](Row row) { return number_cell(row.cpu); }});
@@ -95,8 +101,11 @@ void write_latency_records(Output& output, const LatencyKind& kind, const std::v
     records.begin().text(kind.name);
     for (const LatencyColumn& column : columns) {
       const LatencyCell cell = column.cell(row);
-      const auto* text = std::get_if<std::string>(&cell);
-      text == nullptr ? records.number(std::get<0>(cell)) : text->empty() ? records.null() : records.text(*text);
+      if (const auto* text = std::get_if<std::string>(&cell)) {
+        records.text_or_null(*text);
+      } else {
+        cell.index() == 0 ? records.number(std::get<0>(cell)) : records.texts(std::get<2>(cell));
+      }
     }
     records.end();
   }

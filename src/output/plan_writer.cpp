@@ -16,6 +16,7 @@ void print_plan(Output& output, const Setup& setup) {
   for (const Step& step : setup.steps) undo.insert(undo.begin(), step.undo.begin(), step.undo.end());
   if (output.format() == Format::text) output.put_heading("# Nothing has been changed. Paths are in tracefs.");
   print("set up", setup.steps);
+  if (!setup.sampled.empty()) print("sample", setup.sampled);
   print("start", setup.switch_on);
   if (!setup.steps_if_skipped.empty()) print("go on if a program is skipped", setup.steps_if_skipped);
   print("stop", setup.switch_off);

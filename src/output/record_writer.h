@@ -20,6 +20,7 @@ class RecordWriter {
   void end();
 
   RecordWriter& text(std::string_view value);
+  RecordWriter& text_or_null(std::string_view value) { return value.empty() ? null() : text(value); }
   RecordWriter& boolean(bool value);
   RecordWriter& null();
 

@@ -27,6 +27,7 @@ int read_into_view(const RunSettings& settings, Source& source, Output& output, 
       saving ? saving->before(view->sink(), context.is_live() && !view->prints_as_it_goes()) : view->sink();
   const Scope& scope = question.scope;
   TaskFilter chosen(source.info(), scope.processes, scope.threads, scope.names, kept);
+  if (question.needs().activity.is_of_every_task) chosen.keep_all_activity();
   EventSink& first =
       !question.needs().sees_every_task && !context.facts.has_tested_scope && (scope.has_ids() || !scope.names.empty())
           ? chosen
@@ -72,6 +73,7 @@ int answer_from_recording(const RunSettings& settings) {
 
 int answer_on_target(RunSettings settings, const Targets& one, std::string* report) {
   settings.save.path = one.own_file(settings.save.path);
+  settings.exported.path = one.own_file(settings.exported.path);
   Output output(STDOUT_FILENO, settings.format);
   catch_interruptions();
   if (settings.question.needs().ring != nullptr) catch_trigger_signal();

@@ -6,6 +6,8 @@
 
 namespace zond {
 
+struct ExportFormat;
+
 // Which recording to read, and which part of it.
 struct Input {
   struct Time {
@@ -28,11 +30,16 @@ struct RunSettings {
     std::string path;
     int version = 7;
   };
+  struct Export {
+    std::string path;  // "-" for stdout
+    const ExportFormat* format = nullptr;
+  };
 
   Question question;
   Targets targets;
   Input input;
   Save save;
+  Export exported;
   Format format = Format::text;
   std::string command_line;  // zond's own, quoted for a shell
   std::string user;          // who runs the question's command

@@ -35,8 +35,12 @@ std::string announcement_of(const Capture& capture) {
   const size_t probes = std::ranges::count_if(
       capture.info().probes, [](const ProbeEvent& event) { return event.begins_a_hit() && event.system != "ftrace"; });
   const std::string_view tracer = question.needs().tracer;
+  const Activity activity = question.needs().activity;
   const std::string what =
-      capture.readout().awaits_functions                    ? "the functions of " + join(question.modules, ", ")
+      question.probes.empty() && activity                   ? (!activity.waits               ? "samples"
+                                                               : activity.sampler != nullptr ? "samples and waits"
+                                                                                             : "waits")
+      : capture.readout().awaits_functions                  ? "the functions of " + join(question.modules, ", ")
       : latency != nullptr && probes == 0 && tracer.empty() ? fmt::format("{} latencies", latency->kind.name)
       : !tracer.empty()                                     ? fmt::format("with the {} tracer", tracer)
                         : count_of(capture.readout().functions + probes, probes == 0 ? "function" : "probe");

@@ -2,6 +2,7 @@
 
 #include "analysis/hits/recorded_probes.h"
 #include "base/interruption.h"
+#include "decode/activity_events.h"
 #include "decode/function_profile.h"
 #include "output/diagnostics.h"
 #include "resolve/resolve.h"
@@ -89,7 +90,20 @@ bool has_event(const Recording& recording, std::string_view system, std::string_
   }
 }
 
+void check_activity(const std::string& path, const TraceInfo& info, const Question& question) {
+  const ActivityFormats formats(info.formats);
+  const Activity wanted = question.needs().activity;
+  const auto* profile = question.as<ProfileQuestion>();
+  if (profile != nullptr && profile->of == ProfileOf::recorded) return;
+  const bool lacks_waits = wanted.waits && !formats.has_waits();
+  if (!lacks_waits && (wanted.sampler == nullptr || formats.sample != nullptr)) return;
+  throw Error(path + " has no " + (lacks_waits ? "waits with their stacks" : "samples"),
+              profile != nullptr ? "`zond profile --wall --save FILE` saves both samples and waits"
+                                 : "`zond slow PROBE --save FILE` saves what is needed");
+}
+
 void check_that_it_can_answer(const std::string& path, const Recording& recording, const Question& question) {
+  check_activity(path, recording.info(), question);
   const bool has_calls = !question.needs().callees() || !recording.info().graph_roots.empty() ||
                          has_event(recording, "ftrace", "funcgraph_entry");
   if (!has_calls) throw Error(path + " has no call graphs", "`zond record --graph FUNCTION` saves them");

@@ -4,4 +4,5 @@ pkg_check_modules(SYMBOL_READERS REQUIRED IMPORTED_TARGET GLOBAL libbpf libdw li
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-zond_library(symbols zond_model fmt::fmt PkgConfig::SYMBOL_READERS ZLIB::ZLIB ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY})
+zond_library(symbols zond_model fmt::fmt PkgConfig::SYMBOL_READERS ZLIB::ZLIB ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY}
+  ${CMAKE_DL_LIBS})

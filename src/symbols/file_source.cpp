@@ -22,6 +22,11 @@ std::optional<std::string> LocalFiles::read(const std::string& path) {
   return content;
 }
 
+std::optional<std::string> LocalFiles::read_part(const std::string& path, uint64_t offset, uint32_t size) {
+  std::string content;
+  return try_read_part(path, offset, size, content) == 0 ? std::optional(std::move(content)) : std::nullopt;
+}
+
 std::optional<std::string> LocalFiles::read_link(const std::string& path) { return zond::read_link(path); }
 
 std::vector<std::string> LocalFiles::list(const std::string& directory) {

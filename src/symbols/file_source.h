@@ -19,6 +19,8 @@ class FileSource {
 
   // Nothing for what is missing or unreadable.
   virtual std::optional<std::string> read(const std::string& path) = 0;
+  // See try_read_part(). The size is at most 1 MiB.
+  virtual std::optional<std::string> read_part(const std::string& path, uint64_t offset, uint32_t size) = 0;
   virtual std::optional<std::string> read_link(const std::string& path) = 0;
   virtual std::vector<std::string> list(const std::string& directory) = 0;
 
@@ -39,6 +41,7 @@ class FileSource {
 class LocalFiles : public FileSource {
  public:
   std::optional<std::string> read(const std::string& path) override;
+  std::optional<std::string> read_part(const std::string& path, uint64_t offset, uint32_t size) override;
   std::optional<std::string> read_link(const std::string& path) override;
   std::vector<std::string> list(const std::string& directory) override;
   Fd open(const std::string& path) override;

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMostProbesInForm = 64;
 
 // The other kinds are measured by the kernel's tracers, which leave no events to save.
-constexpr std::string_view kKindsWithEvents = "wakeup irq workqueue syscall block";
+constexpr std::string_view kKindsWithEvents = "wakeup irq workqueue syscall block lock";
 
 void check_duration(const std::string& text) {
   if (parse_duration(text).value_or(0) == 0) throw UsageError("expected a time such as 4, 250ms or 2m");

@@ -130,7 +130,8 @@ void UiSession::write_index_state(JsonWriter& json) const {
   json.member("unparsed", index.totals.unparsed)
       .member("damage", index.damage)
       .member("isCutShort", index.is_cut_short);
-  json.member("hasTree", !index.flame.nodes.empty()).member("isTreeTime", index.flame.is_time);
+  json.member("hasTree", !index.flame.nodes.empty()).member("isTreeTime", index.flame.measure.is_time);
+  json.member("treeHit", index.flame.measure.hit);
   json.member("hasOffCpu", index.has_off_cpu).member("leftOutOfTree", index.flame.left_out).close('}');
 }
 

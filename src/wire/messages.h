@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "wire/frames.h"
+#include "wire/sampling.h"
 #include "wire/step.h"
 #include "wire/stop_conditions.h"
 
 // What zond asks of zond-agent, each request followed by its reply. Any request may get a Failure instead.
 namespace zond::wire {
 
-constexpr uint32_t kProtocolVersion = 5;
+constexpr uint32_t kProtocolVersion = 6;
 
 enum class Type : uint8_t {
   failure = 1,
@@ -77,10 +78,13 @@ struct Welcome {
 
 // A relative path is in tracefs. A part of the path with `*` stands for all names that match it.
 struct FileQuery {
-  enum class Kind : uint8_t { read, exists };
+  enum class Kind : uint8_t { read, exists, part };  // A part's path has no wildcards: see try_read_part().
+  static constexpr uint32_t kLargestPart = 1 << 20;
   std::string path;
   Kind kind = Kind::read;
-  void members(auto& visit) { visit(path, kind); }
+  uint64_t offset = 0;
+  uint32_t size = 0;
+  void members(auto& visit) { visit(path, kind, offset, size); }
 };
 
 struct Query {
@@ -209,25 +213,6 @@ struct TaskIds {
   void members(auto& visit) { visit(ids, are_from_proc); }
 };
 
-struct SampledEvent {
-  std::string directory;  // in tracefs
-  std::string filter;
-  void members(auto& visit) { visit(directory, filter); }
-};
-
-// User registers and stacks from perf. Its records come as Pages of one more source for each of `cpus`.
-// Without events it only reports who is renamed, if it can.
-struct Sampling {
-  std::vector<SampledEvent> events;
-  std::vector<uint32_t> cpus;
-  std::vector<int32_t> processes;  // with `threads`, whom to follow, and those they start; all if there are none
-  std::vector<int32_t> threads;
-  uint64_t registers = 0;
-  uint32_t stack_bytes = 0;
-  uint32_t ring_bytes = 0;
-  void members(auto& visit) { visit(events, cpus, processes, threads, registers, stack_bytes, ring_bytes); }
-};
-
 // After Started come Pages and Rounds, and at last Stopped. Meanwhile the agent still answers Query and BpfRead.
 struct Start {
   static constexpr Type kType = Type::start;
@@ -244,9 +229,10 @@ struct Start {
   std::string marker_buffer;
   bool outlasts_command = false;       // until a Stop says otherwise, as the command may leave children
   std::vector<Step> steps_if_skipped;  // once the kernel has skipped a BPF program, to put others in its place
+  uint32_t backlog_bytes = 0;          // more than the usual may wait in the agent, while zond is busy
   void members(auto& visit) {
     visit(sources, switch_on, switch_off, duration_ns, round_ns, watched, sampling, stop_conditions, is_paused,
-          redirects_markers, marker_buffer, outlasts_command, steps_if_skipped);
+          redirects_markers, marker_buffer, outlasts_command, steps_if_skipped, backlog_bytes);
   }
 };
 

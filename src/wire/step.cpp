@@ -54,4 +54,12 @@ std::string describe(const Step& step) {
   return line;
 }
 
+std::string describe(const wire::SampledEvent& event) {
+  std::string text = "perf_event_open " + event.name;
+  if (event.counter) text += ", " + std::to_string(event.counter->rate) + " a second";
+  if (!event.filter.empty()) text += " if " + event.filter;
+  if (event.has_kernel_stack) text += ", with kernel stacks";
+  return event.has_user_stack ? text + ", with user stacks" : text;
+}
+
 }  // namespace zond

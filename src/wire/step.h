@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "wire/bpf.h"
+#include "wire/sampling.h"
 
 namespace zond {
 
@@ -79,6 +80,7 @@ struct Step {
 // For people, in the manner of a shell.
 std::string describe(const Action& action);
 std::string describe(const Step& step);
+std::string describe(const wire::SampledEvent& event);
 
 // What an engine has the agent do.
 struct Setup {
@@ -86,7 +88,8 @@ struct Setup {
   std::vector<Action> switch_on;
   std::vector<Action> switch_off;
   std::vector<std::string> notes;
-  std::vector<Step> steps_if_skipped;  // see wire::Start
+  std::vector<Step> steps_if_skipped;       // see wire::Start
+  std::vector<wire::SampledEvent> sampled;  // for people: the Readout has what the agent is told
 };
 
 }  // namespace zond

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
-#include "capture/address_spaces.h"
+#include "capture/perf/address_spaces.h"
 #include "decode/bound_condition.h"
 #include "output/hits/typed_values.h"
 

@@ -22,6 +22,7 @@ export interface Index {
   isCutShort: boolean;
   hasTree: boolean;
   isTreeTime: boolean;
+  treeHit: string;
   hasOffCpu: boolean;
   leftOutOfTree: number;
 }

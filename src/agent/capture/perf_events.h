@@ -4,24 +4,22 @@
 #include <vector>
 
 #include "agent/capture/perf_ring.h"
-#include "wire/messages.h"
+#include "wire/sampling.h"
 
 namespace zond::agent {
 
-// Has perf copy a task's user registers and stack at each hit of some events, and report what tasks map and
-// how they are renamed.
+// Has perf take samples, and report what tasks map and how they are renamed.
 class PerfEvents {
  public:
   explicit PerfEvents(const wire::Sampling& request);
 
-  // One for each of the request's CPUs.
   std::deque<PerfRing>& rings() { return rings_; }
 
   // What the rings hold can still be read.
-  void stop() { events_.clear(); }
+  void stop();
 
  private:
-  void open_ring(const wire::Sampling& request, int cpu);
+  void open_ring(const wire::Sampling& request, int cpu, bool is_second);
   void sample(const wire::Sampling& request, const wire::SampledEvent& event, const std::vector<int>& tasks);
 
   std::deque<PerfRing> rings_;

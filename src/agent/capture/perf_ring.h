@@ -19,7 +19,8 @@ uint64_t trace_event_id(const std::string& directory);
 class PerfRing {
  public:
   // `bytes` is rounded up to a power of two of pages. Throws SystemError.
-  PerfRing(Fd event, size_t bytes);
+  // Samples that end in room for a user stack of `stack_bytes` are given without the part of it that is unused.
+  PerfRing(Fd event, size_t bytes, size_t stack_bytes = 0);
   ~PerfRing();
   PerfRing(const PerfRing&) = delete;
   PerfRing& operator=(const PerfRing&) = delete;
@@ -29,11 +30,21 @@ class PerfRing {
   // Replaces `records` by whole records, of about `limit` bytes at most. Returns whether that was all.
   bool take(std::string& records, size_t limit);
 
+  // The kernel tells of a loss with the next record, and after the end there is none. This has take() tell of one.
+  void note_loss_if_full();
+
  private:
+  perf_event_mmap_page& control() const { return *reinterpret_cast<perf_event_mmap_page*>(memory_); }
+  uint64_t word_at(uint64_t position) const;
+  void append(std::string& records, uint64_t position, size_t length) const;
+  void append_record(std::string& records, uint64_t position, perf_event_header header) const;
+
   Fd event_;
   size_t page_size_;
   size_t size_;
+  size_t stack_bytes_;
   char* memory_ = nullptr;
+  uint64_t untold_loss_ns_ = 0;
 };
 
 }  // namespace zond::agent

@@ -98,6 +98,12 @@ std::vector<std::string> expand_path(const std::string& pattern) {
 void answer(const wire::Query& query, Link& link) {
   AnswerStream answers(link);
   for (const wire::FileQuery& file : query.files) {
+    if (file.kind == wire::FileQuery::Kind::part) {
+      wire::FileAnswer part{file.path};
+      part.error = try_read_part(file.path, file.offset, std::min(file.size, file.kLargestPart), part.content);
+      answers.add(std::move(part));
+      continue;
+    }
     for (const std::string& path : contains(file.path, "*") ? expand_path(file.path) : std::vector{file.path}) {
       if (file.kind == wire::FileQuery::Kind::read) {
         answers.add_content(path, path);

@@ -27,10 +27,24 @@ void CallSummary::add(const CallTree& tree) {
 
     SummaryNode& sums = nodes_[path_.back()].sums;
     if (!call.began_earlier) ++sums.hits;
+    if (!call.began_earlier && call.self_ns > 0) ++sums.self_hits;
     sums.total_ns += call.duration_ns;
     sums.self_ns += call.self_ns;
     sums.off_cpu_ns += call.off_cpu_ns;
   }
+}
+
+void CallSummary::add_path(std::span<const std::string_view> names, uint64_t hits, uint64_t amount) {
+  uint32_t at = 0;
+  for (uint32_t depth = 0; depth < names.size(); ++depth) {
+    const auto [callee, is_new] = nodes_[at].callees.try_emplace(names[depth], nodes_.size());
+    at = callee->second;
+    if (is_new) nodes_.push_back({{.name = names[depth], .depth = depth}});
+    nodes_[at].sums.hits += hits;
+    nodes_[at].sums.total_ns += amount;
+  }
+  nodes_[at].sums.self_hits += hits;
+  nodes_[at].sums.self_ns += amount;
 }
 
 void CallSummary::list(const Node& node, std::vector<SummaryNode>& listed) const {

@@ -15,6 +15,7 @@ struct SummaryNode {
   uint64_t total_ns = 0;
   uint64_t self_ns = 0;
   uint64_t off_cpu_ns = 0;
+  uint64_t self_hits = 0;  // of paths that end here
 };
 
 // All call trees merged into one, with a node for each path from a root.
@@ -23,6 +24,9 @@ class CallSummary {
   static constexpr size_t kMostNodes = 500'000;
 
   void add(const CallTree& tree);
+
+  // Outermost first. The paths of a profile are in memory already, so there is no limit to these.
+  void add_path(std::span<const std::string_view> names, uint64_t hits, uint64_t amount);
 
   // Depth first, and among siblings the longest first.
   std::vector<SummaryNode> nodes() const;

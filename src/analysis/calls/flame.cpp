@@ -9,17 +9,30 @@ void FlameBuilder::add(const CallTree& tree) {
   calls_.add(tree);
 }
 
+const GraphFunction& FlameBuilder::function_named(std::string_view name) {
+  const auto known = functions_.find(name);
+  return (known != functions_.end() ? known : functions_.emplace(name, GraphFunction{std::string(name)}).first)->second;
+}
+
 void FlameBuilder::push_frame(std::string_view name) {
-  auto known = functions_.find(name);
-  if (known == functions_.end()) {
-    if (functions_.size() >= CallSummary::kMostNodes) name = "[other]";
-    known = functions_.emplace(name, GraphFunction{std::string(name)}).first;
+  if (functions_.size() >= CallSummary::kMostNodes && !functions_.contains(name)) name = "[other]";
+  frames_.push_back(
+      {.function = &function_named(name), .duration_ns = 1, .depth = static_cast<uint32_t>(frames_.size())});
+}
+
+void FlameBuilder::add(const Profile& profile) {
+  measure_ = profile.measure;
+  stacks_ = {};
+  std::vector<std::string_view> names;
+  for (const ProfileRow& row : profile.rows) {
+    names.assign(1, function_named(row.comm).name);
+    for (const ProfileRow::Step& step : row.path()) names.emplace_back(function_named(step.name).name);
+    stacks_.add_path(names, row.hits, row.amount);
   }
-  frames_.push_back({.function = &known->second, .duration_ns = 1, .depth = static_cast<uint32_t>(frames_.size())});
 }
 
 void FlameBuilder::add(const Hit& hit) {
-  if (has_calls_ || !hit.counts()) return;
+  if (has_calls_ || !hit.counts() || hit.event->format->system == kOwnSystem) return;
   frames_.clear();
   push_frame(info_.tasks.name(hit.event->tid, hit.event->ts_ns));
   for (const StackId stack : {hit.user_stack, hit.stack}) {
@@ -35,7 +48,8 @@ void FlameBuilder::add(const Hit& hit) {
 
 Flame FlameBuilder::flame() const {
   const CallSummary& summary = has_calls_ ? calls_ : stacks_;
-  Flame flame{.is_time = has_calls_, .left_out = summary.calls_left_out()};
+  Flame flame{.measure = has_calls_ ? Measure{true, "call", "duration"} : measure_,
+              .left_out = summary.calls_left_out()};
   for (const SummaryNode& node : summary.nodes()) flame.nodes.push_back({node});
 
   // Widths from the last node back, so that callees come before their caller. Then places from the first on.

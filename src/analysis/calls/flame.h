@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/activity/profile.h"
 #include "analysis/calls/call_summary.h"
 #include "analysis/hits/hit.h"
 
@@ -19,27 +20,31 @@ struct FlameNode : SummaryNode {
 struct Flame {
   std::vector<FlameNode> nodes;  // their names live as long as the FlameBuilder
   uint64_t width = 0;
-  bool is_time = true;  // if not, every "_ns" counts hits
+  Measure measure;  // which every "_ns" is in
   uint64_t left_out = 0;
 };
 
-// Merges call trees by time. A trace without any is merged by its hits' stacks, each under its task's name.
+// Merges call trees by time. A trace without any is merged by its profile, or else by its hits' stacks, each under its
+// task's name.
 class FlameBuilder {
  public:
   explicit FlameBuilder(const TraceInfo& info) : info_(info) {}
 
   void add(const CallTree& tree);
   void add(const Hit& hit);
+  void add(const Profile& profile);
 
   Flame flame() const;
 
  private:
+  const GraphFunction& function_named(std::string_view name);
   void push_frame(std::string_view name);
 
   const TraceInfo& info_;
   CallSummary calls_;
   CallSummary stacks_;
   bool has_calls_ = false;
+  Measure measure_;  // of `stacks_`
   std::map<std::string, GraphFunction, std::less<>> functions_;
   std::vector<Call> frames_;
 };

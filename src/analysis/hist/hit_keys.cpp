@@ -105,11 +105,6 @@ void NamedValue::add_to(PackedKey& key, ByteView record) const {
   text ? key.add_text(*text) : key.add_unknown();
 }
 
-Tid process_of(const TaskTable& tasks, Tid tid, uint64_t ts_ns) {
-  const TaskState* state = tasks.find(tid, ts_ns);
-  return state != nullptr && state->process != 0 ? state->process : tid;
-}
-
 HitKeys::HitKeys(const TraceInfo& info, const HistogramSpec& spec) : info_(info), spec_(spec) { check_names(); }
 
 HitKeys::Binding HitKeys::bind(const ProbeEvent* probe, const EventFormat& format) const {
@@ -202,7 +197,7 @@ void HitKeys::add_part(const Part& part, const Hit& hit) {
       return name == "<...>" ? key.add_unknown() : key.add_text(name);
     }
     case KeySource::pid:
-      return key.add_number(KeyValue::Kind::signed_number, process_of(info_.tasks, event.tid, event.ts_ns));
+      return key.add_number(KeyValue::Kind::signed_number, info_.tasks.process_of(event.tid, event.ts_ns));
     case KeySource::tid: return key.add_number(KeyValue::Kind::signed_number, event.tid);
     case KeySource::cpu: return key.add_number(KeyValue::Kind::number, hit.cpu());
     case KeySource::probe: return key.add_text(hit.site->name);

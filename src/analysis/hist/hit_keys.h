@@ -38,9 +38,6 @@ class NamedValue {
   bool is_of_probe_ = false;
 };
 
-// The thread group, or the thread itself where that is not known.
-Tid process_of(const TaskTable& tasks, Tid tid, uint64_t ts_ns);
-
 // Takes from each hit the key and the value that a HistogramSpec asks for.
 class HitKeys {
  public:

@@ -12,7 +12,7 @@ TotalKeys::Thread TotalKeys::thread_of(Tid tid) const {
   const auto states = info_.tasks.all().find(tid);
   if (const auto ended = ended_.find(tid); states == info_.tasks.all().end() && ended != ended_.end())
     return ended->second;
-  Thread thread{std::string(info_.tasks.name(tid, UINT64_MAX - 1)), process_of(info_.tasks, tid, UINT64_MAX - 1)};
+  Thread thread{std::string(info_.tasks.name(tid, UINT64_MAX - 1)), info_.tasks.process_of(tid, UINT64_MAX - 1)};
   for (size_t i = 1; states != info_.tasks.all().end() && i < states->second.size(); ++i) {
     const std::string& before = states->second[i - 1].name;
     if (before != states->second[i].name && before != "zond-agent") thread.renamed_ns = states->second[i].since_ns;

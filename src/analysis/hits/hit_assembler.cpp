@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "base/units.h"
+#include "decode/activity_events.h"
 #include "decode/stack_record.h"
 
 namespace zond {
@@ -20,7 +21,7 @@ bool is_system_call(const HitSite& site) {
 }  // namespace
 
 HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink)
-    : info_(info), sites_(info), sink_(sink), user_stack_format_(info.formats.find(kUserStackSystem, kUserStackEvent)) {
+    : info_(info), sites_(info), sink_(sink) {
   for (const ProbeEvent& probe : info.probes) {
     if (probe.event == kPathCopyEvent) path_copy_ = info.formats.find(probe.system, probe.event);
     if (probe.event == kUnwindingEvent) unwinding_ = info.formats.find(probe.system, probe.event);
@@ -56,13 +57,6 @@ void HitAssembler::on_kernel_stack(const Event& event) {
   OpenCall& call = task->second.calls.top();
   if (!call.stack.empty() || call.entry.context_level() != event.context_level()) return;
   for_each_frame(event, [&](uint64_t address) { call.stack.push_back(address); });
-}
-
-void HitAssembler::on_user_stack(const Event& event) {
-  const std::pair owner(event.ts_ns, event.tid);
-  if (std::exchange(user_stack_owner_, owner) != owner) user_stack_text_.clear();
-  user_stack_.reset();
-  if (const Field* frames = event.format->find("frames")) user_stack_text_ += frames->string(event.data);
 }
 
 void HitAssembler::end_task(Tid tid) {
@@ -119,7 +113,7 @@ void HitAssembler::on_loss(const Loss& loss) {
 
 void HitAssembler::on_event(const Event& event) {
   now_ns_ = event.ts_ns;
-  if (event.format == user_stack_format_) return on_user_stack(event);
+  if (user_stacks_.is_stack(event)) return user_stacks_.take(event);
   if (const auto [site, role] = sites_.find(event); site != nullptr) {
     ++record_count_;
     if (role == ProbeEvent::Role::entry) {
@@ -127,7 +121,7 @@ void HitAssembler::on_event(const Event& event) {
     } else if (role == ProbeEvent::Role::exit) {
       on_exit(event, *site);
     } else if (is_on_chosen_cpu(event) && passes(*site, {&event})) {
-      deliver({.event = &event, .site = site, .user_stack = user_stack_of(event)});
+      on_moment(event, *site);
     }
   } else if (event.format == path_copy_) {
     on_path_copy(event);
@@ -137,6 +131,12 @@ void HitAssembler::on_event(const Event& event) {
     on_kernel_stack(event);
   }
   sink_.on_record(event);
+}
+
+void HitAssembler::on_moment(const Event& event, const HitSite& site) {
+  const HeldStack stack =
+      site.stack_field != nullptr ? stack_in_field(*site.stack_field, event.data, info_.stacks) : nullptr;
+  deliver({.event = &event, .site = &site, .stack = stack.get(), .user_stack = user_stacks_.stack_of(event)});
 }
 
 OpenCall& HitAssembler::push(CallStack& calls) {
@@ -193,7 +193,7 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
   entry.data.copy(call.bytes.data(), entry.data.size());
   call.stack.clear();
-  if (user_stack_format_ != nullptr) call.user_stack = hold(user_stack_of(entry));
+  if (user_stacks_.has_any()) call.user_stack = hold(user_stacks_.stack_of(entry));
   call.is_wanted = is_on_chosen_cpu(call.entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
   if (call.is_wanted && !site.is_decided_at_exit())
     deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = call.user_stack.get()});

@@ -47,12 +47,6 @@ class HitAssembler : public EventSink {
   Process& process_of(const Event& event);
   void on_path_copy(const Event& event);
   void on_kernel_stack(const Event& event);
-  void on_user_stack(const Event& event);
-  StackId user_stack_of(const Event& event) {
-    if (user_stack_owner_ != std::pair(event.ts_ns, event.tid)) return nullptr;
-    if (!user_stack_) user_stack_ = user_stacks_.decode(user_stack_text_);
-    return user_stack_.get();
-  }
   bool is_on_chosen_cpu(const Event& event) const {
     return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]);
   }
@@ -60,6 +54,7 @@ class HitAssembler : public EventSink {
     return site.condition == nullptr || site.condition->holds(subject, info_.tasks);
   }
 
+  void on_moment(const Event& event, const HitSite& site);
   void on_entry(const Event& event, const HitSite& site);
   void on_exit(const Event& event, const HitSite& site);
   void enter_goroutine(const Event& event, const HitSite& site);
@@ -84,11 +79,7 @@ class HitAssembler : public EventSink {
   HitSink& sink_;
   const EventFormat* path_copy_ = nullptr;
   const EventFormat* unwinding_ = nullptr;
-  const EventFormat* user_stack_format_;
-  UserStackDecoder user_stacks_{info_.stacks};
-  std::string user_stack_text_;
-  HeldStack user_stack_;                                      // null until the text is known to be whole
-  std::optional<std::pair<uint64_t, Tid>> user_stack_owner_;  // the time and the task of the hit that follows it
+  UserStackFollower user_stacks_{info_};
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;
   std::unordered_map<Tid, Process> processes_;

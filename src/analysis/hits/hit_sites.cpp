@@ -92,6 +92,7 @@ void HitSiteTable::add_probes() {
     if (format != nullptr && probe.role == Role::context) set_match(*format, {});
     if (format == nullptr || probe.role == Role::exit || probe.role == Role::context) continue;
     HitSite& site = add_site(probe.name, &probe);
+    site.stack_field = format->find(kOwnStackField);
     const ProbeEvent* exit_probe = probe.role == Role::entry ? exits[probe.call] : nullptr;
     const EventFormat* exit =
         exit_probe != nullptr ? info_.formats.find(exit_probe->system, exit_probe->event) : nullptr;

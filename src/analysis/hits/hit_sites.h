@@ -39,6 +39,7 @@ struct HitSite {
   ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
   CallFields entry_fields;
   CallFields exit_fields;
+  const Field* stack_field = nullptr;  // kOwnStackField
 
   // Whether a call is known to be a hit only when it returns.
   bool is_decided_at_exit() const { return condition != nullptr && condition->needs_exit(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "decode/stack_record.h"
 #include "decode/watch_event.h"
 
 namespace zond {
@@ -12,15 +13,6 @@ namespace {
 constexpr uint64_t kLongestWait = kSecond;
 
 constexpr size_t kMostHeld = 50'000;
-
-bool is_tracing_code(std::string_view name) {
-  for (const std::string_view prefix :
-       {"trace_event_raw_event_", "do_trace_event_raw_event_", "trace_event_buffer_commit", "__traceiter_",
-        "trace_buffer_unlock_commit", "__ftrace_trace_stack"}) {
-    if (name.starts_with(prefix)) return true;
-  }
-  return false;
-}
 
 }  // namespace
 

@@ -12,18 +12,6 @@ Spread spread_of(const Distribution& values) {
 
 }  // namespace
 
-// Text does not say which system an event belongs to, so the name alone decides.
-EventTap::EventTap(const TraceInfo& info, std::string_view event, std::initializer_list<std::string_view> fields) {
-  for (const auto& format : info.formats.all()) {
-    if (format->name != event) continue;
-    fields_.clear();
-    for (const std::string_view name : fields) fields_.push_back(format->find(name));
-    if (includes(fields_, nullptr)) continue;
-    format_ = format.get();
-    return;
-  }
-}
-
 LatencyAnalysis::LatencyAnalysis(const TraceInfo& info, const LatencyScope& scope)
     : info_(info),
       scope_(scope),
@@ -59,7 +47,6 @@ bool LatencyAnalysis::has_room(size_t in_progress) {
 }
 
 void LatencyAnalysis::Tally::count_label(std::string_view label, uint64_t hits) {
-  constexpr size_t kMostLabels = 64;
   if (const auto known = labels.find(label); known != labels.end()) {
     known->second += hits;
   } else if (labels.size() < kMostLabels) {
@@ -100,7 +87,8 @@ LatencyReport LatencyAnalysis::report() const {
   for (const auto& [id, named] : tallies_) {
     for (const auto& [name, tally] : named) add(tally, tally.row);
   }
-  if (others_.hits > 0) add(others_, {.name = others_.row.name, .errors = others_.row.errors});
+  if (others_.hits > 0)
+    add(others_, {.name = others_.row.name, .errors = others_.row.errors, .total_ns = others_.row.total_ns});
   const auto longest = [](const LatencyRow& row) { return std::max(row.latency.max_ns, row.run.max_ns); };
   std::stable_sort(report.rows.begin(), report.rows.end(),
                    [&](const LatencyRow& a, const LatencyRow& b) { return longest(a) > longest(b); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/counts/distribution.h"
+#include "analysis/latency/event_tap.h"
 #include "analysis/latency/report.h"
 #include "analysis/task_filter.h"
 
@@ -21,26 +22,6 @@ struct LatencyScope {
   std::vector<uint32_t> cpus;
   Tid command = 0;  // with its descendants
   std::vector<Tid> own_tasks;
-};
-
-// One kind of event and some of its fields. A trace that lacks either has no such events.
-class EventTap {
- public:
-  EventTap(const TraceInfo& info, std::string_view event, std::initializer_list<std::string_view> fields = {});
-
-  bool matches(const Event& event) const { return event.format == format_; }
-  uint64_t element(const Event& event, size_t field, size_t index) const {
-    return fields_[field]->element(fields_[field]->bytes(event.data), index);
-  }
-  uint64_t number(const Event& event, size_t field) const { return fields_[field]->integer(event.data); }
-  Tid task(const Event& event, size_t field) const { return static_cast<Tid>(number(event, field)); }
-  std::string_view text(const Event& event, size_t field) const {
-    return fields_[field]->shape == Field::Shape::integer ? "" : fields_[field]->string(event.data);
-  }
-
- private:
-  const EventFormat* format_ = nullptr;
-  std::vector<const Field*> fields_;
 };
 
 // What all kinds share: the table, the worst case and the choice of tasks.
@@ -64,6 +45,8 @@ class LatencyAnalysis : public EventSink {
 
  protected:
   struct Tally {
+    static constexpr size_t kMostLabels = 64;
+
     LatencyRow row;
     uint64_t hits = 0;
     Distribution latencies;
@@ -89,6 +72,7 @@ class LatencyAnalysis : public EventSink {
 
   // Rows are told apart by their name and `id`. Those past the limit share one.
   Tally& tally_of(std::string_view name, uint64_t id = 0);
+  bool is_for_others(const Tally& tally) const { return &tally == &others_; }
 
   // The story to fill in if this is the worst case so far, else null.
   LatencyStory* as_worst(std::string_view name, uint64_t from_ns, const Event& last);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/errors.h"
+#include "analysis/latency/interrupt_taps.h"
 #include "analysis/latency/kinds.h"
 #include "analysis/latency/syscall_names.h"
 #include "base/units.h"
@@ -12,65 +13,33 @@
 namespace zond {
 namespace {
 
-std::string softirq_name(uint64_t vector) {
-  static constexpr const char* kNames[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-                                           "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
-  return vector < std::size(kNames) ? kNames[vector] : "softirq " + std::to_string(vector);
-}
-
-std::string handler_name(std::string_view kind, uint64_t number, std::string_view text) {
-  if (kind == worst_case::kHandlerKinds[worst_case::kHardirq]) return fmt::format("{} (irq {})", text, number);
-  return kind == worst_case::kHandlerKinds[worst_case::kSoftirq] ? softirq_name(number) : std::string(kind);
-}
-
 // A handler's own time, without the interrupts that landed on it. Handlers are followed by task and not by CPU, because
 // on a real-time kernel a softirq can be preempted.
 class IrqLatency : public LatencyAnalysis {
  public:
-  IrqLatency(const TraceInfo& info, const LatencyScope& scope) : LatencyAnalysis(info, scope) {
-    for (const std::string_view kind : std::span(worst_case::kHandlerKinds).subspan(worst_case::kSoftirq + 1)) {
-      const std::string name(kind);
-      vectors_.push_back({name, {info, name + "_entry"}, {info, name + "_exit"}});
-    }
-  }
+  using LatencyAnalysis::LatencyAnalysis;
 
   void on_task_end(Tid tid) override { open_.erase(tid); }
 
  private:
   static constexpr size_t kDeepestNesting = 8;
 
-  // x86's own interrupts, which have no handler that irq_handler_entry would show.
-  struct Vector {
-    std::string name;
-    EventTap entry;
-    EventTap exit;
-  };
-  struct Handler {
-    const EventTap* exit = nullptr;
-    std::string name;
+  struct Handler : InterruptTaps::Entry {
     uint64_t from_ns = 0;
     uint64_t nested_ns = 0;
   };
 
   bool take(const Event& event) override {
     if (worst_.matches(event)) take_worst(event);
-    if (hard_entry_.matches(event))
-      return enter(event, hard_exit_,
-                   handler_name("irq_handler", hard_entry_.number(event, 0), hard_entry_.text(event, 1)));
-    if (soft_entry_.matches(event)) return enter(event, soft_exit_, softirq_name(soft_entry_.number(event, 0)));
-    if (hard_exit_.matches(event) || soft_exit_.matches(event)) return leave(event);
-    for (const Vector& vector : vectors_) {
-      if (vector.entry.matches(event)) return enter(event, vector.exit, vector.name);
-      if (vector.exit.matches(event)) return leave(event);
-    }
-    return false;
+    if (auto entry = interrupts_.entry_of(event)) return enter(event, std::move(*entry));
+    return interrupts_.is_exit(event) && leave(event);
   }
 
-  bool enter(const Event& event, const EventTap& exit, std::string name) {
+  bool enter(const Event& event, InterruptTaps::Entry entry) {
     if (!has_room(open_.size())) return true;
     std::vector<Handler>& open = open_[event.task_key()];
     if (open.size() == kDeepestNesting) open.erase(open.begin());
-    open.push_back({&exit, std::move(name), event.ts_ns});
+    open.push_back({std::move(entry), event.ts_ns});
     return true;
   }
 
@@ -101,7 +70,7 @@ class IrqLatency : public LatencyAnalysis {
   void count(const Handler& handler, const Event& exit) {
     const uint64_t whole_ns = exit.ts_ns - handler.from_ns;
     const uint64_t own_ns = whole_ns - std::min(whole_ns, handler.nested_ns);
-    Tally& tally = tally_of_handler(handler.name, soft_exit_.matches(exit));
+    Tally& tally = tally_of_handler(handler.name, handler.is_soft);
     ++tally.hits;
     tally.latencies.add(own_ns);
     if (LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu}))
@@ -112,9 +81,9 @@ class IrqLatency : public LatencyAnalysis {
     const uint64_t own_ns = worst_.number(exit, 0);
     const uint64_t whole_ns = worst_.number(exit, 1);
     const size_t kind = worst_.number(exit, 4) % std::size(worst_case::kHandlerKinds);
-    const Handler handler{nullptr,
-                          handler_name(worst_case::kHandlerKinds[kind], worst_.number(exit, 3), worst_.text(exit, 5)),
-                          exit.ts_ns - whole_ns, whole_ns - own_ns};
+    const Handler handler{{handler_name(worst_case::kHandlerKinds[kind], worst_.number(exit, 3), worst_.text(exit, 5))},
+                          exit.ts_ns - whole_ns,
+                          whole_ns - own_ns};
     if (LatencyStory* story = as_worst({handler.name, handler.from_ns, own_ns, exit.cpu}))
       tell(*story, handler, kind == worst_case::kSoftirq ? "softirq" : "hardirq", exit,
            std::string(worst_.text(exit, 2)));
@@ -130,15 +99,11 @@ class IrqLatency : public LatencyAnalysis {
     story.steps.push_back({"returned", whole_ns, std::nullopt, std::nullopt, handler.name, "it returned" + nested});
   }
 
-  EventTap hard_entry_{info(), "irq_handler_entry", {"irq", "name"}};
-  EventTap hard_exit_{info(), "irq_handler_exit"};
-  EventTap soft_entry_{info(), "softirq_entry", {"vec"}};
-  EventTap soft_exit_{info(), "softirq_exit"};
+  InterruptTaps interrupts_{info()};
   EventTap worst_{info(),
                   worst_case::kEvent,
                   {worst_case::kLatency, worst_case::kAge, worst_case::kTaskName, worst_case::kNumber,
                    worst_case::kHandlerKind, worst_case::kHandlerName}};
-  std::vector<Vector> vectors_;
   std::unordered_map<int64_t, std::vector<Handler>> open_;
 };
 

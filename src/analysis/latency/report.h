@@ -24,10 +24,13 @@ struct LatencyRow {
   Spread run;      // of a work item
   std::optional<Tid> tid;
   std::optional<uint32_t> cpu;
-  std::string context;  // "hardirq" or "softirq"; for timerlat, "irq" or "thread"
+  std::string context;  // "hardirq" or "softirq"; for timerlat, "irq" or "thread"; of a lock, its type
   uint64_t errors = 0;
   std::string commonest;  // the error, or who queued the work
   std::optional<uint64_t> stack_bytes;
+  std::optional<uint64_t> total_ns;
+  std::string caller;                   // that wanted a lock
+  std::vector<std::string> user_stack;  // of a futex wait, innermost first
 };
 
 struct StoryStep {

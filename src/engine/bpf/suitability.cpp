@@ -9,6 +9,7 @@ std::string why_unsuited(const Question& question) {
       {!needs.tracer.empty(), "that is one of tracefs's tracers"},
       {needs.callees() && !is_why, "call graphs come from the function_graph tracer"},
       {needs.ring != nullptr, "the flight recorder is a ring of tracefs"},
+      {static_cast<bool>(needs.activity), "samples and waits come from perf, beside tracefs's events"},
       {question.stacks.user, "user stacks come with tracefs's events"},
       {question.messages.printk, "--printk reads tracefs"},
       {!question.modules.empty(), "it cannot wait for a module"},

@@ -8,6 +8,10 @@ namespace zond {
 // Has perf copy the user registers and stack of the chosen tasks. The engine adds the events at which it does.
 wire::Sampling user_stack_sampling(const Question& question, const Kernel& kernel, const Session& session);
 
+// Those for Needs::activity.
+std::vector<wire::SampledEvent> activity_events(const Question& question, const Session& session,
+                                                bool is_in_pid_namespace);
+
 // The hardware watchpoint, with a tag of its own among the session's. `number` counts those before it.
 Step watch_step(const std::string& typed, const WatchedMemory& memory, const Kernel& kernel, const Session& session,
                 size_t number);

@@ -30,6 +30,7 @@ Plan make_plan(const Sites& sites, const Question& question, const Kernel& kerne
     plan.choice = {.could_be_graph = true};
   const Selecting selecting{question, kernel, session, plan.choice, plan.selection};
   about(kProbeSubject, [&] {
+    require_named_tracer(question, kernel);
     select_named_events(selecting);
     select_probes(selecting, sites.probes);
   });
@@ -62,6 +63,9 @@ void add_steps(const Planning& planning, const std::vector<RingTrigger>& trigger
   add_probe_definitions(planning);
   add_task_instance(planning);
   const bool has_events = !plan.selection.dynamic_probes.empty() || !plan.selection.static_events.empty();
+  if (question.needs().activity && plan.buffers.empty())
+    throw Error("this kernel has no trace events, which say who its tasks are", "it needs CONFIG_EVENT_TRACING");
+  if (question.needs().activity && question.probes.empty()) return;
   const std::string instance = has_events || !plan.choice.on_top_level ? add_capture_instance(planning) : "";
   add_user_data_step(planning, instance);
   if (has_events && !plan.aggregation.replaces_events()) add_event_steps(planning, instance);

@@ -13,7 +13,9 @@ class TracefsEngine final : public Engine {
  public:
   explicit TracefsEngine(const Context& context) : context_(context) {}
 
-  std::string_view name() const override { return "tracefs"; }
+  std::string_view name() const override {
+    return context_.question.probes.empty() && context_.question.needs().activity ? "perf" : "tracefs";
+  }
 
   Setup plan(const Sites& sites) override {
     Kernel& kernel = context_.kernel;
@@ -21,6 +23,7 @@ class TracefsEngine final : public Engine {
     plan_ = make_plan(sites, context_.question, kernel, context_.session, setbacks_);
     Setup setup{{}, plan_.switch_on, {plan_.switch_off.rbegin(), plan_.switch_off.rend()}, plan_.selection.notes};
     for (const PlannedStep& planned : plan_.steps) setup.steps.push_back(planned.step);
+    setup.sampled = sampled_events(plan_, context_);
     return setup;
   }
 
@@ -34,7 +37,7 @@ class TracefsEngine final : public Engine {
     return true;
   }
 
-  std::vector<wire::FileQuery> queries() const override { return readout_queries(plan_, context_.question); }
+  std::vector<wire::FileQuery> queries() const override { return readout_queries(plan_, context_); }
   Readout describe(Files& answers, TraceInfo& info) override {
     return describe_readout(plan_, context_, answers, info);
   }

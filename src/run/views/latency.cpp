@@ -44,11 +44,12 @@ class LatencyView final : public View, private EventStage {
 
   void on_end() override {
     const LatencyKind& kind = asked_.kind;
+    analysis_->on_end();
     LatencyReport report = analysis_->report();
     if (report.rows.empty() && !context_.is_live() && event_count() == 0) {
       throw Error(fmt::format("the recording has nothing for `latency {}`", kind.name),
                   fmt::format("`zond latency {} --save FILE` makes one that has{}", kind.name,
-                              asked_.needs().tracer.empty() ? "; it needs " + std::string(kind.tracepoints) : ""));
+                              kind.tracepoints.empty() ? "" : "; it needs " + std::string(kind.tracepoints)));
     }
     write_latencies(context_.output, kind, std::move(report), asked_.top);
   }

@@ -110,6 +110,8 @@ std::unique_ptr<View> make_view(const GraphQuestion& asked, const ViewContext& c
 std::unique_ptr<View> make_view(const HistQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const LatencyQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const WhyQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const ProfileQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const SlowQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const RecordQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const ReportQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const ExportQuestion& asked, const ViewContext& context);

@@ -1,97 +1,16 @@
 #include "symbols/code/unwinder.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <fmt/core.h>
 #include <fmt/format.h>
 
+#include "base/strings.h"
 #include "symbols/demangle.h"
 
 namespace zond {
 namespace {
 
-constexpr size_t kMostFrames = 128;
-
-class StackReader {
- public:
-  StackReader(const ThreadSnapshot& thread, const Architecture& architecture)
-      : bytes_(thread.stack),
-        start_(thread.registers[architecture.stack_pointer].value_or(0)),
-        word_(architecture.word_size) {}
-
-  std::optional<uint64_t> word_at(std::optional<uint64_t> address) const {
-    if (!address || bytes_.size() < word_ || *address - start_ > bytes_.size() - word_) return std::nullopt;
-    return load_unsigned(bytes_.data() + (*address - start_), word_, false);
-  }
-
- private:
-  ByteView bytes_;
-  uint64_t start_;
-  uint32_t word_;
-};
-
-struct Caller {
-  Registers registers;
-  std::optional<uint64_t> return_address;
-  uint64_t frame_address = 0;
-  bool was_interrupted = false;  // by a signal, so its address is not one after a call
-};
-
-// The rules that compilers and the C library's signal frames use: a register or the frame, offsets, and loads.
-std::optional<uint64_t> apply_rule(std::span<const Dwarf_Op> rule, const Registers& registers, const StackReader& stack,
-                                   std::optional<uint64_t> frame_address) {
-  const auto register_plus = [&](uint64_t number, uint64_t offset) {
-    return number < registers.size() && registers[number] ? std::optional(*registers[number] + offset) : std::nullopt;
-  };
-  std::optional<uint64_t> value;
-  for (const Dwarf_Op& operation : rule) {
-    const uint8_t atom = operation.atom;
-    if (atom == DW_OP_call_frame_cfa) {
-      value = frame_address;
-    } else if (atom == DW_OP_bregx || atom == DW_OP_regx) {
-      value = register_plus(operation.number, atom == DW_OP_bregx ? operation.number2 : 0);
-    } else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
-      value = register_plus(atom - DW_OP_breg0, operation.number);
-    } else if (atom == DW_OP_plus_uconst && value) {
-      *value += operation.number;
-    } else if (atom == DW_OP_deref) {
-      value = stack.word_at(value);
-    } else if (atom != DW_OP_stack_value) {
-      return std::nullopt;
-    }
-  }
-  return value;
-}
-
-std::optional<Caller> caller_by_rules(Dwarf_Frame* frame, const Registers& registers, const StackReader& stack,
-                                      const Architecture& architecture) {
-  Dwarf_Op* rule = nullptr;
-  size_t count = 0;
-  if (dwarf_frame_cfa(frame, &rule, &count) != 0) return std::nullopt;
-  const auto frame_address = apply_rule({rule, count}, registers, stack, std::nullopt);
-  if (!frame_address) return std::nullopt;
-
-  // A register without a rule is taken to be unchanged: libdw's list of those that calls preserve lacks %rbx.
-  const auto restored = [&](int number, std::optional<uint64_t> unchanged) {
-    Dwarf_Op room[3];
-    if (dwarf_frame_register(frame, number, room, &rule, &count) != 0 || count == 0) return unchanged;
-    const auto result = apply_rule({rule, count}, registers, stack, frame_address);
-    const bool is_value = rule[count - 1].atom == DW_OP_stack_value || rule[0].atom == DW_OP_regx;
-    return is_value ? result : stack.word_at(result);
-  };
-  Caller caller{.frame_address = *frame_address};
-  for (size_t number = 0; number < architecture.registers.size(); ++number)
-    caller.registers[number] = restored(static_cast<int>(number), registers[number]);
-  caller.registers[architecture.stack_pointer] = frame_address;
-  const int column = dwarf_frame_info(frame, nullptr, nullptr, &caller.was_interrupted);
-  caller.return_address =
-      restored(column, architecture.link_register ? registers[*architecture.link_register] : std::nullopt);
-  if (architecture.link_register && !caller.was_interrupted) caller.registers[*architecture.link_register].reset();
-  return caller;
-}
-
 std::optional<Caller> caller_without_rules(const StackFrame& frame, const Registers& registers,
-                                           const StackReader& stack, const Architecture& architecture) {
+                                           const StackMemory& stack, const Architecture& architecture) {
   Caller caller{.registers = registers};
   const ElfSymbol* function =
       frame.code.binary != nullptr ? frame.code.binary->function_at(frame.code.address) : nullptr;
@@ -112,6 +31,55 @@ std::optional<Caller> caller_without_rules(const StackFrame& frame, const Regist
   return caller;
 }
 
+// arm64's vDSO has no rules for the code that a signal handler returns to.
+std::optional<Caller> caller_of_arm64_signal(const StackFrame& frame, const Registers& registers,
+                                             const StackMemory& stack, const Architecture& architecture) {
+  constexpr ByteView kSigreturn("\x68\x11\x80\xd2\x01\x00\x00\xd4", 8);  // mov x8, #139; svc #0
+  constexpr uint64_t kRegistersAt = 312;                                 // in struct rt_sigframe
+  const auto signal_frame = registers[architecture.stack_pointer];
+  if (architecture.instruction_set != InstructionSet::arm64 || frame.code.binary == nullptr || !signal_frame ||
+      !frame.code.binary->elf().code_at(frame.code.address).starts_with(kSigreturn))
+    return std::nullopt;
+  const auto saved = [&](size_t number) { return stack.word_at(*signal_frame + kRegistersAt + 8 * number); };
+  Caller caller{.return_address = saved(registers.size()), .was_interrupted = true};
+  for (size_t number = 0; number < registers.size(); ++number) caller.registers[number] = saved(number);
+  caller.frame_address = caller.registers[architecture.stack_pointer].value_or(0);
+  return caller;
+}
+
+// Of a thread that was found asleep, only the stack pointer and the program counter are known. Its frame pointer is
+// just below the nearest address that follows a call of this very function.
+std::optional<uint64_t> search_frame_pointer(const Unwinder& unwinder, const StackFrame& frame, uint64_t stack_pointer,
+                                             const StackMemory& stack) {
+  constexpr uint64_t kCallSize = 5;
+  const Binary* binary = frame.code.binary;
+  const auto function = binary != nullptr ? binary->code_range_at(frame.code.address - 1) : std::nullopt;
+  if (!function || unwinder.architecture.instruction_set != InstructionSet::x86_64) return std::nullopt;
+  for (uint64_t at = stack_pointer + 8; const auto word = stack.word_at(at); at += 8) {
+    const CodeAddress code = unwinder.locate(*word);
+    if (code.binary != binary) continue;
+    const std::vector<Instruction> before = binary->instructions_in({code.address - kCallSize, code.address});
+    if (before.size() == 1 && before[0].flow == Instruction::Flow::call && before[0].target == function->start)
+      return at - 8;
+  }
+  return std::nullopt;
+}
+
+// Whether the stack is whole, if it ends in this frame although no rule says so.
+std::optional<bool> ends_without_rules(const StackFrame& frame, bool has_rules) {
+  constexpr uint64_t kLongestEntry = 128;
+  const Binary* binary = frame.code.binary;
+  if (binary == nullptr) return std::nullopt;
+  if (!has_rules && frame.code.address - binary->elf().entry_point() < kLongestEntry) return true;
+  const ElfSymbol* function = binary->is_go() ? binary->function_at(frame.code.address) : nullptr;
+  std::string_view name = function != nullptr ? function->name : "";
+  if (!take_prefix(name, "runtime.")) return std::nullopt;
+  name = take_until(name, '.');
+  if (name == "goexit" || name == "mstart" || name == "rt0_go" || name == "mcall") return true;
+  // These have come from another stack.
+  return name == "systemstack" || name == "morestack" || name == "asmcgocall" ? std::optional(false) : std::nullopt;
+}
+
 // Without the Thumb bit, or the signature of arm64's pointer authentication.
 uint64_t plain_code_address(uint64_t address, const Architecture& architecture) {
   if (architecture.instruction_set == InstructionSet::arm) return address & ~uint64_t{1};
@@ -120,33 +88,44 @@ uint64_t plain_code_address(uint64_t address, const Architecture& architecture) 
 
 }  // namespace
 
-std::vector<StackFrame> Unwinder::unwind(const ThreadSnapshot& thread) const {
-  const StackReader stack(thread, architecture);
+UnwoundStack Unwinder::unwind(const ThreadSnapshot& thread) const {
   Registers registers = thread.registers;
+  const StackMemory stack{registers[architecture.stack_pointer].value_or(0), thread.stack, architecture.word_size};
   std::vector<StackFrame> frames{{thread.program_counter, locate(thread.program_counter)}};
+  bool lacks_frame_pointer = !registers[architecture.frame_pointer];
   while (frames.size() < kMostFrames) {
     const StackFrame& frame = frames.back();
+    const uint64_t stack_pointer = registers[architecture.stack_pointer].value_or(0);
     // A call may be its function's last instruction, so a return address is looked up as the byte before it.
     const uint64_t address = frame.code.address - (frame.is_return_address ? 1 : 0);
-    const CallFrame rules =
-        frame.code.binary != nullptr ? frame.code.binary->call_frame_at(address) : CallFrame(nullptr, std::free);
-    const auto caller = rules ? caller_by_rules(rules.get(), registers, stack, architecture)
-                              : caller_without_rules(frame, registers, stack, architecture);
-    if (!caller || caller->return_address.value_or(0) == 0) break;
+    const FrameRules* rules = frame.code.binary != nullptr ? frame.code.binary->frame_rules_at(address) : nullptr;
+    if (rules != nullptr && rules->is_outermost()) return {std::move(frames), true};
+    if (const auto is_whole = ends_without_rules(frame, rules != nullptr)) return {std::move(frames), *is_whole};
+
+    auto caller = caller_of_arm64_signal(frame, registers, stack, architecture);
+    if (!caller) {
+      caller = rules != nullptr ? rules->caller(frame.program_counter, registers, stack)
+                                : caller_without_rules(frame, registers, stack, architecture);
+    }
+    if (!caller && std::exchange(lacks_frame_pointer, false)) {
+      registers[architecture.frame_pointer] = search_frame_pointer(*this, frame, stack_pointer, stack);
+      continue;
+    }
+    if (!caller || !caller->return_address) break;
+    if (*caller->return_address == 0) return {std::move(frames), rules != nullptr};
     const uint64_t next = restore(plain_code_address(*caller->return_address, architecture), caller->frame_address);
     const CodeAddress code = locate(next);
-    if (code.file.empty() ||
-        (next == frame.program_counter && caller->frame_address == registers[architecture.stack_pointer]))
-      break;
+    if (code.file.empty() || (next == frame.program_counter && caller->frame_address == stack_pointer)) break;
     registers = caller->registers;
     frames.push_back({next, code, !caller->was_interrupted});
   }
-  return frames;
+  return {std::move(frames), false};
 }
 
 std::vector<UserFrame> describe_frame(const StackFrame& frame) {
   const CodeAddress& code = frame.code;
   if (code.file.empty()) return {{.offset = frame.program_counter}};
+  if (!code.name.empty()) return {{.function = code.name, .offset = code.address, .object = "jit"}};
   const bool is_bracketed = code.file.starts_with('[') && code.file.ends_with(']');
   UserFrame outer{
       .offset = code.address,

@@ -6,9 +6,11 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <atomic>
 #include <tuple>
 
 #include "base/strings.h"
+#include "symbols/debuginfod.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/dwarf_scope.h"
 #include "symbols/elf/go_binary.h"
@@ -24,6 +26,11 @@ CallFrame frame_from(Dwarf_CFI* table, uint64_t address) {
   return {frame, std::free};
 }
 
+uint64_t next_binary_serial() {
+  static std::atomic<uint64_t> made = 0;
+  return ++made;
+}
+
 std::string directory_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
 }  // namespace
@@ -37,7 +44,12 @@ bool is_better_name(const ElfSymbol& a, const ElfSymbol& b) {
 }
 
 Binary::Binary(FileSource& files, RootedPath path, std::unique_ptr<ElfFile> elf, bool is_kernel)
-    : files_(files), path_(std::move(path)), elf_(std::move(elf)), is_kernel_(is_kernel), is_go_(is_go_binary(*elf_)) {}
+    : files_(files),
+      path_(std::move(path)),
+      elf_(std::move(elf)),
+      is_kernel_(is_kernel),
+      is_go_(is_go_binary(*elf_)),
+      serial_(next_binary_serial()) {}
 
 Binary::~Binary() {
   if (exception_frames_.value_or(nullptr) != nullptr) dwarf_cfi_end(*exception_frames_);
@@ -76,10 +88,16 @@ std::unique_ptr<ElfFile> Binary::open_by_debug_link() const {
   return nullptr;
 }
 
+std::unique_ptr<ElfFile> Binary::fetch_by_build_id(const std::string& build_id) const {
+  auto elf = ElfFile::try_open(fetch_debug_file(build_id), name());
+  return elf && elf->build_id() == build_id ? std::move(elf) : nullptr;
+}
+
 const ElfFile* Binary::debug_file() const {
   if (!debug_file_) {
     debug_file_ = elf_->has_dwarf() ? nullptr : open_by_build_id(elf_->build_id());
     if (!*debug_file_ && !elf_->has_dwarf()) debug_file_ = open_by_debug_link();
+    if (!*debug_file_ && !elf_->has_dwarf()) debug_file_ = fetch_by_build_id(elf_->build_id());
   }
   return debug_file_->get();
 }
@@ -93,7 +111,7 @@ std::unique_ptr<ElfFile> Binary::open_shared_debug_file(const ElfFile& with_dwar
   if (!path.starts_with('/'))
     path = directory_of(&with_dwarf == elf_.get() ? path_.path : with_dwarf.name()) + "/" + path;
   auto elf = ElfFile::try_open(files_.open(path_.root + path), path);
-  return elf && elf->build_id() == to_hex(rest) ? std::move(elf) : nullptr;
+  return elf && elf->build_id() == to_hex(rest) ? std::move(elf) : fetch_by_build_id(to_hex(rest));
 }
 
 const DebugInfo* Binary::debug_info() const {
@@ -167,6 +185,19 @@ CallFrame Binary::call_frame_at(uint64_t address) const {
   const bool has_debug_frames = (debug_file() != nullptr ? *debug_file() : *elf_).section(".debug_frame") || is_go_;
   const DebugInfo* debug = has_debug_frames ? debug_info() : nullptr;
   return frame_from(debug != nullptr ? dwarf_getcfi(debug->handle()) : nullptr, address);
+}
+
+const FrameRules* Binary::frame_rules_at(uint64_t address) const {
+  constexpr size_t kMostKept = 16384;
+  auto known = frame_rules_.find(address);
+  if (known == frame_rules_.end()) {
+    if (frame_rules_.size() == kMostKept) frame_rules_.clear();
+    const CallFrame frame = call_frame_at(address);
+    known = frame_rules_.emplace(address, frame ? std::optional(FrameRules(frame.get(), architecture())) : std::nullopt)
+                .first;
+  }
+  const std::optional<FrameRules>& rules = known->second;
+  return rules ? &*rules : nullptr;
 }
 
 bool Binary::starts_function(uint64_t address) const {

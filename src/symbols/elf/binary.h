@@ -3,8 +3,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "symbols/code/frame_rules.h"
 #include "symbols/code/machine_code.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/elf_file.h"
@@ -12,7 +14,6 @@
 #include "symbols/values/source_scope.h"
 
 struct Dwarf_CFI_s;
-struct Dwarf_Frame_s;
 
 namespace zond {
 
@@ -29,6 +30,8 @@ class Binary {
   const std::string& name() const { return elf_->name(); }
   const RootedPath& path() const { return path_; }
   bool is_go() const { return is_go_; }
+  // Unlike its address, no later binary has it.
+  uint64_t serial() const { return serial_; }
 
   // By address, the best known name first.
   const std::vector<ElfSymbol>& symbols() const;
@@ -51,6 +54,9 @@ class Binary {
   // How to find the caller from this address; null if the binary does not say.
   CallFrame call_frame_at(uint64_t address) const;
 
+  // The same, ready to be applied. It is valid until the next call.
+  const FrameRules* frame_rules_at(uint64_t address) const;
+
   // Whether the call frame information shows a function's first instruction here, for code without symbols.
   bool starts_function(uint64_t address) const;
 
@@ -67,6 +73,7 @@ class Binary {
   const ElfFile* debug_file() const;
   std::unique_ptr<ElfFile> open_by_build_id(const std::string& build_id) const;
   std::unique_ptr<ElfFile> open_by_debug_link() const;
+  std::unique_ptr<ElfFile> fetch_by_build_id(const std::string& build_id) const;
   std::unique_ptr<ElfFile> open_shared_debug_file(const ElfFile& with_dwarf) const;
   const ElfSymbol* symbol_at(uint64_t address, bool is_function) const;
 
@@ -75,11 +82,13 @@ class Binary {
   std::unique_ptr<ElfFile> elf_;
   bool is_kernel_;
   bool is_go_;
+  uint64_t serial_;
   mutable std::optional<std::unique_ptr<ElfFile>> debug_file_;
   mutable std::unique_ptr<ElfFile> shared_debug_file_;
   mutable std::optional<std::unique_ptr<DebugInfo>> debug_info_;
   mutable std::optional<std::vector<ElfSymbol>> symbols_;
   mutable std::optional<Dwarf_CFI_s*> exception_frames_;
+  mutable std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
 };
 
 // Whether `a` is the better known of two names for one function: "read" and not "__libc_read".

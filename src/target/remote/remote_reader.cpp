@@ -12,7 +12,10 @@ namespace zond {
 using Looking = wire::Look::Kind;
 
 bool RemoteReader::Wish::operator<(const Wish& other) const {
-  return std::tie(look, query.kind, query.path) < std::tie(other.look, other.query.kind, other.query.path);
+  const auto key = [](const Wish& wish) {
+    return std::tie(wish.look, wish.query.kind, wish.query.path, wish.query.offset, wish.query.size);
+  };
+  return key(*this) < key(other);
 }
 
 RemoteReader::RemoteReader(Agent& agent, const std::string& target)
@@ -103,6 +106,11 @@ std::optional<std::string> RemoteReader::look(Looking kind, const std::string& p
 std::optional<std::string> RemoteReader::read(const std::string& path) {
   if (!lasts({path})) return look(Looking::content, path);
   Files files = read(std::vector<wire::FileQuery>{{path}});
+  return files.has(path) ? std::optional(files.take(path)) : std::nullopt;
+}
+
+std::optional<std::string> RemoteReader::read_part(const std::string& path, uint64_t offset, uint32_t size) {
+  Files files = read(std::vector<wire::FileQuery>{{path, wire::FileQuery::Kind::part, offset, size}});
   return files.has(path) ? std::optional(files.take(path)) : std::nullopt;
 }
 

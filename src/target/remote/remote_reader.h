@@ -21,6 +21,7 @@ class RemoteReader : public FileSource {
   Files read(const std::vector<wire::FileQuery>& queries);
 
   std::optional<std::string> read(const std::string& path) override;
+  std::optional<std::string> read_part(const std::string& path, uint64_t offset, uint32_t size) override;
   std::optional<std::string> read_link(const std::string& path) override;
   std::vector<std::string> list(const std::string& directory) override;
   Fd open(const std::string& path) override;

@@ -59,6 +59,7 @@ class TraceIndex final : private TraceSink {
   void name_paths();
   void on_hit(const Hit& hit) override;
   void on_tree(const CallTree& tree) override;
+  void on_profile(const Profile& profile) override { flame_builder_.add(profile); }
   void on_context_switch(const Event& event) override { timeline_.on_context_switch(event); }
   void on_loss(const Loss& loss) override;
   void on_end() override { timeline_.on_end(); }

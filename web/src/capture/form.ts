@@ -9,7 +9,7 @@ export const questions: Record<Verb, string> = {
   latency: 'What waited longest, and why?',
 };
 
-export const kindsWithEvents = ['wakeup', 'irq', 'workqueue', 'syscall', 'block'] as const;
+export const kindsWithEvents = ['wakeup', 'irq', 'workqueue', 'syscall', 'block', 'lock'] as const;
 export const tracerKinds = ['irqsoff', 'preemptoff', 'preemptirqsoff', 'hwlat', 'osnoise', 'timerlat', 'stack'];
 
 // The names are those of src/ui/form.cpp, which takes of them what the verb has a use for.

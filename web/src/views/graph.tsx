@@ -14,6 +14,7 @@ type Zoom = { root?: number; name?: string };
 type TreeRow = Answers['tree']['rows'][number];
 
 // Without calls, the tree is made of stacks, and its weights are hits.
+const titleOf = (noun: string) => `${noun.charAt(0).toUpperCase()}${noun.slice(1)}s`;
 const amountIn = (index: Index) => (index.isTreeTime ? formatTime : formatCount);
 
 interface FlameProps {
@@ -32,7 +33,7 @@ function Flame({ index, zoom, highlight, onZoom }: FlameProps) {
   const amount = amountIn(index);
   const describe = (node: CallNode) =>
     `${node.name}\n${amount(node.total)}, ${percent(node.total, data?.whole ?? 0)} of all\n` +
-    `${amount(node.self)} in itself\n${countOf(node.hits, index.isTreeTime ? 'call' : 'hit')}`;
+    `${amount(node.self)} in itself\n${countOf(node.hits, index.treeHit)}`;
   return (
     <div class="flame" role="group" aria-label="Flame graph" aria-busy={!isCurrent || !data}>
       <Trouble problem={problem} />
@@ -117,12 +118,12 @@ export function GraphView({ index, name }: { index: Index; name: string | undefi
         head={
           <>
             <Heading>Function</Heading>
-            <Heading class="number">{index.isTreeTime ? 'Calls' : ''}</Heading>
+            <Heading class="number">{index.isTreeTime ? titleOf(index.treeHit) : ''}</Heading>
             <Heading class="number">Total</Heading>
             <Heading />
             <Heading class="number">Share</Heading>
             <Heading class="number">Self</Heading>
-            <Heading class="number">{index.isTreeTime ? 'Off-CPU' : ''}</Heading>
+            <Heading class="number">{index.treeHit === 'call' ? 'Off-CPU' : ''}</Heading>
           </>
         }
         cells={(row) => (
@@ -143,7 +144,7 @@ export function GraphView({ index, name }: { index: Index; name: string | undefi
             </Cell>
             <Cell class="number faint">{percent(row.total, data?.whole ?? 0)}</Cell>
             <Cell class="number">{amount(row.self)}</Cell>
-            <Cell class="number">{index.isTreeTime && formatTime(row.offCpu > 0 ? row.offCpu : null)}</Cell>
+            <Cell class="number">{index.treeHit === 'call' && formatTime(row.offCpu > 0 ? row.offCpu : null)}</Cell>
           </>
         )}
       />

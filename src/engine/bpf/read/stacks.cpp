@@ -1,6 +1,6 @@
 #include "engine/bpf/read/stacks.h"
 
-#include "base/strings.h"
+#include "symbols/kernel/proc_stack.h"
 
 namespace zond::bpf {
 namespace {
@@ -40,16 +40,11 @@ std::vector<uint64_t> frames_in(ByteView words, const ProbedSite& site, const Ke
   return without_bpf(taken, site, symbols);
 }
 
-// "[<0>] vfs_read+0x29b/0x360"
 std::vector<uint64_t> frames_in_text(std::string_view text, const ProbedSite& site, const KernelSymbols& symbols) {
   const KernelSymbol* function = symbols.find(site.function);
   std::vector<uint64_t> taken;
-  for (std::string_view line : split(text, '\n')) {
-    take_until(line, ' ');
-    const KernelSymbol* symbol = symbols.find_by_name(take_until(line, '+'));
-    take_prefix(line, "0x");
-    const uint64_t address =
-        symbol != nullptr ? symbol->address + parse_number(take_until(line, '/'), 16).value_or(0) : 0;
+  const std::vector<uint64_t> listed = parse_proc_stacks({text}, symbols).front();
+  for (const uint64_t address : listed) {
     if (!taken.empty() || function == nullptr || symbols.find(address) == function) taken.push_back(address);
   }
   return taken.empty() ? taken : without_bpf(taken, site, symbols);

@@ -29,6 +29,7 @@ struct DynamicProbe {
 struct StaticEvent {
   ProbeEvent event;
   std::string kernel_filter;
+  bool has_user_stack = true;  // if the question takes any
 };
 
 // The events and the functions that some sites come to in tracefs.

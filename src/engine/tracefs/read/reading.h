@@ -5,7 +5,8 @@
 
 namespace zond {
 
-std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Question& question);
+std::vector<wire::SampledEvent> sampled_events(const Plan& plan, const Engine::Context& context);
+std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Engine::Context& context);
 
 // For a plan that has been applied, from the answers to those.
 Readout describe_readout(const Plan& plan, const Engine::Context& context, Files& answers, TraceInfo& info);

@@ -35,37 +35,62 @@ void add_buffer(const PlannedBuffer& buffer, const PageLayout& layout, const Eng
   }
 }
 
+// An event of whose hits perf copies the user stack, at the event that it sees in its place.
+struct SampledProbe {
+  const ProbeEvent& event;
+  std::string seen_by_perf;
+  std::string filter;
+  bool is_user = false;
+  bool has_return_probe = false;
+};
+
+std::vector<SampledProbe> sampled_probes(const Plan& plan, const Question& question) {
+  std::vector<SampledProbe> all;
+  if (!question.stacks.user) return all;
+  const auto& probes = plan.selection.dynamic_probes;
+  for (const DynamicProbe& probe : probes) {
+    if (!probe.event.begins_a_hit()) continue;
+    const auto is_its_return = [&](auto& other) { return other.event.call == probe.event.call && other.at_return; };
+    all.push_back({probe.event, sampled_event_of(probe), kernel_filter_of(probe), probe.is_user,
+                   probe.is_user && std::ranges::any_of(probes, is_its_return)});
+  }
+  for (const StaticEvent& known : plan.selection.static_events) {
+    if (known.event.begins_a_hit() && known.has_user_stack)
+      all.push_back({known.event, known.event.event, known.kernel_filter});
+  }
+  return all;
+}
+
 void add_sampling(const Plan& plan, const Engine::Context& context, const FormatTable& formats, Readout& readout) {
   readout.start.sampling = user_stack_sampling(context.question, context.kernel, context.session);
-  const auto add = [&](const ProbeEvent& event, const std::string& seen_by_perf, const std::string& filter,
-                       bool is_user, bool has_return_probe) {
-    if (!event.begins_a_hit()) return;
-    readout.start.sampling.events.push_back({"events/" + event.system + "/" + seen_by_perf,
-                                             both_conditions(filter, not_by_zond(context.session, event, is_user))});
+  readout.start.sampling.events = sampled_events(plan, context);
+  for (const auto& [event, seen_by_perf, filter, is_user, has_return_probe] : sampled_probes(plan, context.question)) {
     // Of the uprobes at one place, the kernel runs first the one that was switched on last, which is perf's.
     if (const EventFormat* seen = formats.find(event.system, seen_by_perf))
       readout.sampled.push_back({formats.find(event.system, event.event), seen->id, is_user, has_return_probe});
-  };
-  const auto& probes = plan.selection.dynamic_probes;
-  for (const DynamicProbe& probe : probes) {
-    const auto is_its_return = [&](auto& other) { return other.event.call == probe.event.call && other.at_return; };
-    add(probe.event, sampled_event_of(probe), kernel_filter_of(probe), probe.is_user,
-        probe.is_user && std::ranges::any_of(probes, is_its_return));
   }
-  for (const StaticEvent& known : plan.selection.static_events)
-    add(known.event, known.event.event, known.kernel_filter, false, false);
 }
 
 }  // namespace
 
-std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Question& question) {
+std::vector<wire::SampledEvent> sampled_events(const Plan& plan, const Engine::Context& context) {
+  std::vector<wire::SampledEvent> events =
+      activity_events(context.question, context.session, context.agent.welcome().is_in_pid_namespace);
+  for (const SampledProbe& probe : sampled_probes(plan, context.question)) {
+    events.push_back({probe.event.system + "/" + probe.seen_by_perf,
+                      both_conditions(probe.filter, not_by_zond(context.session, probe.event, probe.is_user))});
+  }
+  return events;
+}
+
+std::vector<wire::FileQuery> readout_queries(const Plan& plan, const Engine::Context& context) {
   if (plan.buffers.empty()) return {};
   std::set<std::string> formats = {format_path("ftrace/*")};
   for (const char* event : kTaskEvents) formats.insert(format_path(event));
   for (const ProbeEvent& event : plan.events()) formats.insert(format_path(event.system + "/" + event.event));
-  if (!question.scope.cgroup.empty()) formats.insert(format_path(kCgroupEvent));
-  for (const DynamicProbe& probe : plan.selection.dynamic_probes) {
-    if (question.stacks.user) formats.insert(format_path(probe.event.system + "/" + sampled_event_of(probe)));
+  if (!context.question.scope.cgroup.empty()) formats.insert(format_path(kCgroupEvent));
+  for (const wire::SampledEvent& event : sampled_events(plan, context)) {
+    if (!event.counter) formats.insert(format_path(event.name));
   }
   std::vector<wire::FileQuery> queries = {{kStringsPath}};
   for (const std::string& path : formats) queries.push_back({path});
@@ -99,7 +124,7 @@ Readout describe_readout(const Plan& plan, const Engine::Context& context, Files
   }
   for (const std::string& path : answers.matching(format_path("*")))
     info.formats.add(EventFormat::parse(split(path, '/')[1], answers.content(path), info.layout));
-  if (question.stacks.user) add_sampling(plan, context, info.formats, readout);
+  if (question.unwinds_programs()) add_sampling(plan, context, info.formats, readout);
   info.strings = KernelStrings(answers.take(kStringsPath));
   survey_what_formats_name(agent, kernel, question, info);
   return readout;

@@ -34,14 +34,14 @@ SymbolNeed symbols_needed_by(const Question& question, const Kernel& kernel, con
   const auto is_in_user_code = [&](const Probe& probe) {
     return ProbeKind::of(probe, kernel.sources.get()).is_in_user_code();
   };
-  const bool prints_symbols = question.stacks.kernel || question.messages.printk;
+  const bool prints_symbols = question.stacks.kernel || question.messages.printk || question.needs().activity;
   const bool has_only_events = !question.probes.empty() && !question.needs().histogram && !question.needs().ring &&
                                question.modules.empty() && question.needs().tracer.empty();
 
   if (may_postpone && !prints_symbols && has_only_events && all_are(is_tracepoint)) return SymbolNeed::when_printed;
   if (all_are(is_found_in_kallsyms)) return SymbolNeed::kallsyms;
-  const bool needs_none = !prints_symbols && !question.needs().callees() && all_are(is_in_user_code);
-  return needs_none ? SymbolNeed::none : SymbolNeed::all;
+  if (question.needs().callees() || !all_are(is_in_user_code)) return SymbolNeed::all;
+  return prints_symbols ? SymbolNeed::kallsyms : SymbolNeed::none;
 }
 
 void survey_kallsyms(Agent& agent, Kernel& kernel) {

@@ -1,6 +1,4 @@
 #include "decode/attachments.h"
-#include "decode/syscall_width.h"
-#include "engine/tracefs/events/dynamic_probes.h"
 #include "engine/tracefs/sharing.h"
 #include "engine/tracefs/state.h"
 #include "engine/tracefs/steps/steps.h"
@@ -159,14 +157,6 @@ void keep_off_measured_cpus(const Planning& planning) {
   planning.plan.last().step.is_optional = true;
 }
 
-// On arm64 every system call of a 32-bit program passes one function, just before its tracepoint.
-void select_32_bit_calls(const Selecting& selecting) {
-  const Kernel& kernel = selecting.kernel;
-  constexpr const char* kEntry = "do_el0_svc_compat";
-  if (kernel.machine != "aarch64" || !has_kprobes(kernel) || kernel.symbols.find_by_name(kEntry) == nullptr) return;
-  add_helper_probe(selecting, k32BitCallEvent, {{KernelCode{kEntry}}}, false);
-}
-
 }  // namespace
 
 void survey_for_tracer(Agent& agent, Kernel& kernel, std::string_view tracer) {
@@ -175,29 +165,8 @@ void survey_for_tracer(Agent& agent, Kernel& kernel, std::string_view tracer) {
   for (const std::string& path : devices.matching("*")) kernel.files.set(path, devices.content(path));
 }
 
-void select_named_events(const Selecting& selecting) {
-  const Question& question = selecting.question;
-  const Kernel& kernel = selecting.kernel;
+void require_named_tracer(const Question& question, const Kernel& kernel) {
   if (!question.needs().tracer.empty()) require_tracer(kernel, std::string(question.needs().tracer));
-  const auto* latency = question.as<LatencyQuestion>();
-  if (latency == nullptr) return;
-  const auto add = [&](std::string_view typed) {
-    std::string_view name = typed;
-    const std::string_view system = take_until(name, ':');
-    const auto is_it = [&](const Tracepoint& known) { return known.name == name && known.system == system; };
-    if (std::ranges::none_of(kernel.tracepoints, is_it)) return false;
-    selecting.selection.static_events.push_back(
-        {{std::string(system), std::string(name), std::string(name), std::string(typed)}});
-    return true;
-  };
-  for (const std::string_view typed : split_words(latency->kind.tracepoints)) {
-    if (add(typed)) continue;
-    throw Error("this kernel has no tracepoint " + std::string(typed),
-                typed.starts_with("block:") ? "it needs CONFIG_BLOCK; `zond latency syscall` times reads and writes"
-                                            : "`zond list` shows those that it has");
-  }
-  for (const std::string_view typed : split_words(latency->kind.helpful_tracepoints)) add(typed);
-  if (latency->kind.needs(kAnySyscallTracepoint)) select_32_bit_calls(selecting);
 }
 
 void add_named_tracer_steps(const Planning& planning) {

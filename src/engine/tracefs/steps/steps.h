@@ -76,7 +76,9 @@ void add_tracer_steps(const Planning& planning, const std::string& directory);
 
 void add_profiler_steps(const Planning& planning);
 
-// Throws Error, with the CONFIG_ option and the nearest thing that works, for a tracer or tracepoint that is missing.
+// These throw Error, with the CONFIG_ option and the nearest thing that works, for what the kernel lacks.
+void require_named_tracer(const Question& question, const Kernel& kernel);
+// The tracepoints that the verb needs by itself.
 void select_named_events(const Selecting& selecting);
 
 // Adds to Kernel::files what only that tracer needs.

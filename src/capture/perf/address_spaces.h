@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "capture/perf_records.h"
+#include "capture/perf/jit_names.h"
+#include "capture/perf/perf_records.h"
 #include "symbols/code/unwinder.h"
 
 namespace zond {
@@ -13,8 +14,11 @@ class AddressSpaces {
   // `known` are files that are open already, and that may be out of reach once their container has ended.
   AddressSpaces(FileSource& files, const std::vector<std::shared_ptr<const Binary>>& known);
 
-  // For a process that existed before the records began.
-  void read_from_proc(int32_t process);
+  // For a process that existed before the records began, from the text of its /proc/PID/maps.
+  void add_listed(int32_t process, std::string_view maps);
+
+  // Call it before locating a thread's addresses. It asks /proc where the records do not suffice.
+  void meet(int32_t process, int32_t thread);
 
   // Call it in time order.
   void apply(const PerfRecord& record);
@@ -29,14 +33,19 @@ class AddressSpaces {
   struct Space {
     std::map<uint64_t, Region> regions;  // by start
     std::vector<int32_t> ancestors;      // nearest first: they are likely to have the same root, and to live longer
+    int32_t thread = 0;                  // that was last seen alive: the first may end before the others
+    bool may_lack_mappings = true;
+    std::shared_ptr<JitNames> jit_names;
   };
 
   static void add(Space& space, const Mapping& mapping);
-  std::shared_ptr<const Binary> open(int32_t process, const Space& space, const Mapping& mapping);
+  std::shared_ptr<const Binary> open(const Space& space, const Mapping& mapping);
+  std::shared_ptr<const Binary> open_vdso(const Mapping& mapping);
 
   FileSource& files_;
   std::unordered_map<int32_t, Space> spaces_;
   std::map<std::string, std::shared_ptr<const Binary>> binaries_;  // by build id, or else by path and size
+  std::optional<std::shared_ptr<const Binary>> vdso_;
 };
 
 }  // namespace zond

@@ -1,15 +1,19 @@
-#include "capture/address_spaces.h"
+#include "capture/perf/address_spaces.h"
 
 #include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/units.h"
+
 namespace zond {
 namespace {
 
 constexpr size_t kMostAncestors = 4;
 constexpr size_t kMostOpenBinaries = 256;
+
+bool is_file(const Mapping& mapping) { return mapping.path.starts_with('/') && mapping.path != "//anon"; }
 
 std::string identity_of(const ElfFile& elf) {
   const std::string build_id = elf.build_id();
@@ -40,10 +44,17 @@ void AddressSpaces::add(Space& space, const Mapping& mapping) {
   regions[mapping.start] = {mapping};
 }
 
-void AddressSpaces::read_from_proc(int32_t process) {
+void AddressSpaces::add_listed(int32_t process, std::string_view maps) {
   Space& space = spaces_[process];
-  for (const Mapping& mapping : parse_memory_map(files_.read(fmt::format("/proc/{}/maps", process)).value_or("")))
-    add(space, mapping);
+  for (const Mapping& mapping : parse_memory_map(maps)) add(space, mapping);
+  space.may_lack_mappings = maps.empty();
+}
+
+void AddressSpaces::meet(int32_t process, int32_t thread) {
+  Space& space = spaces_[process];
+  space.thread = thread;
+  if (space.may_lack_mappings) add_listed(process, files_.read(fmt::format("/proc/{}/maps", thread)).value_or(""));
+  space.may_lack_mappings = false;
 }
 
 void AddressSpaces::apply(const PerfRecord& record) {
@@ -52,19 +63,41 @@ void AddressSpaces::apply(const PerfRecord& record) {
   } else if (const auto* fork = std::get_if<PerfRecord::Fork>(&record.what)) {
     Space child;
     if (const auto parent = spaces_.find(fork->parent); parent != spaces_.end()) child = parent->second;
+    child.jit_names.reset();
     child.ancestors.insert(child.ancestors.begin(), fork->parent);
     child.ancestors.resize(std::min(child.ancestors.size(), kMostAncestors));
     spaces_[record.process] = std::move(child);
   } else if (std::holds_alternative<PerfRecord::Exec>(record.what)) {
-    spaces_[record.process].regions.clear();
+    Space& space = spaces_[record.process];
+    space = {.ancestors = std::move(space.ancestors), .may_lack_mappings = false};
   } else if (std::holds_alternative<PerfRecord::Exit>(record.what)) {
     spaces_.erase(record.process);
+  } else if (std::holds_alternative<PerfRecord::Lost>(record.what)) {
+    for (auto& [process, space] : spaces_) space.may_lack_mappings = true;
   }
 }
 
-std::shared_ptr<const Binary> AddressSpaces::open(int32_t process, const Space& space, const Mapping& mapping) {
+// Every process of the kernel's own width has the same, so it is taken from the one that is sure to be there.
+std::shared_ptr<const Binary> AddressSpaces::open_vdso(const Mapping& mapping) {
+  if (!vdso_) {
+    vdso_ = nullptr;
+    for (const Mapping& own : parse_memory_map(files_.read("/proc/self/maps").value_or(""))) {
+      if (own.path != mapping.path) continue;
+      const std::string image =
+          files_.read_part("/proc/self/mem", own.start, std::min(own.end - own.start, kMebibyte)).value_or("");
+      if (auto elf = ElfFile::try_open(make_memory_file(image, "the vDSO"), own.path))
+        vdso_ = std::make_shared<Binary>(files_, RootedPath{"", own.path}, std::move(elf));
+    }
+  }
+  const bool is_of_other_width = *vdso_ && ((*vdso_)->architecture().word_size == 8) != (mapping.start > UINT32_MAX);
+  return is_of_other_width ? nullptr : *vdso_;
+}
+
+std::shared_ptr<const Binary> AddressSpaces::open(const Space& space, const Mapping& mapping) {
+  const int32_t process = space.thread;
+  if (mapping.path == "[vdso]") return open_vdso(mapping);
   if (const auto known = binaries_.find(mapping.build_id); known != binaries_.end()) return known->second;
-  if (!mapping.path.starts_with('/')) return nullptr;
+  if (!is_file(mapping)) return nullptr;
 
   std::vector<std::pair<std::string, std::string>> candidates{{process_root(process), mapping.proc_path(process)}};
   if (!mapping.is_deleted) {
@@ -86,20 +119,21 @@ std::shared_ptr<const Binary> AddressSpaces::open(int32_t process, const Space& 
 }
 
 CodeAddress AddressSpaces::locate(int32_t process, uint64_t address) {
-  if (!spaces_.contains(process)) read_from_proc(process);
   Space& space = spaces_[process];
   const auto after = space.regions.upper_bound(address);
   if (after == space.regions.begin() || address >= std::prev(after)->second.mapping.end) return {};
   Region& region = std::prev(after)->second;
   const Mapping& mapping = region.mapping;
-  if (!region.binary) region.binary = open(process, space, mapping);
+  if (!region.binary) region.binary = open(space, mapping);
 
-  const bool is_file = mapping.path.starts_with('/') && mapping.path != "//anon";
-  if (!is_file)
-    return {nullptr, address, mapping.path.starts_with('[') ? std::string_view(mapping.path) : "[anonymous]"};
   const uint64_t file_offset = address - mapping.start + mapping.file_offset;
-  const auto linked = *region.binary ? (*region.binary)->elf().address_of(file_offset) : std::nullopt;
-  return {linked ? region.binary->get() : nullptr, linked.value_or(file_offset), mapping.path};
+  if (const auto linked = *region.binary ? (*region.binary)->elf().address_of(file_offset) : std::nullopt)
+    return {region.binary->get(), *linked, mapping.path};
+  if (!space.jit_names) space.jit_names = std::make_shared<JitNames>(files_, process);
+  if (const JitMap::Function* compiled = space.jit_names->find(address))
+    return {nullptr, address - compiled->start, "[jit]", compiled->name};
+  if (is_file(mapping)) return {nullptr, file_offset, mapping.path};
+  return {nullptr, address, mapping.path.starts_with('[') ? std::string_view(mapping.path) : "[anonymous]"};
 }
 
 }  // namespace zond

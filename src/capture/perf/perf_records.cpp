@@ -1,4 +1,4 @@
-#include "capture/perf_records.h"
+#include "capture/perf/perf_records.h"
 
 #include <linux/perf_event.h>
 
@@ -30,11 +30,21 @@ class RecordCursor {
   ByteView rest_;
 };
 
-PerfRecord::Sample parse_sample(RecordCursor& fields, size_t register_count) {
-  PerfRecord::Sample sample{.event = std::string(fields.take(fields.next<uint32_t>()))};
-  if (fields.next<uint64_t>() != PERF_SAMPLE_REGS_ABI_NONE) {
-    for (size_t i = 0; i < register_count; ++i) sample.registers.push_back(fields.next<uint64_t>());
+PerfRecord::Sample parse_sample(RecordCursor& fields, int32_t thread, uint16_t misc, uint64_t register_mask) {
+  PerfRecord::Sample sample{thread, fields.next<uint64_t>(),
+                            (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER};
+  auto frames = fields.next<uint64_t>();
+  sample.kernel_stack.reserve(std::min<uint64_t>(frames, PERF_MAX_STACK_DEPTH));
+  for (; frames > 0; --frames) {
+    if (const auto address = fields.next<uint64_t>(); address < PERF_CONTEXT_MAX)
+      sample.kernel_stack.push_back(address);
   }
+  if (const ByteView raw = fields.take(fields.next<uint32_t>()); raw.size() > sizeof(uint32_t)) sample.event = raw;
+  sample.has_user_part = !fields.rest().empty();
+  if (!sample.has_user_part) return sample;
+  if (fields.next<uint64_t>() != PERF_SAMPLE_REGS_ABI_NONE) sample.register_mask = register_mask;
+  sample.registers.resize(std::popcount(sample.register_mask));
+  for (uint64_t& value : sample.registers) value = fields.next<uint64_t>();
   const ByteView room = fields.take(fields.next<uint64_t>());
   if (!room.empty()) sample.stack = room.substr(0, fields.next<uint64_t>());
   return sample;
@@ -62,7 +72,13 @@ PerfRecord::Rename parse_rename(RecordCursor& fields, int32_t task) {
 
 }  // namespace
 
-std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t register_count) {
+std::optional<uint64_t> PerfRecord::Sample::register_at(uint8_t bit) const {
+  const uint64_t mask = uint64_t{1} << bit;
+  return (register_mask & mask) != 0 ? std::optional(registers[std::popcount(register_mask & (mask - 1))])
+                                     : std::nullopt;
+}
+
+std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, uint64_t register_mask) {
   std::vector<PerfRecord> records;
   for (RecordCursor all(bytes); !all.rest().empty();) {
     const auto header = perf_event_header{all.next<uint32_t>(), all.next<uint16_t>(), all.next<uint16_t>()};
@@ -73,7 +89,7 @@ std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t 
     record.ts_ns = load<uint64_t>(body.data() + body.size() - 8);  // All but samples end with their time.
     if (header.type == PERF_RECORD_SAMPLE) {
       record.ts_ns = fields.next<uint64_t>();
-      record.what = parse_sample(fields, register_count);
+      record.what = parse_sample(fields, second_id, header.misc, register_mask);
     } else if (header.type == PERF_RECORD_MMAP2) {
       record.what = parse_mapping(fields, header.misc);
     } else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
@@ -87,7 +103,9 @@ std::vector<PerfRecord> parse_perf_records(ByteView bytes, uint32_t cpu, size_t 
     } else if (header.type == PERF_RECORD_EXIT && fields.next<int32_t>() == record.process) {
       record.what = PerfRecord::Exit{};
     } else if (header.type == PERF_RECORD_LOST) {
-      record.what = PerfRecord::Lost{};
+      record.what = PerfRecord::Lost{fields.next<uint64_t>()};
+    } else if (header.type == PERF_RECORD_THROTTLE) {
+      record.what = PerfRecord::Throttled{};
     } else {
       continue;
     }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+
+namespace zond {
+
+// The debug file with that build id, from the servers that DEBUGINFOD_URLS names or from their cache. Closed if they
+// have none. Without the variable, nobody is asked.
+Fd fetch_debug_file(const std::string& build_id);
+
+// Empty unless the variable is set and cannot be heeded.
+std::string why_debuginfod_is_unusable();
+
+}  // namespace zond
