@@ -1,6 +1,7 @@
 # The programs that tests probe. They are built as users build theirs, not with the project's own flags.
 find_program(C_COMPILER gcc REQUIRED)
 find_program(GO_COMPILER go REQUIRED)
+find_program(RUST_COMPILER rustc REQUIRED)
 set(folder ${CMAKE_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${folder})
 
@@ -48,5 +49,19 @@ fragile_program(thread-exec.c -O1)
 fragile_program(thread-names.c -O1)
 fragile_program(unfinished.cpp -O1 -lstdc++)
 test_program(fragile/panics fragile/panics.go ${go} -o ${fragile}/panics fragile/panics.go)
+
+# Programs whose time goes to known places. None of those in C has frame pointers.
+set(timing ${folder}/timing)
+file(MAKE_DIRECTORY ${timing})
+set(optimised -g -O2 -fomit-frame-pointer -pthread)
+foreach(name busy contends sleepers stalls)
+  test_program(timing/${name} timing/${name}.c ${C_COMPILER} ${optimised} timing/${name}.c -o ${timing}/${name})
+endforeach()
+test_program(timing/busy-bare ${timing}/busy ${CMAKE_OBJCOPY} --strip-all ${timing}/busy ${timing}/busy-bare)
+test_program(timing/libplugin.so timing/plugin.c
+             ${C_COMPILER} ${optimised} -shared -fPIC timing/plugin.c -o ${timing}/libplugin.so)
+test_program(timing/busy-cpp timing/busy-cpp.cpp ${CMAKE_CXX_COMPILER} ${optimised} timing/busy-cpp.cpp -o ${timing}/busy-cpp)
+test_program(timing/busy-rust timing/busy-rust.rs ${RUST_COMPILER} -O timing/busy-rust.rs -o ${timing}/busy-rust)
+test_program(timing/busy-go timing/busy-go.go ${go} -o ${timing}/busy-go timing/busy-go.go)
 
 add_custom_target(test_programs DEPENDS ${programs})
