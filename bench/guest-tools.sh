@@ -8,7 +8,8 @@ in_guest() {
   if [[ -z ${GUEST_KERNEL:-} ]]; then
     scripts/install-packages build guest test bench
     cmake --preset release -DZOND_TESTS=ON >/dev/null
-    cmake --build --preset release --target zond workload_calls workload_causes test_programs many_functions >/dev/null
+    cmake --build --preset release --target zond workload_calls workload_causes test_programs many_functions \
+      word_counter >/dev/null
     local status
     # With several threads, emulation now and then crashes a guest that patches its own code.
     for _ in 1 2 3; do

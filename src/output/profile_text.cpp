@@ -36,8 +36,10 @@ size_t write_thread_table(Output& output, const Profile& profile, size_t most) {
     std::map<TimeState, uint64_t> by_state;
   };
   std::map<std::string, Thread> threads;
+  std::map<Tid, std::string_view> names;  // A thread that was renamed goes by the name of its largest row.
   for (const ProfileRow& row : profile.rows) {
-    Thread& thread = threads[describe_actor({row.comm, row.tid})];
+    Thread& thread = threads[describe_actor(
+        {row.tid == 0 ? row.comm : names.try_emplace(row.tid, row.comm).first->second, row.tid})];
     thread.ns += row.amount;
     thread.by_state[row.state] += row.amount;
   }

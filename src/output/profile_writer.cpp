@@ -120,9 +120,9 @@ void tell_of_stacks_cut_short(const Profile& profile) {
   }
   if (cut_short == 0) return;
   tell_user(
-      fmt::format("{} of {} ({:.1f}%) {} cut short, at {}", cut_short, count_of(stacks, "user stack"),
-                  100.0 * static_cast<double>(cut_short) / static_cast<double>(stacks), cut_short == 1 ? "was" : "were",
-                  kCutShortFrame),
+      fmt::format("{} of {} ({:.1f}%) {} cut short", cut_short, count_of(stacks, "user stack"),
+                  100.0 * static_cast<double>(cut_short) / static_cast<double>(stacks),
+                  cut_short == 1 ? "was" : "were"),
       "a deep stack needs a larger --stack-size; code with neither unwind tables nor frame pointers ends one too");
 }
 

@@ -74,14 +74,15 @@ void put_others(TextBuffer& out, const Cause& cause, size_t indent) {
   }
 }
 
-void write_slow_text(Output& output, const SlowReport& report, std::optional<size_t> top) {
+void write_slow_text(Output& output, const SlowReport& report, bool is_alone, std::optional<size_t> top) {
   constexpr size_t kUsualLines = 10;
   const uint64_t slow_ns = report.slow_avg_ns.value_or(0);
   const uint64_t typical_ns = report.typical_avg_ns.value_or(0);
   const std::string took =
       fmt::format(" of {} took over {}", count_of(report.hits, "call"), as_threshold(report.threshold_ns));
   TextBuffer heading;
-  heading.put_printable(report.name + ": ");
+  const std::string_view function = function_of_probe(report.name);
+  heading.put_printable(std::string(is_alone ? function : report.name) + ": ");
   if (report.slow_hits == 0) {
     heading.put(fmt::format("none{}: {} each, and {} at most", took, describe_duration(typical_ns),
                             describe_duration(report.longest_ns)));
@@ -99,7 +100,7 @@ void write_slow_text(Output& output, const SlowReport& report, std::optional<siz
   };
   CauseLine rest;
   size_t shown = 0;
-  const std::vector<CauseLine> lines = lines_of(report.causes, report.name);
+  const std::vector<CauseLine> lines = lines_of(report.causes, function);
   for (const CauseLine& line : lines) {
     if (shown < top.value_or(kUsualLines) && (top || line.slow_ns >= slow_ns / 100)) {
       ++shown;
@@ -180,7 +181,7 @@ void write_slow_calls(Output& output, const SlowCalls& calls, std::optional<size
   for (const SlowReport& report : reports) {
     if (output.format() != Format::text) break;
     if (&report != reports.data()) output.text().put('\n');
-    write_slow_text(output, report, top);
+    write_slow_text(output, report, reports.size() == 1, top);
   }
   output.flush();
   if (calls.unfinished_calls() > 0)

@@ -32,8 +32,8 @@ struct SampledEvent {
 };
 
 // What perf is to record. Its records come as Pages of one more source for each of `cpus`, and then of one for each
-// CPU's second ring, where small records are safe from a flood of stacks. Of two events at one tracepoint, the later
-// writes first. Without events it only reports who is renamed, if it can.
+// CPU's second ring, where small records, such as what tasks map, are safe from a flood of stacks. Of two events at one
+// tracepoint, the later writes first. Without events it only reports who is renamed, if it can.
 struct Sampling {
   std::vector<SampledEvent> events;
   std::vector<uint32_t> cpus;
@@ -42,7 +42,7 @@ struct Sampling {
   uint64_t registers = 0;
   uint32_t stack_bytes = 0;
   uint32_t ring_bytes = 0;
-  uint32_t second_ring_bytes = 0;  // 0 for none
+  uint32_t second_ring_bytes = 0;  // 0 without events
 
   size_t ring_count() const { return cpus.size() * (second_ring_bytes != 0 ? 2 : 1); }
   void members(auto& visit) {

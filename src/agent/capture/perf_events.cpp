@@ -93,9 +93,8 @@ void PerfEvents::open_ring(const wire::Sampling& request, int cpu, bool is_secon
   perf_event_attr attributes = common_attributes();
   attributes.type = PERF_TYPE_SOFTWARE;
   attributes.config = PERF_COUNT_SW_DUMMY;
-  attributes.comm = attributes.comm_exec = is_second ? 0 : 1;
-  attributes.mmap = attributes.mmap2 = attributes.task = attributes.build_id =
-      is_second || request.events.empty() ? 0 : 1;
+  attributes.comm = attributes.comm_exec = is_second || request.events.empty() ? 1 : 0;
+  attributes.mmap = attributes.mmap2 = attributes.task = attributes.build_id = is_second ? 1 : 0;
   attributes.watermark = 1;
   attributes.wakeup_watermark = bytes / 8;
   Fd event = open_perf_event(attributes, -1, cpu);

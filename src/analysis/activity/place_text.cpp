@@ -40,6 +40,11 @@ std::string brief_chain(Functions functions, std::string_view root) {
 
 }  // namespace
 
+std::string_view function_of_probe(std::string_view name) {
+  if (const size_t colon = name.find(':'); colon != name.npos) name.remove_prefix(colon + 1);
+  return name.ends_with(')') ? name.substr(0, name.rfind('(')) : name;
+}
+
 std::string brief_user_stack(StackRef stack, std::string_view root) {
   Functions functions = stack.functions();
   const size_t in_library = functions.size() - after_leading(functions, is_of_c_library).size();

@@ -5,6 +5,9 @@
 // Stacks in a few words, for people.
 namespace zond {
 
+// As a stack has it: "net::send" for "./server:net::send(int)".
+std::string_view function_of_probe(std::string_view name);
+
 // "pthread_mutex_lock <- handle". The C library shows only by the function that the program called. It ends at `root`,
 // if that is near.
 std::string brief_user_stack(StackRef stack, std::string_view root = {});

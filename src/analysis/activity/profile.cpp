@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/activity/place_text.h"
+
 namespace zond {
 
 std::vector<ProfileRow::Step> ProfileRow::path() const {
@@ -13,7 +15,7 @@ std::vector<ProfileRow::Step> ProfileRow::path() const {
       steps.push_back({function->name, function->object});
     });
   }
-  if (!probe.empty() && (steps.empty() || steps.back().name != probe)) steps.push_back({probe});
+  if (!probe.empty() && (steps.empty() || steps.back().name != function_of_probe(probe))) steps.push_back({probe});
   if (state == TimeState::runqueue) steps.push_back({"[waiting for a CPU]"});
   if (steps.empty()) steps.push_back({state == TimeState::sleep ? "[asleep]" : "[running]"});
   return steps;

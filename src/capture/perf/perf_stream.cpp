@@ -48,20 +48,20 @@ void PerfStream::take_sample(uint32_t index, PerfRecord record) {
     return;
   } else if (sample.has_user_part) {
     user_stacks_->add_sample(std::move(record), event.format->id, event.tid);
-  } else if (ring.is_second && activity_) {
-    activity_->add_scheduling(index, event, sample.kernel_stack);
-  } else if (const Field* next = event.format->find("next_pid")) {
-    ring.running = static_cast<Tid>(next->integer(event.data));
+  } else {
+    if (ring.is_second && activity_) activity_->add_scheduling(index, event, sample.kernel_stack);
+    if (const Field* next = event.format->find("next_pid")) ring.running = static_cast<Tid>(next->integer(event.data));
   }
 }
 
 void PerfStream::take_change(uint32_t index, PerfRecord record) {
   Ring& ring = rings_[index];
-  if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what); lost != nullptr && activity_) {
-    lost_ += lost->count;
-    if (ring.is_second) return activity_->add_gap(index, record.ts_ns, lost->count);
+  if (const auto* lost = std::get_if<PerfRecord::Lost>(&record.what); lost != nullptr) {
+    if (activity_) lost_ += lost->count;
+    if (!ring.is_second) return user_stacks_->add_loss_of_samples(std::move(record));
+    if (activity_) activity_->add_gap(index, record.ts_ns, lost->count);
   }
-  if (std::holds_alternative<PerfRecord::Exec>(record.what) && activity_)
+  if (std::holds_alternative<PerfRecord::Exec>(record.what) && activity_ && activity_->formats().has_waits())
     activity_->add_found(index, record.ts_ns, task_on(ring, record.process), RunState::runnable, {});
   user_stacks_->add_change(std::move(record));
 }

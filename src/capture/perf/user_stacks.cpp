@@ -49,17 +49,17 @@ void UserStacks::add_sample(PerfRecord record, uint32_t event_id, Tid task) {
 
 void UserStacks::add_change(PerfRecord record) {
   const uint64_t ts_ns = record.ts_ns;
-  if (!is_unwinding_) return;
-  if (std::holds_alternative<PerfRecord::Lost>(record.what)) samples_.emplace(ts_ns, Taken{record});
-  changes_.emplace(ts_ns, std::move(record));
+  if (is_unwinding_) changes_.emplace(ts_ns, std::move(record));
 }
 
 // The task's nearest sample on the right side of the hit. Across a loss, that could be another hit's.
 UserStacks::Timeline::iterator UserStacks::find_sample(const Event& event, const SampledHits& sampled) {
   const auto is_its_own = [&](const Taken& taken) { return taken.event_id == sampled.id && taken.task == event.tid; };
   if (sampled.is_before) {
-    for (auto at = samples_.upper_bound(event.ts_ns); at != samples_.begin();) {
-      if (is_its_own((--at)->second)) return at;
+    // One from before its previous event belongs to an event that did not come here.
+    const uint64_t previous_ns = std::exchange(last_event_ns_[event.tid], event.ts_ns);
+    for (auto at = samples_.upper_bound(event.ts_ns); at != samples_.begin() && (--at)->first >= previous_ns;) {
+      if (is_its_own(at->second)) return at;
     }
     return samples_.end();
   }
@@ -139,6 +139,7 @@ void UserStacks::on_loss(const Loss& loss) {
 
 void UserStacks::on_time(uint64_t ts_ns) {
   apply_until(ts_ns);
+  std::erase_if(last_event_ns_, [&](const auto& last) { return last.second + 2 * kLongestGap < ts_ns; });
   // Samples of hits that never come here, as other tasks' do not, are dropped soon: they are large.
   constexpr size_t kMostKeptSamples = 2000;
   while (!samples_.empty() && samples_.begin()->first < ts_ns &&

@@ -23,6 +23,7 @@ class UserStacks : public EventSink {
   // `event_id` is as in SampledHits, and `task` as tracing knows it.
   void add_sample(PerfRecord record, uint32_t event_id, Tid task);
   // Any other record.
+  void add_loss_of_samples(PerfRecord record) { add_sample(std::move(record), UINT32_MAX, 0); }
   void add_change(PerfRecord record);
 
   // There is no more time for it, so further hits go without their stacks.
@@ -57,6 +58,7 @@ class UserStacks : public EventSink {
   std::multimap<uint64_t, PerfRecord> changes_;
   Timeline samples_;
   std::unordered_map<Tid, std::map<uint64_t, uint64_t>> replaced_returns_;  // by the stack pointer at the call
+  std::unordered_map<Tid, uint64_t> last_event_ns_;
   FrameTexts frame_texts_;
   OwnRecord record_;
   uint64_t missing_ = 0;

@@ -14,13 +14,14 @@ wire::Sampling user_stack_sampling(const Question& question, const Kernel& kerne
       std::bit_floor(std::clamp<uint64_t>(question.limits.buffer_bytes.value_or(std::min(affordable, kUsualRingBytes)),
                                           4 * stack_bytes, 1024 * kMebibyte)));
   const Architecture& architecture = kernel.sources->architecture();
-  wire::Sampling sampling{.cpus = kernel.online_cpus,
-                          .processes = question.scope.processes,
-                          .threads = question.scope.threads,
-                          .registers = uint64_t{1} << architecture.perf_program_counter,
-                          .stack_bytes = stack_bytes,
-                          .ring_bytes = ring_bytes,
-                          .second_ring_bytes = activity.waits ? ring_bytes / 2 : 0};
+  wire::Sampling sampling{
+      .cpus = kernel.online_cpus,
+      .processes = question.scope.processes,
+      .threads = question.scope.threads,
+      .registers = uint64_t{1} << architecture.perf_program_counter,
+      .stack_bytes = stack_bytes,
+      .ring_bytes = ring_bytes,
+      .second_ring_bytes = std::max<uint32_t>(ring_bytes / (activity.waits ? 2 : 16), 256 * kKibibyte)};
   for (const uint8_t bit : architecture.perf_registers) sampling.registers |= uint64_t{1} << bit;
   if (question.scope.command_only) sampling.processes.push_back(session.spawned_command);
   return sampling;

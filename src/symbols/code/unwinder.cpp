@@ -31,20 +31,43 @@ std::optional<Caller> caller_without_rules(const StackFrame& frame, const Regist
   return caller;
 }
 
-// arm64's vDSO has no rules for the code that a signal handler returns to.
-std::optional<Caller> caller_of_arm64_signal(const StackFrame& frame, const Registers& registers,
-                                             const StackMemory& stack, const Architecture& architecture) {
-  constexpr ByteView kSigreturn("\x68\x11\x80\xd2\x01\x00\x00\xd4", 8);  // mov x8, #139; svc #0
-  constexpr uint64_t kRegistersAt = 312;                                 // in struct rt_sigframe
-  const auto signal_frame = registers[architecture.stack_pointer];
-  if (architecture.instruction_set != InstructionSet::arm64 || frame.code.binary == nullptr || !signal_frame ||
-      !frame.code.binary->elf().code_at(frame.code.address).starts_with(kSigreturn))
-    return std::nullopt;
-  const auto saved = [&](size_t number) { return stack.word_at(*signal_frame + kRegistersAt + 8 * number); };
-  Caller caller{.return_address = saved(registers.size()), .was_interrupted = true};
-  for (size_t number = 0; number < registers.size(); ++number) caller.registers[number] = saved(number);
+// The code that a signal handler returns to.
+bool is_signal_return(const StackFrame& frame) {
+  constexpr ByteView kOnArm64("\x68\x11\x80\xd2\x01\x00\x00\xd4", 8);    // mov x8, #139; svc #0
+  constexpr ByteView kOnX86("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9);  // mov $15, %rax; syscall
+  const Binary* binary = frame.code.binary;
+  if (binary == nullptr || binary->architecture().word_size != 8) return false;
+  return binary->elf()
+      .code_at(frame.code.address)
+      .starts_with(binary->architecture().instruction_set == InstructionSet::arm64 ? kOnArm64 : kOnX86);
+}
+
+// arm64's vDSO, musl and Go have no rules for that code. The registers are in struct rt_sigframe.
+Caller caller_of_signal(uint64_t signal_frame, const StackMemory& stack, const Architecture& architecture) {
+  constexpr uint8_t kPlacesOnX86[] = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};  // by DWARF's numbers
+  const bool is_arm64 = architecture.instruction_set == InstructionSet::arm64;
+  Caller caller{.was_interrupted = true};
+  const size_t count = is_arm64 ? caller.registers.size() : std::size(kPlacesOnX86) - 1;
+  const auto saved = [&](size_t number) {
+    return stack.word_at(signal_frame + (is_arm64 ? 312 + 8 * number : 40 + size_t{8} * kPlacesOnX86[number]));
+  };
+  for (size_t number = 0; number < count; ++number) caller.registers[number] = saved(number);
+  caller.return_address = saved(count);
   caller.frame_address = caller.registers[architecture.stack_pointer].value_or(0);
   return caller;
+}
+
+const FrameRules* rules_for(const StackFrame& frame) {
+  const Binary* binary = frame.code.binary;
+  if (binary == nullptr) return nullptr;
+  // A call may be its function's last instruction, so a return address is looked up as the byte before it.
+  const FrameRules* rules = binary->frame_rules_at(frame.code.address - (frame.is_return_address ? 1 : 0));
+  // glibc's rules for clone() stop short of the system call, since they hold for the parent only.
+  constexpr ByteView kSystemCall("\x0f\x05", 2);
+  const uint64_t before = frame.code.address - kSystemCall.size();
+  if (rules != nullptr || frame.is_return_address || !binary->elf().code_at(before).starts_with(kSystemCall))
+    return rules;
+  return binary->frame_rules_at(before - 1);
 }
 
 // Of a thread that was found asleep, only the stack pointer and the program counter are known. Its frame pointer is
@@ -73,6 +96,7 @@ std::optional<bool> ends_without_rules(const StackFrame& frame, bool has_rules) 
   if (!has_rules && frame.code.address - binary->elf().entry_point() < kLongestEntry) return true;
   const ElfSymbol* function = binary->is_go() ? binary->function_at(frame.code.address) : nullptr;
   std::string_view name = function != nullptr ? function->name : "";
+  if (name.starts_with("_rt0_")) return true;
   if (!take_prefix(name, "runtime.")) return std::nullopt;
   name = take_until(name, '.');
   if (name == "goexit" || name == "mstart" || name == "rt0_go" || name == "mcall") return true;
@@ -96,17 +120,13 @@ UnwoundStack Unwinder::unwind(const ThreadSnapshot& thread) const {
   while (frames.size() < kMostFrames) {
     const StackFrame& frame = frames.back();
     const uint64_t stack_pointer = registers[architecture.stack_pointer].value_or(0);
-    // A call may be its function's last instruction, so a return address is looked up as the byte before it.
-    const uint64_t address = frame.code.address - (frame.is_return_address ? 1 : 0);
-    const FrameRules* rules = frame.code.binary != nullptr ? frame.code.binary->frame_rules_at(address) : nullptr;
+    const FrameRules* rules = rules_for(frame);
     if (rules != nullptr && rules->is_outermost()) return {std::move(frames), true};
     if (const auto is_whole = ends_without_rules(frame, rules != nullptr)) return {std::move(frames), *is_whole};
 
-    auto caller = caller_of_arm64_signal(frame, registers, stack, architecture);
-    if (!caller) {
-      caller = rules != nullptr ? rules->caller(frame.program_counter, registers, stack)
-                                : caller_without_rules(frame, registers, stack, architecture);
-    }
+    const auto caller = is_signal_return(frame) ? caller_of_signal(stack_pointer, stack, architecture)
+                        : rules != nullptr      ? rules->caller(frame.program_counter, registers, stack)
+                                                : caller_without_rules(frame, registers, stack, architecture);
     if (!caller && std::exchange(lacks_frame_pointer, false)) {
       registers[architecture.frame_pointer] = search_frame_pointer(*this, frame, stack_pointer, stack);
       continue;
@@ -131,6 +151,7 @@ std::vector<UserFrame> describe_frame(const StackFrame& frame) {
       .offset = code.address,
       .object = std::string(is_bracketed ? code.file.substr(1, code.file.size() - 2) : base_name(code.file))};
   if (code.binary == nullptr) return {outer};
+  if (is_signal_return(frame)) return {{.function = "sigreturn", .offset = 0, .object = outer.object}};
 
   const uint64_t address = code.address - (frame.is_return_address ? 1 : 0);
   if (const ElfSymbol* function = code.binary->function_at(address)) {

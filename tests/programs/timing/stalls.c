@@ -1,5 +1,5 @@
 // Calls handle() 100 times, of which every 20th is held up for about 150 ms.
-// stalls mutex|hog|pipe|compute, stalls disk DEVICE, or stalls never CALLS.
+// stalls mutex|hog|pipe|compute, or stalls disk DEVICE.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -77,13 +77,14 @@ int main(int count, char** words) {
   CPU_ZERO(&first);
   CPU_SET(0, &first);
   if (is("hog")) sched_setaffinity(0, sizeof first, &first);
+  if (is("compute")) sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
   sem_init(&go, 0, 0);
   sem_init(&is_locked, 0, 0);
   pthread_t thread;
   pthread_create(&thread, NULL, culprit, NULL);
   usleep(20000);
 
-  for (long call = 1; call <= (is("never") ? atol(words[2]) : 100); ++call) {
+  for (long call = 1; call <= 100; ++call) {
     const int is_slow = call % 20 == 0;
     if (is_slow && (is("mutex") || is("pipe"))) sem_post(&go);
     if (is_slow && is("mutex")) sem_wait(&is_locked);
