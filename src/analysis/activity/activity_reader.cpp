@@ -58,7 +58,9 @@ ActivityReader::Task& ActivityReader::task_of(const Event& event) {
 
 TaskPlace ActivityReader::place_of(const Event& event, size_t field) {
   const HeldStack kernel = stack_in_field(event.format->fields[field], event.data, info_.stacks);
-  return {stacks_.stack_of(kernel.get()), stacks_.stack_of(user_stacks_.stack_of(event))};
+  const StackRef in_kernel = stacks_.stack_of(kernel.get());
+  return {event.format == formats_.sample ? in_kernel : in_kernel.without_tracer(),
+          stacks_.stack_of(user_stacks_.stack_of(event))};
 }
 
 void ActivityReader::on_found(const Event& event) {
@@ -105,7 +107,7 @@ void ActivityReader::on_woken(const Event& event) {
   if (task.open.state == TimeState::runqueue) return;
 
   const std::vector<Field>& fields = event.format->fields;
-  const StackRef stack = stacks_.stack_of(stack_in_field(fields[3], event.data, info_.stacks).get());
+  const StackRef stack = stacks_.stack_of(stack_in_field(fields[3], event.data, info_.stacks).get()).without_tracer();
   task.open.until_ns = event.ts_ns;
   task.open.waker = by == WokenBy::interrupt ? Actor{Actor::kInterrupt, 0, stack}
                                              : Actor{stacks_.keep(fields[2].string(event.data)),

@@ -22,6 +22,24 @@ StackFunction FunctionStacks::function_of(const Frame& frame) const {
           std::string(symbol->module.empty() ? StackFunction::kKernel : symbol->module)};
 }
 
+const FunctionStack& FunctionStacks::intern(const std::vector<const StackFunction*>& functions) {
+  const auto [known, is_new] = stacks_.try_emplace(functions);
+  FunctionStack& stack = known->second;
+  if (!is_new) return stack;
+  stack.functions = functions;
+  stack.serial = functions.empty() ? 0 : stacks_.size();
+  const auto is_tracer = [](const StackFunction* function) {
+    return is_tracing_code(function->name) || contains(function->name, "trace_syscall_") ||
+           function->name.starts_with("syscall_trace_");
+  };
+  // All that the kernel does at a probe in a program is to record it.
+  const bool is_of_uprobe = !functions.empty() && contains(functions.front()->name, "probe_") &&
+                            includes(each_of(functions, &StackFunction::name), "uprobe_notify_resume");
+  const auto rest = is_of_uprobe ? functions.end() : std::ranges::find_if_not(functions, is_tracer);
+  if (rest != functions.begin()) stack.without_tracer = &intern({rest, functions.end()});
+  return stack;
+}
+
 StackRef FunctionStacks::stack_of(StackId stack) {
   if (frames_of(stack).empty()) return {};
   if (const auto known = recent_.find(stack); known != recent_.end()) return known->second.second;
@@ -30,16 +48,9 @@ StackRef FunctionStacks::stack_of(StackId stack) {
     recent_bytes_ = 0;
   }
 
-  std::vector<const StackFunction*> functions;
-  for (const Frame& frame : stack->frames) {
-    StackFunction function = function_of(frame);
-    if (functions.empty() && !frame.user && is_tracing_code(function.name)) continue;
-    functions.push_back(&*functions_.insert(std::move(function)).first);
-  }
-  const auto [kept, is_new] = stacks_.try_emplace(functions);
-  if (is_new) kept->second = {std::move(functions), stacks_.size()};
+  const auto kept = [&](const Frame& frame) { return &*functions_.insert(function_of(frame)).first; };
   recent_bytes_ += stack->bytes;
-  return (recent_[stack] = {hold(stack), StackRef(kept->second)}).second;
+  return (recent_[stack] = {hold(stack), StackRef(intern(each_of(stack->frames, kept)))}).second;
 }
 
 std::string_view FunctionStacks::keep(std::string_view name) {

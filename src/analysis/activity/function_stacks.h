@@ -20,6 +20,7 @@ struct StackFunction {
 struct FunctionStack {
   std::vector<const StackFunction*> functions;  // innermost first
   size_t serial = 0;
+  const FunctionStack* without_tracer = this;
 };
 
 // Cheap to copy and to compare. The order is that of first sight, so it is the same in every reading of a trace.
@@ -30,12 +31,15 @@ class StackRef {
 
   std::span<const StackFunction* const> functions() const { return stack_->functions; }
   std::vector<std::string> names() const;
+  // For the kernel stack of an event: without the code that is there only to record it.
+  StackRef without_tracer() const { return StackRef(*stack_->without_tracer); }
+
   size_t serial() const { return stack_->serial; }
   bool empty() const { return stack_->functions.empty(); }
   bool is_cut_short() const { return !empty() && stack_->functions.back()->name == kCutShortFrame; }
 
   auto operator<=>(const StackRef& other) const { return stack_->serial <=> other.stack_->serial; }
-  bool operator==(const StackRef&) const = default;
+  bool operator==(const StackRef& other) const { return serial() == other.serial(); }
 
  private:
   static const FunctionStack kEmpty;
@@ -62,6 +66,7 @@ class FunctionStacks {
 
  private:
   StackFunction function_of(const Frame& frame) const;
+  const FunctionStack& intern(const std::vector<const StackFunction*>& functions);
 
   const KernelSymbols& symbols_;
   std::set<StackFunction> functions_;

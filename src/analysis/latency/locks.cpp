@@ -85,7 +85,8 @@ class LockLatency final : public LatencyAnalysis {
       if (!has_room(open_.size())) return;
       Wait& wait = open_[{event.task_key(), address}];
       if (wait.type.empty() || !is_unbroken_since(wait.from_ns))
-        wait = {event.ts_ns, event.cpu, address, lock_type(begin_.number(event, 1)), stacks_.stack_of(hit.stack)};
+        wait = {event.ts_ns, event.cpu, address, lock_type(begin_.number(event, 1)),
+                stacks_.stack_of(hit.stack).without_tracer()};
       return;
     }
     if (end_.matches(event)) return end(event, end_.number(event, 0));
