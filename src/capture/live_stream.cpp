@@ -64,6 +64,8 @@ void LiveStream::follow_activity() {
   activity_scope_.emplace(capture_.info_, capture_.session_, question_, tracker_,
                           cgroup_filter_ ? &*cgroup_filter_ : nullptr, *user_stacks_);
   perf_->make_activity(merger_, *activity_scope_);
+  if (!agent_.remote_reader() && !agent_.welcome().is_in_pid_namespace && question_.needs().interval_ns == 0)
+    postponed_ = {capture_.kernel_.online_cpus.size(), start_.backlog_bytes};
 }
 
 void LiveStream::learn_running_tasks() {
@@ -153,10 +155,28 @@ CaptureOutcome LiveStream::take_what_is_left() {
   return run(1);
 }
 
+void LiveStream::postpone(wire::Frame frame) {
+  frame = postponed_.keep(frame);
+  if (frame.is<wire::Round>()) return;
+  if (!frame.is<wire::Pages>()) return postponed_.stop_keeping();
+  const auto pages = frame.as<wire::Pages>();
+  if (pages.source == wire::kModuleSymbolsSource || !is_sampled(pages.source)) return;
+  if (!std::ranges::all_of(pages.pages, [&](ByteView page) { return perf_->prepare_for(page); }))
+    postponed_.stop_keeping();
+}
+
 std::optional<wire::Frame> LiveStream::next_message() {
   try {
-    return agent_.next_message();
+    while (postponed_.wants_more()) {
+      const auto frame = agent_.next_message();
+      if (!frame) return frame;
+      postpone(*frame);
+    }
+    const auto oldest = postponed_.take();
+    return oldest ? oldest : agent_.next_message();
   } catch (const AgentLost&) {
+    postponed_.stop_keeping();
+    if (const auto oldest = postponed_.take()) return oldest;
     merger_.deliver_until(UINT64_MAX);
     throw;
   }

@@ -5,6 +5,7 @@
 #include "capture/page_merger.h"
 #include "capture/perf/activity_scope.h"
 #include "capture/perf/perf_stream.h"
+#include "capture/postponed_messages.h"
 #include "capture/task_tracker.h"
 
 namespace zond {
@@ -41,6 +42,7 @@ class LiveStream {
   void follow_activity();
   void learn_running_tasks();
   std::optional<wire::Frame> next_message();
+  void postpone(wire::Frame frame);
   void take_pages(const wire::Pages& pages);
   void end_round(const wire::Round& round);
   void deliver_until(uint64_t ts_ns);
@@ -69,6 +71,7 @@ class LiveStream {
   std::optional<RingStart> ring_start_;
   std::optional<OwnActivityFilter> own_filter_;
   std::vector<std::string> awaited_modules_;
+  PostponedMessages postponed_{0, 0};
   BacklogLimit backlog_limit_;
   bool has_dropped_backlog_ = false;
   uint64_t own_deadline_ns_ = UINT64_MAX;  // by this machine's clock

@@ -15,11 +15,11 @@ bool mentions_mounting(const std::vector<std::string>& command) {
   return includes(words, "mount") || includes(words, "umount");
 }
 
-// A record of perf's has a size of 16 bits, and the kernel copies less where that leaves no room.
+// A record of perf's has less than 64K for the stack, the registers and the kernel's frames.
 uint32_t stack_size_value(const std::string& text) {
   const uint64_t bytes = size_value(text);
   if (bytes < kKibibyte || bytes > 64 * kKibibyte) throw UsageError("expected 1K to 64K, not '" + text + "'");
-  return std::min<uint32_t>(bytes, UINT16_MAX) / 8 * 8;
+  return std::min(bytes, 62 * kKibibyte) / 8 * 8;
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ PerfRing::PerfRing(Fd event, size_t bytes, size_t stack_bytes)
     : event_(std::move(event)),
       page_size_(::sysconf(_SC_PAGESIZE)),
       size_(std::bit_ceil(std::max(bytes, page_size_))),
-      stack_bytes_(stack_bytes) {
+      stack_bytes_(stack_bytes),
+      recent_stacks_(stack_bytes) {
   void* memory = ::mmap(nullptr, page_size_ + size_, PROT_READ | PROT_WRITE, MAP_SHARED, event_.get(), 0);
   if (memory == MAP_FAILED) throw SystemError("cannot map a perf buffer", errno, "a smaller -b may fit");
   memory_ = static_cast<char*>(memory);
@@ -46,19 +47,31 @@ void PerfRing::append(std::string& records, uint64_t position, size_t length) co
 }
 
 // A user stack is its size, the room, and how much of that was filled.
-void PerfRing::append_record(std::string& records, uint64_t position, perf_event_header header) const {
+void PerfRing::append_record(std::string& records, uint64_t position, perf_event_header header) {
   constexpr size_t kWord = sizeof(uint64_t);
   const bool may_have_stack =
       header.type == PERF_RECORD_SAMPLE && stack_bytes_ != 0 && header.size > stack_bytes_ + 2 * kWord;
   const size_t room_at = header.size - stack_bytes_ - kWord;
   if (!may_have_stack || word_at(position + room_at - kWord) != stack_bytes_)
     return append(records, position, header.size);
-  const uint64_t used =
-      (std::min<uint64_t>(word_at(position + header.size - kWord), stack_bytes_) + kWord - 1) / kWord * kWord;
+  const size_t filled = std::min<uint64_t>(word_at(position + header.size - kWord), stack_bytes_);
+  const size_t stack_at = (position + room_at) % size_;
+  ByteView stack(memory_ + page_size_ + stack_at, filled);
+  if (stack_at + filled > size_) {
+    wrapped_stack_.clear();
+    append(wrapped_stack_, stack_at, filled);
+    stack = wrapped_stack_;
+  }
+  const auto thread = std::bit_cast<std::array<int32_t, 2>>(word_at(position + sizeof header))[1];
+  const size_t shared = recent_stacks_.shared_bytes(thread, stack);
+  recent_stacks_.update(thread, stack.substr(0, filled - shared), shared);
+
   const size_t start = records.size();
-  append(records, position, room_at + used);
-  append(records, position + header.size - kWord, kWord);
-  store<uint64_t>(&records[start + room_at - kWord], used);
+  const uint64_t room = (filled - shared + kWord - 1) / kWord * kWord;
+  append(records, position, room_at + room);
+  store<uint64_t>(&records[start + room_at - kWord], room);
+  const uint64_t sizes = uint64_t{shared + 1} << 32 | (filled - shared);
+  records.append(reinterpret_cast<const char*>(&sizes), kWord);
   store<uint16_t>(&records[start + offsetof(perf_event_header, size)], records.size() - start);
 }
 

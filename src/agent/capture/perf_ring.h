@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "wire/recent_stacks.h"
 
 namespace zond::agent {
 
@@ -19,7 +20,7 @@ uint64_t trace_event_id(const std::string& directory);
 class PerfRing {
  public:
   // `bytes` is rounded up to a power of two of pages. Throws SystemError.
-  // Samples that end in room for a user stack of `stack_bytes` are given without the part of it that is unused.
+  // Samples that end in room for a user stack of `stack_bytes` are given as wire::RecentStacks says.
   PerfRing(Fd event, size_t bytes, size_t stack_bytes = 0);
   ~PerfRing();
   PerfRing(const PerfRing&) = delete;
@@ -37,12 +38,14 @@ class PerfRing {
   perf_event_mmap_page& control() const { return *reinterpret_cast<perf_event_mmap_page*>(memory_); }
   uint64_t word_at(uint64_t position) const;
   void append(std::string& records, uint64_t position, size_t length) const;
-  void append_record(std::string& records, uint64_t position, perf_event_header header) const;
+  void append_record(std::string& records, uint64_t position, perf_event_header header);
 
   Fd event_;
   size_t page_size_;
   size_t size_;
   size_t stack_bytes_;
+  wire::RecentStacks recent_stacks_;
+  std::string wrapped_stack_;
   char* memory_ = nullptr;
   uint64_t untold_loss_ns_ = 0;
 };

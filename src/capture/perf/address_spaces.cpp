@@ -57,6 +57,23 @@ void AddressSpaces::meet(int32_t process, int32_t thread) {
   space.may_lack_mappings = false;
 }
 
+bool AddressSpaces::keep_files_of(int32_t process, int32_t thread) {
+  for (const Mapping& mapping : parse_memory_map(files_.read(fmt::format("/proc/{}/maps", thread)).value_or(""))) {
+    if (mapping.path.starts_with('[') && !mapping.path.starts_with("[anon")) continue;
+    if (!is_file(mapping)) return false;
+    std::shared_ptr<const Binary>& binary = kept_[process][mapping.path];
+    if (!binary) binary = open({.thread = thread}, mapping);
+  }
+  return binaries_.size() < kMostOpenBinaries;
+}
+
+std::shared_ptr<const Binary> AddressSpaces::kept_file(int32_t process, const Mapping& mapping) const {
+  const auto files = kept_.find(process);
+  if (files == kept_.end() || !mapping.build_id.empty()) return nullptr;
+  const auto file = files->second.find(mapping.path);
+  return file != files->second.end() ? file->second : nullptr;
+}
+
 void AddressSpaces::apply(const PerfRecord& record) {
   if (const auto* mapping = std::get_if<Mapping>(&record.what)) {
     add(spaces_[record.process], *mapping);
@@ -72,6 +89,7 @@ void AddressSpaces::apply(const PerfRecord& record) {
     space = {.ancestors = std::move(space.ancestors), .may_lack_mappings = false};
   } else if (std::holds_alternative<PerfRecord::Exit>(record.what)) {
     spaces_.erase(record.process);
+    kept_.erase(record.process);
   } else if (std::holds_alternative<PerfRecord::Lost>(record.what)) {
     for (auto& [process, space] : spaces_) space.may_lack_mappings = true;
   }
@@ -124,7 +142,10 @@ CodeAddress AddressSpaces::locate(int32_t process, uint64_t address) {
   if (after == space.regions.begin() || address >= std::prev(after)->second.mapping.end) return {};
   Region& region = std::prev(after)->second;
   const Mapping& mapping = region.mapping;
-  if (!region.binary) region.binary = open(space, mapping);
+  if (!region.binary) {
+    const auto kept = kept_file(process, mapping);
+    region.binary = kept ? kept : open(space, mapping);
+  }
 
   const uint64_t file_offset = address - mapping.start + mapping.file_offset;
   if (const auto linked = *region.binary ? (*region.binary)->elf().address_of(file_offset) : std::nullopt)

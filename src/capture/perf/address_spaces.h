@@ -20,6 +20,10 @@ class AddressSpaces {
   // Call it before locating a thread's addresses. It asks /proc where the records do not suffice.
   void meet(int32_t process, int32_t thread);
 
+  // Opens them now, for records that are applied later. False if they are too many, or if it has code without a file,
+  // whose names may change.
+  bool keep_files_of(int32_t process, int32_t thread);
+
   // Call it in time order.
   void apply(const PerfRecord& record);
 
@@ -40,11 +44,13 @@ class AddressSpaces {
 
   static void add(Space& space, const Mapping& mapping);
   std::shared_ptr<const Binary> open(const Space& space, const Mapping& mapping);
+  std::shared_ptr<const Binary> kept_file(int32_t process, const Mapping& mapping) const;
   std::shared_ptr<const Binary> open_vdso(const Mapping& mapping);
 
   FileSource& files_;
   std::unordered_map<int32_t, Space> spaces_;
   std::map<std::string, std::shared_ptr<const Binary>> binaries_;  // by build id, or else by path and size
+  std::unordered_map<int32_t, std::map<std::string, std::shared_ptr<const Binary>>> kept_;  // by process and path
   std::optional<std::shared_ptr<const Binary>> vdso_;
 };
 

@@ -46,7 +46,9 @@ PerfRecord::Sample parse_sample(RecordCursor& fields, int32_t thread, uint16_t m
   sample.registers.resize(std::popcount(sample.register_mask));
   for (uint64_t& value : sample.registers) value = fields.next<uint64_t>();
   const ByteView room = fields.take(fields.next<uint64_t>());
-  if (!room.empty()) sample.stack = room.substr(0, fields.next<uint64_t>());
+  const uint64_t sizes = fields.rest().empty() ? 0 : fields.next<uint64_t>();
+  sample.stack = room.substr(0, static_cast<uint32_t>(sizes));
+  if (sizes >> 32 != 0) sample.shared_stack_bytes = (sizes >> 32) - 1;
   return sample;
 }
 

@@ -20,6 +20,7 @@ struct PerfRecord {
     uint64_t register_mask = 0;       // none for a kernel thread
     std::vector<uint64_t> registers;  // by ascending bit
     std::string stack;
+    std::optional<uint32_t> shared_stack_bytes;  // that it lacks: see wire::RecentStacks
 
     std::optional<uint64_t> register_at(uint8_t bit) const;
   };

@@ -8,7 +8,8 @@ PerfStream::PerfStream(const wire::Sampling& sampling, Agent& agent, const Trace
                        TaskTracker& tracker, UserStacks* user_stacks)
     : sampling_(sampling), agent_(agent), info_(info), session_(session), tracker_(tracker), user_stacks_(user_stacks) {
   for (size_t i = 0; i < sampling.ring_count(); ++i)
-    rings_.push_back({sampling.cpus[i % sampling.cpus.size()], i >= sampling.cpus.size()});
+    rings_.push_back(
+        {sampling.cpus[i % sampling.cpus.size()], i >= sampling.cpus.size(), wire::RecentStacks(sampling.stack_bytes)});
 }
 
 void PerfStream::make_activity(PageMerger& merger, EventSink& sink) {
@@ -36,7 +37,9 @@ Tid PerfStream::task_on(Ring& ring, int32_t thread) {
 
 void PerfStream::take_sample(uint32_t index, PerfRecord record) {
   Ring& ring = rings_[index];
-  const auto& sample = std::get<PerfRecord::Sample>(record.what);
+  auto& sample = std::get<PerfRecord::Sample>(record.what);
+  if (sample.shared_stack_bytes)
+    sample.stack = ring.stacks.update(sample.thread, sample.stack, *sample.shared_stack_bytes);
   Event event{.ts_ns = record.ts_ns, .cpu = ring.cpu};
   if (sample.event.empty()) {
     const Tid task = task_on(ring, sample.thread);
@@ -80,6 +83,25 @@ void PerfStream::take(uint32_t ring, ByteView bytes) {
     }
   }
   if (activity_) activity_->flush(ring);
+}
+
+bool PerfStream::prepare_for(ByteView bytes) {
+  constexpr int32_t kForItsFiles = 0;  // in place of a thread
+  for (const PerfRecord& record : parse_perf_records(bytes, 0, sampling_.registers)) {
+    const int32_t process = record.process;
+    if (const auto* sample = std::get_if<PerfRecord::Sample>(&record.what)) {
+      if (sample->thread <= 0 || includes(session_.own_tasks, process)) continue;
+      if (prepared_.emplace(process, sample->thread).second) tracker_.make_known(sample->thread);
+      const bool is_new = sample->register_mask != 0 && prepared_.emplace(process, kForItsFiles).second;
+      if (is_new && !user_stacks_->keep_files_of(process, sample->thread)) return false;
+    } else if (std::holds_alternative<Mapping>(record.what)) {
+      prepared_.erase({process, kForItsFiles});
+    } else if (std::holds_alternative<PerfRecord::Exit>(record.what)) {
+      if (process == session_.command) return false;
+      prepared_.erase(prepared_.lower_bound({process, 0}), prepared_.lower_bound({process + 1, 0}));
+    }
+  }
+  return true;
 }
 
 void PerfStream::finish(TraceTotals& totals, const Tell& tell) const {

@@ -4,6 +4,7 @@
 #include "capture/perf/found_tasks.h"
 #include "capture/perf/user_stacks.h"
 #include "capture/task_tracker.h"
+#include "wire/recent_stacks.h"
 
 namespace zond {
 
@@ -21,6 +22,10 @@ class PerfStream {
   // Throws Error for an unknown ring, or a record that is cut short.
   void take(uint32_t ring, ByteView bytes);
 
+  // For records that will be taken only later: keeps what they need of tasks that may have ended by then.
+  // False if that cannot be done.
+  bool prepare_for(ByteView bytes);
+
   // The time of the last record that has come from a ring.
   uint64_t complete_until(uint32_t ring) const { return ring < rings_.size() ? rings_[ring].last_ns : 0; }
 
@@ -31,6 +36,7 @@ class PerfStream {
   struct Ring {
     uint32_t cpu = 0;
     bool is_second = false;
+    wire::RecentStacks stacks;
     uint64_t last_ns = kSecond;
     std::optional<Tid> running;  // known only in a pid namespace
   };
@@ -46,7 +52,8 @@ class PerfStream {
   TaskTracker& tracker_;
   UserStacks* user_stacks_;
   std::vector<Ring> rings_;
-  std::optional<ActivityPages> activity_;  // with a lane for each ring, and one for the tasks that were found
+  std::optional<ActivityPages> activity_;           // with a lane for each ring, and one for the tasks that were found
+  std::set<std::pair<int32_t, int32_t>> prepared_;  // processes with their threads
   uint64_t lost_ = 0;
   uint64_t throttled_ = 0;
 };

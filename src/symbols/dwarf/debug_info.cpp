@@ -86,22 +86,38 @@ class InlineSearch {
   std::unordered_map<const void*, std::string> prefixes_;
 };
 
-// Adds the functions around the address, outermost first. True once it has found the outermost.
-bool descend_to(Dwarf_Die parent, uint64_t address, std::vector<const void*>& chain, int depth) {
-  bool found = false;
+void for_each_range(Dwarf_Die entry, auto visit) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &start, &end)) > 0;) visit(start, end);
+}
+
+// A lambda's code lies outside its parent's, so functions are searched too.
+void for_each_function(Dwarf_Die parent, int depth, const auto& visit) {
   for_each_child(parent, [&](Dwarf_Die child) {
-    if (found || depth > kDeepestEntry) return;
     const int tag = dwarf_tag(&child);
-    if ((is_function_tag(tag) || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) > 0) {
-      if (is_function_tag(tag)) chain.push_back(child.addr);
-      descend_to(child, address, chain, depth + 1);
-      found = true;
-    } else if (chain.empty() && (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-                                 is_record_tag(tag))) {
-      found = descend_to(child, address, chain, depth + 1);  // A lambda's code lies outside its parent's.
-    }
+    if (tag == DW_TAG_subprogram) visit(child);
+    const bool may_hold_more =
+        tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || is_record_tag(tag);
+    if (may_hold_more && depth < kDeepestEntry) for_each_function(child, depth + 1, visit);
   });
-  return found;
+}
+
+// Adds the functions that are inlined at the address, outermost first.
+void descend_to(Dwarf_Die parent, uint64_t address, std::vector<const void*>& chain) {
+  Dwarf_Die entry;
+  int depth = 0;
+  for (int status = dwarf_child(&parent, &entry); status == 0 && depth < kDeepestEntry;) {
+    const int tag = dwarf_tag(&entry);
+    if ((is_function_tag(tag) || tag == DW_TAG_lexical_block) && dwarf_haspc(&entry, address) > 0) {
+      if (is_function_tag(tag)) chain.push_back(entry.addr);
+      status = dwarf_child(&entry, &entry);
+      ++depth;
+    } else {
+      status = dwarf_siblingof(&entry, &entry);
+    }
+  }
 }
 
 }  // namespace
@@ -142,27 +158,39 @@ std::vector<ElfSymbol> DebugInfo::laid_out_symbols() const {
   return symbols;
 }
 
+const void* DebugInfo::entry_over(const std::vector<EntryRange>& ranges, uint64_t address) {
+  const auto found = std::ranges::find_if(
+      ranges, [&](const EntryRange& range) { return address >= range.start && address < range.end; });
+  return found != ranges.end() ? found->entry : nullptr;
+}
+
 // libdw's own search needs .debug_aranges, which Clang and Go do not write.
 const void* DebugInfo::unit_at(uint64_t address) const {
   if (units_.empty()) {
     for_each_unit(dwarf_, [&](Dwarf_Die unit) {
-      Dwarf_Addr base = 0;
-      Dwarf_Addr start = 0;
-      Dwarf_Addr end = 0;
-      for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;) {
+      for_each_range(unit, [&](uint64_t start, uint64_t end) {
         if (start != 0) units_.push_back({start, end, unit.addr});  // The linker puts what it drops at 0.
-      }
+      });
     });
   }
-  for (const UnitRange& range : units_) {
-    if (address >= range.start && address < range.end) return range.unit;
-  }
-  return nullptr;
+  return entry_over(units_, address);
 }
 
 std::vector<const void*> DebugInfo::functions_at(uint64_t address) const {
-  std::vector<const void*> chain;
-  if (const auto unit = entry_at(dwarf_, unit_at(address))) descend_to(*unit, address, chain, 0);
+  const auto unit = entry_at(dwarf_, unit_at(address));
+  if (!unit) return {};
+  const auto [functions, is_new] = functions_by_unit_.try_emplace(unit->addr);
+  if (is_new) {
+    for_each_function(*unit, 0, [&ranges = functions->second](Dwarf_Die function) {
+      for_each_range(function, [&](uint64_t start, uint64_t end) {
+        if (start != 0) ranges.push_back({start, end, function.addr});
+      });
+    });
+  }
+  const auto function = entry_at(dwarf_, entry_over(functions->second, address));
+  if (!function) return {};
+  std::vector<const void*> chain = {function->addr};
+  descend_to(*function, address, chain);
   return chain;
 }
 

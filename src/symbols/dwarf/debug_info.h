@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "symbols/dwarf/dwarf_types.h"
@@ -74,11 +75,12 @@ class DebugInfo {
   std::vector<SourceFrame> frames_at(uint64_t address) const;
 
  private:
-  struct UnitRange {
+  struct EntryRange {
     uint64_t start, end;
-    const void* unit;
+    const void* entry;
   };
 
+  static const void* entry_over(const std::vector<EntryRange>& ranges, uint64_t address);
   const void* unit_at(uint64_t address) const;
   std::vector<const void*> functions_at(uint64_t address) const;  // outermost first
   std::optional<CodePlace> place_in_file(uint64_t address, std::string_view path, int line) const;
@@ -90,7 +92,8 @@ class DebugInfo {
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> owned_;
   Dwarf* dwarf_ = nullptr;
   std::unique_ptr<DwarfTypes> types_;
-  mutable std::vector<UnitRange> units_;
+  mutable std::vector<EntryRange> units_;
+  mutable std::unordered_map<const void*, std::vector<EntryRange>> functions_by_unit_;
   mutable std::optional<std::vector<InlinedCopy>> inlined_;
 };
 
