@@ -16,6 +16,8 @@ constexpr uint32_t kRenameRingBytes = 128 * kKibibyte;
 // Word that --max-rate has stopped the capture comes behind the pages that were on their way.
 constexpr uint64_t kMostBytesBeforeStopping = 8 * kMebibyte;
 
+uint64_t local_backlog_bytes(const Kernel& kernel) { return std::min(128 * kMebibyte, kernel.available_memory / 16); }
+
 // Short of the modules' first line by more than the kernel makes ahead of a read.
 uint64_t offset_before_modules(const KernelSymbols& symbols) {
   constexpr size_t kMargin = 128 * kKibibyte;
@@ -65,7 +67,7 @@ void LiveStream::follow_activity() {
                           cgroup_filter_ ? &*cgroup_filter_ : nullptr, *user_stacks_);
   perf_->make_activity(merger_, *activity_scope_);
   if (!agent_.remote_reader() && !agent_.welcome().is_in_pid_namespace && question_.needs().interval_ns == 0)
-    postponed_ = {capture_.kernel_.online_cpus.size(), start_.backlog_bytes};
+    postponed_ = {capture_.kernel_.online_cpus.size(), local_backlog_bytes(capture_.kernel_)};
 }
 
 void LiveStream::learn_running_tasks() {
@@ -127,7 +129,7 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   // Taking pages costs far less than saving their events, so a recording gets through a burst by falling behind.
   // Over a link it is the link that cannot keep up, and user stacks must be unwound while their files are there.
   const bool may_lag = question_.is_saved && !agent_.remote_reader() && !user_stacks_;
-  const uint64_t backlog_bytes = may_lag ? std::min(128 * kMebibyte, capture_.kernel_.available_memory / 16) : 0;
+  const uint64_t backlog_bytes = may_lag ? local_backlog_bytes(capture_.kernel_) : 0;
   for (;;) {
     const auto frame = next_message();
     if (!frame) {

@@ -7,23 +7,26 @@
 
 namespace zond::wire {
 
-// The far end of a thread's stack, with its outer frames and its environment, is most of a sample and seldom changes.
-// So it is not sent again: the agent and the host each keep one of these for each ring, and keep them alike.
+// A thread's stack is most of a sample, and most of it is as in the sample before. So only the blocks that changed are
+// sent: the agent and the host each keep one of these for each ring, and keep them alike.
 //
-// In such a sample the last word has, in its low half, the bytes of stack that were sent. Its high half is one more
-// than the bytes that follow those, which are the end of the stack before.
+// Changes are a bit for each block, counted from the stack's far end, and then the blocks whose bits are set. In a
+// sample they take the stack's place, and the high half of its last word is 1.
 class RecentStacks {
  public:
+  static constexpr size_t kBitmapBytes = 32;
+  static constexpr uint64_t kHasChanges = uint64_t{1} << 32;
+
+  // At most 64 KiB.
   explicit RecentStacks(size_t stack_bytes) : stack_bytes_(stack_bytes) {}
 
-  // How much of its end need not be sent.
-  size_t shared_bytes(int32_t thread, ByteView stack);
+  void append_changes(int32_t thread, ByteView stack, std::string& changes);
 
-  // Returns the whole stack, until the next call. Throws Error if it is too large.
-  ByteView update(int32_t thread, ByteView start, size_t shared_bytes);
+  // The stack, until the next call. Throws Error if the changes do not fit its size.
+  ByteView apply_changes(int32_t thread, size_t size, ByteView changes);
 
  private:
-  std::string& slot_of(int32_t thread);
+  char* room_for(int32_t thread, size_t size);
 
   size_t stack_bytes_;
   std::array<std::string, 8> slots_;  // each has a stack at its end

@@ -49,8 +49,9 @@ void PerfRing::append(std::string& records, uint64_t position, size_t length) co
 // A user stack is its size, the room, and how much of that was filled.
 void PerfRing::append_record(std::string& records, uint64_t position, perf_event_header header) {
   constexpr size_t kWord = sizeof(uint64_t);
-  const bool may_have_stack =
-      header.type == PERF_RECORD_SAMPLE && stack_bytes_ != 0 && header.size > stack_bytes_ + 2 * kWord;
+  const bool may_have_stack = header.type == PERF_RECORD_SAMPLE && stack_bytes_ != 0 &&
+                              header.size > stack_bytes_ + 2 * kWord &&
+                              header.size + wire::RecentStacks::kBitmapBytes <= UINT16_MAX;
   const size_t room_at = header.size - stack_bytes_ - kWord;
   if (!may_have_stack || word_at(position + room_at - kWord) != stack_bytes_)
     return append(records, position, header.size);
@@ -63,15 +64,14 @@ void PerfRing::append_record(std::string& records, uint64_t position, perf_event
     stack = wrapped_stack_;
   }
   const auto thread = std::bit_cast<std::array<int32_t, 2>>(word_at(position + sizeof header))[1];
-  const size_t shared = recent_stacks_.shared_bytes(thread, stack);
-  recent_stacks_.update(thread, stack.substr(0, filled - shared), shared);
 
   const size_t start = records.size();
-  const uint64_t room = (filled - shared + kWord - 1) / kWord * kWord;
-  append(records, position, room_at + room);
+  append(records, position, room_at);
+  recent_stacks_.append_changes(thread, stack, records);
+  const uint64_t room = (records.size() - start - room_at + kWord - 1) / kWord * kWord;
+  records.resize(start + room_at + room + kWord);
   store<uint64_t>(&records[start + room_at - kWord], room);
-  const uint64_t sizes = uint64_t{shared + 1} << 32 | (filled - shared);
-  records.append(reinterpret_cast<const char*>(&sizes), kWord);
+  store<uint64_t>(&records[start + room_at + room], wire::RecentStacks::kHasChanges | filled);
   store<uint16_t>(&records[start + offsetof(perf_event_header, size)], records.size() - start);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "symbols/elf/elf_file.h"
+#include "wire/recent_stacks.h"
 
 namespace zond {
 namespace {
@@ -46,9 +47,10 @@ PerfRecord::Sample parse_sample(RecordCursor& fields, int32_t thread, uint16_t m
   sample.registers.resize(std::popcount(sample.register_mask));
   for (uint64_t& value : sample.registers) value = fields.next<uint64_t>();
   const ByteView room = fields.take(fields.next<uint64_t>());
-  const uint64_t sizes = fields.rest().empty() ? 0 : fields.next<uint64_t>();
-  sample.stack = room.substr(0, static_cast<uint32_t>(sizes));
-  if (sizes >> 32 != 0) sample.shared_stack_bytes = (sizes >> 32) - 1;
+  const uint64_t last_word = fields.rest().empty() ? 0 : fields.next<uint64_t>();
+  const auto size = static_cast<uint32_t>(last_word);
+  sample.sent_stack = {room.substr(0, size)};
+  if ((last_word & wire::RecentStacks::kHasChanges) != 0) sample.sent_stack = {room, size};
   return sample;
 }
 

@@ -10,6 +10,10 @@ namespace zond {
 
 // A record of the perf buffers that the agent opens. Its ids are those of the agent's pid namespace.
 struct PerfRecord {
+  struct SentStack {
+    ByteView bytes;                        // in those that were parsed
+    std::optional<uint32_t> size_in_full;  // if they are only the changes: see wire::RecentStacks
+  };
   struct Sample {
     int32_t thread = 0;
     uint64_t period = 0;
@@ -19,8 +23,8 @@ struct PerfRecord {
     bool has_user_part = false;
     uint64_t register_mask = 0;       // none for a kernel thread
     std::vector<uint64_t> registers;  // by ascending bit
-    std::string stack;
-    std::optional<uint32_t> shared_stack_bytes;  // that it lacks: see wire::RecentStacks
+    SentStack sent_stack;
+    std::string stack;  // for whoever keeps the sample to fill in
 
     std::optional<uint64_t> register_at(uint8_t bit) const;
   };

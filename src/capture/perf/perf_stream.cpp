@@ -38,8 +38,9 @@ Tid PerfStream::task_on(Ring& ring, int32_t thread) {
 void PerfStream::take_sample(uint32_t index, PerfRecord record) {
   Ring& ring = rings_[index];
   auto& sample = std::get<PerfRecord::Sample>(record.what);
-  if (sample.shared_stack_bytes)
-    sample.stack = ring.stacks.update(sample.thread, sample.stack, *sample.shared_stack_bytes);
+  const PerfRecord::SentStack sent = std::exchange(sample.sent_stack, {});
+  sample.stack =
+      sent.size_in_full ? ring.stacks.apply_changes(sample.thread, *sent.size_in_full, sent.bytes) : sent.bytes;
   Event event{.ts_ns = record.ts_ns, .cpu = ring.cpu};
   if (sample.event.empty()) {
     const Tid task = task_on(ring, sample.thread);
