@@ -20,6 +20,25 @@ TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
   EXPECT_EQ(zond(Words{"latency", "syscall", "--json"} + fifty_calls()).only("latency", "getppid")["hits"], 50);
 }
 
+TEST_P(RemoteAnswers, ProfileUnwindsTheTargetsProgramAndSavesItsNames) {
+  ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
+  const std::string file = scratch("profile.dat");
+  const Outcome live = zond({"profile", "--json", "--save", file, "--", "/opt/probed", "getppid", "1000000"});
+  EXPECT_GT(live.only("function", "main")["hits"].get<double>(), 0.7 * live.only("summary")["events"].get<double>())
+      << live;
+  EXPECT_EQ(zond({"profile", "--json", "-i", file}, {}).rows("function"), live.rows("function"));
+}
+
+TEST_P(RemoteAnswers, SlowNamesASleep) {
+  ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
+  const Outcome outcome =
+      zond({"slow", "--json", "--rate", "49", "--over", "500ms", "do_nanosleep", "--", "sleep", "1"});
+  EXPECT_EQ(outcome.only("slow")["slow_hits"], 1) << outcome;
+  const Json cause = outcome.rows("cause").at(0);
+  EXPECT_EQ(cause["reason"], "timer") << outcome;
+  EXPECT_NEAR(cause["slow_ns"].get<double>(), 1e9, 0.2e9);
+}
+
 TEST_P(RemoteAnswers, ComeFromBpfOn64BitMachines) {
   ONLY_ON_HOSTS("dropbear arm64", "one host for each 64-bit kernel");
   const Outcome counted = zond(Words{"count", "--json", getppid_function(), "syscall:getppid"} + fifty_calls());
