@@ -67,6 +67,7 @@ TEST_F(Slow, ASlowPipeWriterComesFirstForASystemCallAndAKernelFunction) {
     const Json meanwhile = cause["waker"]["causes"][0];
     EXPECT_EQ(meanwhile["reason"], "timer");
     EXPECT_THAT(frames(meanwhile), HasSubstr("usleep dawdle"));
+    EXPECT_THAT(as_text(), ContainsRegex("asleep on a pipe, in (read <- handle|.*pipe_read <- .*vfs_read)"));
   }
 }
 

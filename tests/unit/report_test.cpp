@@ -144,6 +144,18 @@ TEST_F(Report, DescribesAFile) {
   }
 }
 
+TEST_F(Report, StillExplainsSavedSamplesAndWaits) {
+  const std::string recordings = shell_quote(source_path("tests/data/recordings"));
+  EXPECT_THAT(zond("profile --top 1 -i " + recordings + "/profile.dat"),
+              testing::MatchesRegex("49 samples, 1000 ms on a CPU\n.*\n100.0% .* busy +spin\n"));
+  EXPECT_EQ(
+      zond("slow --over 20ms -i " + recordings + "/slow.dat"),
+      "handle: 5 of 100 calls took over 20 ms: 150 ms each, against 2.03 us\n"
+      "   150 ms  asleep on a lock, in pthread_mutex_lock <- handle      (typical: 0)\n"
+      "           woken by flusher-171, which was running in spin_for_a_stall <- write_back <- flush_all <- culprit\n"
+      "  0.04 ms  in 2 other ways      (typical: 2.03 us)\n");
+}
+
 TEST_F(Report, NoOutputPassesOnControlsOrInvalidUtf8) {
   const std::string bad = "a\x1b(\xc2\x9b\xff";
   write_file(folder.path("bad"),

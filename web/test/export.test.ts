@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { readPerfetto } from './support/perfetto';
-import { change, eventTrace, graphTrace, hostileTask, hostileText, line } from './support/traces';
+import { change, eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace } from './support/traces';
 import { attempt, checkout, launchChromium, program, scratchFile, zond } from './support/zond';
 
 const browser = await launchChromium();
@@ -98,6 +98,17 @@ test('Export.SpeedscopeReadsFolded', async () => {
     copy_page: '60,000 60,000',
     rw_verify_area: '40,000 40,000',
   });
+});
+
+test('Export.GoAndSpeedscopeReadPprof', async () => {
+  const top = (file: string, ...options: string[]) =>
+    execFileSync('go', ['tool', 'pprof', '-top', ...options, file]).toString();
+  const profile = exported(profileTrace, 'profile.pb.gz');
+  assert.match(top(profile), /Type: cpu\n.* of 1000ms total\n.*\n +1000ms +100% .* spin\n/);
+  assert.match(top(profile, '-sample_index=samples'), / 13 26.53% +three_tenths\n/);
+  const calls = exported(graphTrace, 'graph.pb.gz');
+  assert.match(top(calls), /40us .* 100us 50.00% +ext4_read\n/);
+  assert.equal((await inSpeedscope(calls, 'copy_page')).ext4_read, '100.00µs 40.00µs');
 });
 
 test('Export.ChromeHasRunsInterruptsAndCounters', () => {

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 import type { Page } from 'playwright-core';
 import { addProbe, becomes, eventually, rowsOf, says, showView, startServer, withPage } from './support/page';
-import { eventTrace, graphTrace, hostileTask, hostileText, line } from './support/traces';
+import { eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace } from './support/traces';
 import { attempt, launchChromium, scratchFile } from './support/zond';
 
 const browser = await launchChromium();
@@ -72,6 +72,13 @@ test('Page.TreeFoldsAndFlameZoomsByKeyboard', () =>
     await becomes(share, '0.30');
     await page.keyboard.press('4');
     await page.getByRole('grid', { name: 'Timeline' }).waitFor();
+  }));
+
+test('Page.ShowsAProfileAsAFlameGraph', () =>
+  withPage(browser, [profileTrace], async (page) => {
+    const box = (name: string) => page.locator('.flame').getByText(name, { exact: true });
+    const width = async (name: string) => (await box(name).boundingBox())?.width ?? 0;
+    await becomes(async () => Math.round((49 * (await width('three_tenths'))) / (await width('main'))), 13);
   }));
 
 test('Page.FlameSaysWhatIsTooNarrow', () => {

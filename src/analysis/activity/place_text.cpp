@@ -51,7 +51,8 @@ std::string brief_user_stack(StackRef stack, std::string_view root) {
   if (in_library > 0 && in_library < functions.size()) functions = functions.subspan(in_library - 1);
   // What starts a thread is the same everywhere.
   while (functions.size() > 1 && is_of_c_library(functions.back())) functions = functions.first(functions.size() - 1);
-  return brief_chain(functions, root);
+  // A system call's wrapper alone would tell nothing.
+  return brief_chain(functions, in_library > 0 && functions.front()->name == root ? "" : root);
 }
 
 std::string describe_doing(TimeState state, const TaskPlace& place, std::string_view root) {

@@ -16,8 +16,8 @@ ActivityScope::ActivityScope(const TraceInfo& info, const Session& session, cons
       woken_(ActivityFormats(info.formats).woken) {}
 
 bool ActivityScope::is_chosen(Tid tid, uint64_t ts_ns) const {
-  if (is_of_every_task_) return true;
   if (tid == session_.command && !tracker_.has_command_begun(ts_ns)) return false;
+  if (is_of_every_task_) return true;
   if (command_only_) return tracker_.is_of_family(tid);
   if (cgroup_ != nullptr) return cgroup_->is_member(tid, ts_ns);
   return !includes(session_.own_tasks, info_.tasks.process_of(tid, ts_ns)) && !includes(session_.own_tasks, tid);

@@ -1,4 +1,5 @@
-import { scratchFile } from './zond';
+import { join } from 'node:path';
+import { checkout, scratchFile } from './zond';
 
 // Made-up traces in the kernel's text, whose right answers are known.
 
@@ -53,4 +54,7 @@ function readCall(microseconds: number): string {
 }
 
 // Two calls of 100 us. Each has 30 us to itself, 20 in rw_verify_area, 20 in ext4_read and 30 in copy_page under that.
+// 49 samples of 20.4 ms, all in spin(): 30 under half(), 13 under three_tenths() and 6 under fifth().
+export const profileTrace = join(checkout, 'tests/data/recordings/profile.dat');
+
 export const graphTrace = scratchFile('graph.txt', `# tracer: function_graph\n${readCall(0)}${readCall(1000)}`);
