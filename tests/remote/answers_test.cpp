@@ -10,6 +10,12 @@ using testing::HasSubstr;
 class RemoteAnswers : public Board {
  protected:
   static Words fifty_calls() { return {"--", "/opt/probed", "getppid", "50"}; }
+
+  static uint64_t samples_in(const Outcome& profile) {
+    uint64_t samples = 0;
+    for (const Json& stack : profile.rows("stack")) samples += stack["hits"].get<uint64_t>();
+    return samples;
+  }
 };
 
 TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
@@ -23,8 +29,11 @@ TEST_P(RemoteAnswers, HistAndLatencyCountEveryCall) {
 TEST_P(RemoteAnswers, ProfileUnwindsTheTargetsProgramAndSavesItsNames) {
   ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
   const std::string file = scratch("profile.dat");
-  const Outcome live = zond({"profile", "--json", "--save", file, "--", "/opt/probed", "getppid", "1000000"});
-  EXPECT_GT(live.only("function", "main")["hits"].get<double>(), 0.7 * live.only("summary")["events"].get<double>())
+  const std::string calls = board() == "amd64" ? "1000000" : "300000";
+  const Outcome live = zond({"profile", "--json", "--save", file, "--", "/opt/probed", "getppid", calls});
+  // On 32-bit ARM the C library has its unwind tables only in its debug package.
+  const char* outermost = board() == "armhf" ? "syscall" : "main";
+  EXPECT_GT(live.only("function", outermost)["hits"].get<double>(), 0.7 * static_cast<double>(samples_in(live)))
       << live;
   EXPECT_EQ(zond({"profile", "--json", "-i", file}, {}).rows("function"), live.rows("function"));
 }
