@@ -63,7 +63,7 @@ int try_read_part(const std::string& path, uint64_t offset, size_t size, std::st
   struct stat64 status {};
   if (!place || ::fstat64(place.get(), &status) != 0) return errno;
   if (!S_ISREG(status.st_mode)) return EINVAL;
-  const Fd file(::open(path_of(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_LARGEFILE));
+  const Fd file(::open64(path_of(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return errno;
   content.resize(size);
   const ssize_t got = ::pread64(file.get(), content.data(), size, static_cast<off64_t>(offset));

@@ -102,7 +102,7 @@ void ProfileWriter::write(const Profile& profile, std::optional<uint64_t> ts_ns,
 
 std::string describe_profile(const Profile& profile) {
   const Measure& measure = profile.measure;
-  const std::string amount = measure.describe(profile.all.amount);
+  std::string amount = measure.describe(profile.all.amount);
   if (profile.of == ProfileOf::wall) return amount + " of the threads' time";
   if (measure.quantity.empty()) return amount;
   const char* where = profile.of == ProfileOf::off_cpu        ? " off a CPU"

@@ -11,11 +11,9 @@ std::string name_at(const JitMap& map, uint64_t address) {
 }
 
 TEST(JitMap, ReadsTheSameHoweverItIsWritten) {
-  for (const char* text :
-       {"1000 20 JS:*fib app.js:1\n", "0x1000 0x20 JS:*fib app.js:1", "1000\t20\tJS:*fib app.js:1\r\n",
-        "\xef\xbb\xbf"
-        "1000 20 JS:*fib app.js:1\n",
-        "\n# a remark\n1020 8\nffffffffffffffff 2000 wraps\n  1000  20  JS:*fib app.js:1  \n"}) {
+  for (const char* text : {"1000 20 JS:*fib app.js:1\n", "0x1000 0x20 JS:*fib app.js:1",
+                           "1000\t20\tJS:*fib app.js:1\r\n", "\ufeff1000 20 JS:*fib app.js:1\n",
+                           "\n# a remark\n1020 8\nffffffffffffffff 2000 wraps\n  1000  20  JS:*fib app.js:1  \n"}) {
     SCOPED_TRACE(text);
     JitMap map;
     map.add_text(text);

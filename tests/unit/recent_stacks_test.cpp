@@ -13,7 +13,7 @@ TEST(RecentStacks, TheHostRebuildsEachStackFromAFractionOfIt) {
   constexpr size_t kSize = 8192;
   RecentStacks agent(kSize);
   RecentStacks host(kSize);
-  std::mt19937 random(1);                   // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must be repeatable
+  std::mt19937 random(1);
   const int32_t threads[] = {1, 2, 3, 11};  // the last two share a slot
   std::map<int32_t, std::string> memory;
   size_t whole_bytes = 0;

@@ -9,7 +9,7 @@ struct CauseKey {
   TaskPlace place;
   std::string_view handler;  // of an interrupt
 
-  auto operator<=>(const CauseKey&) const = default;
+  auto operator<=>(const CauseKey&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 struct Involved;

@@ -13,7 +13,7 @@ struct StackFunction {
   std::string name;
   std::string object;  // "libc.so.6", kKernel or a module; empty for a frame that is only a remark
 
-  auto operator<=>(const StackFunction&) const = default;
+  auto operator<=>(const StackFunction&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 // A stack without its offsets and lines, so that all the samples of one path of calls share it.
@@ -52,7 +52,7 @@ struct TaskPlace {
   StackRef kernel;
   StackRef user;
 
-  auto operator<=>(const TaskPlace&) const = default;
+  auto operator<=>(const TaskPlace&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 // Keeps each function, stack and name once. What it returns lives as long as it does.

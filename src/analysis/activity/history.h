@@ -17,7 +17,7 @@ class History {
     TaskPlace place;
     Actor actor;  // the waker, the interrupt's handler, or the task that a CPU ran
 
-    auto operator<=>(const Deed&) const = default;
+    auto operator<=>(const Deed&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
   };
   struct Piece {
     Deed deed;

@@ -15,7 +15,7 @@ struct ProfileKey {
   std::string_view probe;  // where its hits are the samples
   Actor waker;
 
-  auto operator<=>(const ProfileKey&) const = default;
+  auto operator<=>(const ProfileKey&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 struct ProfileSums {
@@ -32,7 +32,7 @@ struct ProfileRow : ProfileKey, ProfileSums {
   struct Step {
     std::string_view name;
     std::string_view object;
-    auto operator<=>(const Step&) const = default;
+    auto operator<=>(const Step&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
   };
 
   // Outermost first, from the program into the kernel. It is never empty: a remark stands for what is not a function.

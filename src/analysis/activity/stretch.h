@@ -20,7 +20,7 @@ struct Actor {
   StackRef stack;         // in the kernel
 
   explicit operator bool() const { return !comm.empty(); }
-  auto operator<=>(const Actor&) const = default;
+  auto operator<=>(const Actor&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
 // A time that one task spent in one state.
