@@ -136,7 +136,8 @@ TEST_F(LockLatency, HasTheKernelsLocksByCaller) {
   const Outcome outcome = zond({"latency", "lock", "--json", "--", timing("contends")});
   std::map<std::string, std::string> lock_by_caller;
   for (const Json& row : outcome.rows("latency")) {
-    if (row["lock_type"] == "rwsem (write)") lock_by_caller[row["caller"]] = row["name"];
+    if (row["lock_type"] == (kernel_has(Feature::preempt_rt) ? "rwbase_rt (write)" : "rwsem (write)"))
+      lock_by_caller[row["caller"]] = row["name"];
   }
   EXPECT_THAT(lock_by_caller["vm_mmap_pgoff"], testing::StartsWith("0xffff")) << outcome;
   EXPECT_EQ(lock_by_caller["__vm_munmap"], lock_by_caller["vm_mmap_pgoff"]) << "both are the process's mmap_lock";

@@ -18,10 +18,12 @@ std::string lock_type(uint64_t flags) {
   const auto has = [&](uint64_t flag) { return (flags & flag) != 0; };
   if (has(kMutex)) return "mutex";
   if (!has(kRead | kWrite)) return has(kRealTime) ? "rt_mutex" : has(kSpin) ? "spinlock" : "semaphore";
-  return std::string(has(kPerCpu)             ? "percpu_rwsem"
-                     : has(kSpin | kRealTime) ? "rwlock"
-                                              : "rwsem") +
-         (has(kWrite) ? " (write)" : " (read)");
+  // A real-time kernel makes both its rwlocks and its rwsems of an rwbase_rt.
+  const std::string kind = has(kPerCpu)     ? "percpu_rwsem"
+                           : has(kRealTime) ? "rwbase_rt"
+                           : has(kSpin)     ? "rwlock"
+                                            : "rwsem";
+  return kind + (has(kWrite) ? " (write)" : " (read)");
 }
 
 bool is_locking_code(std::string_view name) {
