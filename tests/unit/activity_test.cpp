@@ -150,6 +150,14 @@ TEST_F(Profiles, AWakingThatOvertakesTheSwitchLeavesNoSleep) {
   EXPECT_THAT(lines(profiler->take_all()), ElementsAre("server runqueue lock 40"));
 }
 
+// A recording has none of the names that a task had before its first event.
+TEST_F(Profiles, ATaskBeginsWithItsNameEvenIfNoEarlierOneIsKnown) {
+  begin(ProfileOf::wall);
+  trace.info.tasks.set(20, {1500, "late", 20});
+  sample(1540, 20, "main");
+  EXPECT_THAT(lines(profiler->take_all()), ElementsAre("late cpu main 40"));
+}
+
 TEST_F(Profiles, ManyThreadsShareRowsAndARareStackStays) {
   begin(ProfileOf::on_cpu);
   constexpr size_t kThreads = Profiler::kMostRowsWithIds + 500;

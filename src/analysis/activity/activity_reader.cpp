@@ -49,7 +49,8 @@ ActivityReader::Task& ActivityReader::task_of(const Event& event) {
   if (!is_new) return task->second;
   const bool begins_here = event.format == formats_.found ||
                            (event.format == formats_.woken && WokenBy(own_number(event, 0)) == WokenBy::birth);
-  const uint64_t named_ns = info_.tasks.span(event.tid, event.ts_ns).from_ns;
+  const TaskState* named = info_.tasks.find(event.tid, event.ts_ns);
+  const uint64_t named_ns = named != nullptr ? std::min(named->since_ns, event.ts_ns) : 0;
   const uint64_t from_ns = begins_here ? event.ts_ns : std::max(start_ns_.value_or(0), named_ns);
   task->second.open = {.tid = event.tid, .cpu = event.cpu, .from_ns = from_ns};
   sink_.on_first_sight(event.tid, from_ns);
