@@ -22,10 +22,11 @@ class UserStacks : public EventSink {
 
   // `event_id` is as in SampledHits, and `task` as tracing knows it.
   void add_sample(PerfRecord record, uint32_t event_id, Tid task);
-  // Any other record.
   void add_loss_of_samples(PerfRecord record) { add_sample(std::move(record), UINT32_MAX, 0); }
-  bool keep_files_of(int32_t process, int32_t thread) { return spaces_.keep_files_of(process, thread); }
+  // Any other record.
   void add_change(PerfRecord record);
+
+  bool keep_files_of(int32_t process, int32_t thread) { return spaces_.keep_files_of(process, thread); }
 
   // There is no more time for it, so further hits go without their stacks.
   void stop_unwinding() { is_unwinding_ = false; }

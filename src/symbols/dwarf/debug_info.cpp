@@ -86,11 +86,13 @@ class InlineSearch {
   std::unordered_map<const void*, std::string> prefixes_;
 };
 
-void for_each_range(Dwarf_Die entry, auto visit) {
+void add_ranges_of(Dwarf_Die entry, auto& ranges) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &start, &end)) > 0;) visit(start, end);
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &start, &end)) > 0;) {
+    if (start != 0) ranges.push_back({start, end, entry.addr});  // The linker puts what it drops at 0.
+  }
 }
 
 // A lambda's code lies outside its parent's, so functions are searched too.
@@ -166,28 +168,17 @@ const void* DebugInfo::entry_over(const std::vector<EntryRange>& ranges, uint64_
 
 // libdw's own search needs .debug_aranges, which Clang and Go do not write.
 const void* DebugInfo::unit_at(uint64_t address) const {
-  if (units_.empty()) {
-    for_each_unit(dwarf_, [&](Dwarf_Die unit) {
-      for_each_range(unit, [&](uint64_t start, uint64_t end) {
-        if (start != 0) units_.push_back({start, end, unit.addr});  // The linker puts what it drops at 0.
-      });
-    });
-  }
+  if (units_.empty()) for_each_unit(dwarf_, [&](Dwarf_Die unit) { add_ranges_of(unit, units_); });
   return entry_over(units_, address);
 }
 
 std::vector<const void*> DebugInfo::functions_at(uint64_t address) const {
   const auto unit = entry_at(dwarf_, unit_at(address));
   if (!unit) return {};
-  const auto [functions, is_new] = functions_by_unit_.try_emplace(unit->addr);
-  if (is_new) {
-    for_each_function(*unit, 0, [&ranges = functions->second](Dwarf_Die function) {
-      for_each_range(function, [&](uint64_t start, uint64_t end) {
-        if (start != 0) ranges.push_back({start, end, function.addr});
-      });
-    });
-  }
-  const auto function = entry_at(dwarf_, entry_over(functions->second, address));
+  const auto [known, is_new] = functions_by_unit_.try_emplace(unit->addr);
+  std::vector<EntryRange>& ranges = known->second;
+  if (is_new) for_each_function(*unit, 0, [&](Dwarf_Die function) { add_ranges_of(function, ranges); });
+  const auto function = entry_at(dwarf_, entry_over(ranges, address));
   if (!function) return {};
   std::vector<const void*> chain = {function->addr};
   descend_to(*function, address, chain);
