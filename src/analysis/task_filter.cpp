@@ -6,7 +6,11 @@ namespace zond {
 
 TaskFilter::TaskFilter(const TraceInfo& info, std::vector<Tid> processes, std::vector<Tid> threads,
                        const std::vector<std::string>& names, EventSink& next)
-    : EventStage(next), tasks_(info.tasks), processes_(std::move(processes)), threads_(std::move(threads)) {
+    : EventStage(next),
+      tasks_(info.tasks),
+      processes_(std::move(processes)),
+      threads_(std::move(threads)),
+      beyond_scope_(info.formats_beyond_scope()) {
   constexpr size_t kLongestTaskName = 15;
   for (const std::string& name : names) names_.emplace_back(is_glob(name) ? name : name.substr(0, kLongestTaskName));
   for (const auto& [event, name] : {std::pair{"sched_switch", "next_pid"},
@@ -30,6 +34,7 @@ bool TaskFilter::is_chosen(Tid tid, uint64_t ts_ns) const {
 
 bool TaskFilter::passes(const Event& event) const {
   if (is_chosen(event.tid, event.ts_ns) || (keeps_activity_ && event.format->system == kOwnSystem)) return true;
+  if (includes(beyond_scope_, event.format)) return true;
   // `zond mark` speaks to the whole capture.
   if (event.format->kind == EventKind::marker) return tasks_.name(event.tid, event.ts_ns).starts_with("zond-agent");
   for (const auto& [format, field] : other_task_fields_) {

@@ -28,6 +28,7 @@ class TaskFilter : public EventStage {
   std::vector<Tid> threads_;
   std::vector<Glob> names_;
   std::vector<std::pair<const EventFormat*, const Field*>> other_task_fields_;
+  std::vector<const EventFormat*> beyond_scope_;
   bool keeps_activity_ = false;
 };
 

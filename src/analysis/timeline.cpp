@@ -117,6 +117,9 @@ void Timeline::on_hit(const Hit& hit) {
   const Event& event = *hit.event;
   now_ns_ = std::max(now_ns_, event.ts_ns);
   if (event.format->kind == EventKind::graph_entry || event.format->kind == EventKind::graph_exit) return;
+  // Spans overlap as they like, which the slices of one track may not.
+  if (hit.site->is_span)
+    return sink_.on_instant({events_track(event.tid, event.cpu), hit.site->name, &hit}, event.ts_ns);
   if (hit.phase == Hit::Phase::entry || hit.entry != nullptr) return on_probe(hit);
   switch (const Meaning& meaning = meaning_of(*event.format); meaning.is) {
     case Meaning::Is::task_switch: return on_switch(event, meaning);

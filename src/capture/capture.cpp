@@ -252,6 +252,7 @@ void Capture::describe_trace() {
   const std::string& program_symbols = sites_.findings.program_symbols;
   info_.symbols =
       program_symbols.empty() ? kernel_.symbols : KernelSymbols(std::string(kernel_.symbols.text()) + program_symbols);
+  info_.spans = settings_.question.spans;
   info_.machine = kernel_.machine;
   info_.release = kernel_.release;
   info_.cpu_count = kernel_.possible_cpus.empty() ? 0 : kernel_.possible_cpus.back() + 1;

@@ -62,7 +62,8 @@ CgroupFilter::CgroupFilter(const Cgroup& cgroup, const std::vector<Tid>& members
       attach_(info.formats.find("cgroup", "cgroup_attach_task")),
       new_task_(info.formats.find("task", "task_newtask")),
       task_switch_(info.formats.find("sched", "sched_switch")),
-      members_(members.begin(), members.end()) {}
+      members_(members.begin(), members.end()),
+      beyond_scope_(info.formats_beyond_scope()) {}
 
 bool CgroupFilter::follow(const Event& task_event) {
   const EventFormat* format = task_event.format;
@@ -91,7 +92,7 @@ void CgroupFilter::on_event(const Event& event) {
   const bool wakes_member =
       event.format == task_switch_ &&
       is_member(static_cast<Tid>(task_switch_->find("next_pid")->integer(event.data)), event.ts_ns);
-  if (wakes_member || is_member(event.tid, event.ts_ns)) next_.on_event(event);
+  if (wakes_member || is_member(event.tid, event.ts_ns) || includes(beyond_scope_, event.format)) next_.on_event(event);
 }
 
 }  // namespace zond

@@ -49,6 +49,7 @@ class CgroupFilter : public EventSink {
   const EventFormat* new_task_;
   const EventFormat* task_switch_;
   std::unordered_set<Tid> members_;
+  std::vector<const EventFormat*> beyond_scope_;
 };
 
 }  // namespace zond

@@ -2,6 +2,7 @@
 
 #include "capture/backlog_limit.h"
 #include "capture/capture.h"
+#include "capture/excess_eraser.h"
 #include "capture/page_merger.h"
 #include "capture/perf/activity_scope.h"
 #include "capture/perf/perf_stream.h"
@@ -63,6 +64,7 @@ class LiveStream {
   TaskTracker tracker_;
   PageMerger merger_;
   wire::Start start_;
+  std::optional<ExcessEraser> eraser_;
   std::optional<UserStacks> user_stacks_;
   std::optional<PerfStream> perf_;
   std::optional<ActivityScope> activity_scope_;

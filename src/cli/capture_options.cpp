@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "probe/condition.h"
 
+#include <fmt/format.h>
+
 namespace zond {
 namespace {
 
@@ -22,10 +24,17 @@ uint32_t stack_size_value(const std::string& text) {
   return std::min(bytes, 62 * kKibibyte) / 8 * 8;
 }
 
+uint32_t room_value(const std::string& text) {
+  const uint32_t room = positive_value(text);
+  if (room > SpanOptions::kMostRoom) throw UsageError("the most is " + std::to_string(SpanOptions::kMostRoom));
+  return room;
+}
+
 }  // namespace
 
 void CaptureOptions::declare_probes(Options& options) {
-  options.positionals("PROBE", probes, "WHERE [VALUE...] [if CONDITION], each as one word");
+  options.positionals("PROBE", probes,
+                      "WHERE [VALUE...] [if CONDITION], or a span: START until END [on KEY,...]; each as one word");
 }
 
 void CaptureOptions::declare_range(Options& options) {
@@ -69,6 +78,10 @@ void CaptureOptions::declare_narrowing(Options& options) {
         question.filter = both_conditions(question.filter, text);
       },
       "An `if` for every probe that has those fields");
+  options.flag("--decode", question.decodes, "Show flags by name, descriptors with their paths, addresses and structs");
+  options.flag("--open", question.spans.only_open, "Of spans, only those that never ended");
+  options.value("--max-open", "N", question.spans.room, room_value,
+                fmt::format("Room for N open spans: {}, up to {}", SpanOptions().room, SpanOptions::kMostRoom));
 }
 
 void CaptureOptions::declare(Options& options, bool with_save) {
@@ -201,6 +214,9 @@ RunSettings CaptureOptions::settings(VerbQuestion verb, const Invocation& invoca
   for (const std::string& module : question.modules) {
     if (probes.empty() && !question.as<LatencyQuestion>()) question.probes.push_back(Probe::parse("*:mod:" + module));
   }
+  if (question.spans.only_open && input.path.empty() && !question.has_spans())
+    throw UsageError("--open is for spans, and no probe is one", "a span is written as 'START until END'");
+  question.decodes &= question.needs().values() || question.has_spans();
   question.messages.marks &= !no_markers;
   question.messages.lends_marker_files =
       !no_markers && question.needs().tracer.empty() &&

@@ -7,10 +7,10 @@ CountOrder order_value(std::string text) {
   using enum CountOrder;
   std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
   const std::initializer_list<std::pair<std::string_view, CountOrder>> orders = {
-      {"hits", hits},         {"hit", hits},     {"time", time},   {"total", time},   {"avg", avg},
-      {"variance", variance}, {"s^2", variance}, {"s2", variance}, {"min", min},      {"p50", p50},
-      {"p99", p99},           {"max", max},      {"name", name},   {"function", name}};
-  return choice_value(text, orders, "hits, time, avg, variance, min, p50, p99, max or name");
+      {"hits", hits},         {"hit", hits},     {"time", time},   {"total", time},    {"avg", avg},
+      {"variance", variance}, {"s^2", variance}, {"s2", variance}, {"min", min},       {"p50", p50},
+      {"p99", p99},           {"max", max},      {"name", name},   {"function", name}, {"self", self}};
+  return choice_value(text, orders, "hits, time, self, avg, variance, min, p50, p99, max or name");
 }
 
 class CountVerb final : public QuestionVerb {
@@ -27,7 +27,7 @@ sudo zond count 'vfs_read if duration > 1ms' -p 917)"};
     capture_.declare_probes(options);
     options.flag("--per-cpu", count_.per_cpu, "A table for each CPU");
     options.value("--sort", "KEY", count_.order, order_value,
-                  "hits (the default), time, avg, variance, min, p50, p99, max or name");
+                  "hits (the default), time, self, avg, variance, min, p50, p99, max or name");
     options.value("--top", "N", count_.top, positive_value, "Only the first N rows of each table");
     options.value("--interval", "TIME", count_.interval_ns, interval_value,
                   "Show each interval's counts as it ends; a terminal is redrawn");

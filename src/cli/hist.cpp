@@ -12,6 +12,8 @@ class HistVerb final : public QuestionVerb {
     return {"hist", "How is a field, or the duration, distributed?", R"(
 sudo zond hist kmem:kmalloc --by comm --of bytes_req -d 4
 sudo zond hist vfs_read --of duration --interval 1
+sudo zond hist 'vfs_write file:path count' --by comm,file --sum count --interval 1
+sudo zond hist 'block:block_rq_issue until block:block_rq_complete on dev,sector' --of duration --by rwbs
 sudo zond hist 'libc:malloc size=%di' --of size -- make
 sudo zond hist watch:jiffies:rw --by caller -d 2)"};
   }
@@ -19,11 +21,16 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)"};
   void declare(Options& options) override {
     capture_.declare_probes(options);
     options.value(
-        "--by", "KEY,...", [&](auto& text) { add_keys(text); }, "Fields, comm, pid, tid, cpu, caller, stack or probe");
+        "--by", "KEY,...", [&](auto& text) { add_keys(text); },
+        "Fields, comm, pid, tid, cpu, caller, stack, user_stack or probe");
+    options.value(
+        "--sum", "FIELD,...", [&](auto& text) { add_sums(text); }, "Add up these fields, or `duration`, for each key");
+    options.value("--sort", "COLUMN", order_, field_name_value,
+                  "By hits, a sum or a key; else by the first sum, or the hits");
     options.value("--of", "FIELD", spec_.of, field_name_value,
                   "Put this field, or `duration`, in buckets of powers of two");
     options.value("--step,--linear", "WIDTH", step_, text_value, "Buckets of this width instead: 100, 50us");
-    options.value("--top", "N", hist_.top, positive_value, "Only the N keys with the most hits");
+    options.value("--top", "N", hist_.top, positive_value, "Only the first N keys");
     options.value("--interval", "TIME", hist_.interval_ns, interval_value,
                   "Show each interval's results as it ends; a terminal is redrawn");
     options.value(
@@ -36,10 +43,12 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)"};
   }
 
   Command command(const Invocation& invocation) override {
-    const Question::Stacks& stacks = capture_.question.stacks;
+    Question::Stacks& stacks = capture_.question.stacks;
     if (!step_.empty()) spec_.step = step_value();
-    if ((stacks.kernel || stacks.user) && !spec_.uses_stacks()) add_keys("stack");
+    if ((stacks.kernel || (stacks.user && !spec_.uses("user_stack"))) && !spec_.uses_stacks()) add_keys("stack");
+    stacks.user |= spec_.uses("user_stack");
     if (spec_.keys.empty() && spec_.of.empty()) add_keys("probe");
+    hist_.order = order_value();
     return capture_.settings(hist_, invocation);
   }
 
@@ -52,6 +61,26 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)"};
     }
     if (spec_.keys.size() > HistogramSpec::kMostKeys)
       throw UsageError("there may be at most " + count_of(HistogramSpec::kMostKeys, "key"));
+  }
+
+  void add_sums(const std::string& text) {
+    const std::string list = text + ",";
+    for (const std::string_view name : split(list, ',')) {
+      if (includes(spec_.sums, name)) throw UsageError("'" + std::string(name) + "' is added up already");
+      spec_.sums.push_back(field_name_value(name));
+    }
+    if (spec_.sums.size() > HistogramSpec::kMostSums)
+      throw UsageError("there may be at most " + count_of(HistogramSpec::kMostSums, "sum"));
+  }
+
+  std::string order_value() const {
+    if (order_.empty()) return spec_.sums.empty() ? "" : spec_.sums.front();
+    if (includes(spec_.sums, order_) || includes(spec_.keys, order_)) return order_;
+    if (order_ == "hits" || order_ == "hit" || order_ == "Hit") return {};
+    std::vector<std::string> columns = spec_.keys;
+    columns.emplace_back("hits");
+    columns.insert(columns.end(), spec_.sums.begin(), spec_.sums.end());
+    throw UsageError("--sort: there is no column '" + order_ + "'", "the columns are " + join(columns, ", "));
   }
 
   // The kernel's tables come in powers of two, and the host's are to fill up when they do.
@@ -72,6 +101,7 @@ sudo zond hist watch:jiffies:rw --by caller -d 2)"};
   HistQuestion hist_;
   HistogramSpec& spec_ = hist_.spec;
   std::string step_;
+  std::string order_;
 };
 
 }  // namespace

@@ -33,6 +33,7 @@ sudo zond latency irqsoff -d 10 --functions)"};
                         "wakeup, irq, workqueue, syscall, block or lock; with the kernel's latency tracers, irqsoff, "
                         "preemptoff, preemptirqsoff, hwlat, osnoise, timerlat or stack");
     options.value("--top", "N", latency_.top, positive_value, "Only the N worst rows");
+    options.flag("--histogram", latency_.shows_histograms, "Also show how the latencies are distributed");
     options.flag("--functions", latency_.follows_functions,
                  "Have every function in the worst case of irqsoff or preemptoff, which slows it");
     capture_.declare(options);

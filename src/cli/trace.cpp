@@ -11,6 +11,8 @@ sudo zond trace 'icmp*' -d 4
 sudo zond trace icmp_out_count --returns --stack -p 917
 sudo zond trace 'do_sys_openat2 filename how->flags $retval' 'syscall:execve' -- make
 sudo zond trace 'libc:read fd=%di len=%dx if len == 0x400' --user-stack -p 917
+sudo zond trace 'syscall:*' --decode -- curl localhost
+sudo zond trace 'syscall:openat fd=$retval if fd >= 0 until syscall:close on fd' --open -p 917
 sudo zond trace watch:vm_swappiness --stack
 sudo zond trace 'p:icmp_out_p icmp_out_count' 'r:icmp_out_r icmp_out_count' --header)"};
   }

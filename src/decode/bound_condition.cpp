@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "decode/forms/forms.h"
 
 namespace zond {
 namespace {
@@ -32,9 +33,7 @@ uint64_t as_type_of(const Field& field, uint64_t number) {
 
 // An enumerator, an error such as -ENOENT, true or false.
 std::optional<uint64_t> named_number(const ValueStyle& style, std::string_view name) {
-  for (const Enumerator& enumerator : style.enumerators) {
-    if (enumerator.name == name) return enumerator.value;
-  }
+  if (const auto value = style.value_of(name)) return value;
   if (name == "true" || name == "false") return name == "true" ? 1 : 0;
   for (int64_t error = 1; style.may_be_error && error < 1024 && name.starts_with("-E"); ++error) {
     if (errno_name(error) == name.substr(1)) return -error;
@@ -59,7 +58,7 @@ bool BoundCondition::bind_typed(Node& node, const Comparison& comparison) {
   }
   if (!node.typed) return false;
   (node.source == Source::entry ? needs_entry_ : needs_exit_) = true;
-  needs_exit_ |= node.typed->is_path();  // It may be filled in during the call.
+  needs_exit_ |= node.typed->is_path() || node.typed->is_appended();  // It may be filled in during the call.
   node.field = node.typed->field();
   return true;
 }
@@ -122,7 +121,10 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
   if (!bind_typed(node, comparison)) bind_field(node, name, format, entry);
   const ValueStyle::Kind kind = node.typed ? node.typed->style().kind : ValueStyle::Kind::as_fetched;
   const bool is_about_address = kind == ValueStyle::Kind::text && comparison.is_number && node.typed->has_address();
-  if (is_about_address || (kind != ValueStyle::Kind::as_fetched && kind != ValueStyle::Kind::text)) {
+  const Form* form = node.typed ? node.typed->form() : nullptr;
+  const bool is_shown_text =
+      form != nullptr && form->network_bytes == 0 && form->name != "errno" && !comparison.is_number;
+  if (is_about_address || (kind != ValueStyle::Kind::as_fetched && kind != ValueStyle::Kind::text && !is_shown_text)) {
     const auto number = comparison.is_number ? comparison.number : named_number(node.typed->style(), comparison.text);
     if (!number && kind != ValueStyle::Kind::unknown) {
       throw UsageError("'" + name + "' is a number, and \"" + comparison.text +
@@ -132,7 +134,7 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
     return node;
   }
   node.is_text = node.field != nullptr ? node.field->shape == Field::Shape::string : node.source == Source::task_name;
-  node.is_text |= kind == ValueStyle::Kind::text;
+  node.is_text |= kind == ValueStyle::Kind::text || is_shown_text;
   if (!node.is_text && node.field != nullptr && node.field->shape == Field::Shape::array)
     throw UsageError("a condition cannot test '" + name + "', which is an array");
   if (node.is_text) {
@@ -148,13 +150,18 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
   return node;
 }
 
-bool BoundCondition::holds(const Subject& subject, const TaskTable& tasks) const {
+bool BoundCondition::holds(const Subject& subject, const TraceInfo& info) const {
   if ((needs_entry_ && subject.entry == nullptr) || (needs_duration_ && !subject.duration_ns)) return false;
-  return test(root_, subject, tasks);
+  return test(root_, subject, info);
 }
 
-bool BoundCondition::test(const Node& node, const Subject& subject, const TaskTable& tasks) {
-  const auto holds = [&](const Node& operand) { return test(operand, subject, tasks); };
+bool BoundCondition::test_text(const Node& node, std::string_view text) {
+  return node.glob ? node.glob->matches(text) != node.text.starts_with('!')
+                   : (text == node.text) == (node.op == Op::equal);
+}
+
+bool BoundCondition::test(const Node& node, const Subject& subject, const TraceInfo& info) {
+  const auto holds = [&](const Node& operand) { return test(operand, subject, info); };
   switch (node.kind) {
     case Condition::Kind::all_of: return std::ranges::all_of(node.operands, holds);
     case Condition::Kind::any_of: return std::ranges::any_of(node.operands, holds);
@@ -167,14 +174,17 @@ bool BoundCondition::test(const Node& node, const Subject& subject, const TaskTa
   if (node.field != nullptr && !node.field->is_in(event.data)) return false;
   if (node.typed && !node.is_text && node.typed->style().kind != ValueStyle::Kind::as_fetched)
     return test_typed(node, event.data);
+  if (node.typed && node.typed->form() != nullptr) {
+    TextBuffer shown;
+    return node.typed->show(shown, event.data, info) && test_text(node, shown.view());
+  }
   if (node.typed && !(node.is_text ? node.typed->text(event.data).has_value() : node.typed->is_known(event.data)))
     return false;
   if (node.is_text) {
     const std::string_view text = node.typed              ? *node.typed->text(event.data)
                                   : node.field != nullptr ? node.field->string(event.data)
-                                                          : tasks.name(event.tid, event.ts_ns);
-    return node.glob ? node.glob->matches(text) != node.text.starts_with('!')
-                     : (text == node.text) == (node.op == Op::equal);
+                                                          : info.tasks.name(event.tid, event.ts_ns);
+    return test_text(node, text);
   }
   if (node.field == nullptr)
     return compare<int64_t>(node.source == Source::cpu ? event.cpu : *subject.duration_ns, node.op, node.number);

@@ -51,14 +51,15 @@ class BoundCondition {
   static bool is_about_errors(const Node& node);
 
   // False too when something that it needs is missing.
-  bool holds(const Subject& subject, const TaskTable& tasks) const;
+  bool holds(const Subject& subject, const TraceInfo& info) const;
 
  private:
   Node bind(const Condition& condition, const EventFormat& format, const EventFormat* entry);
   void bind_field(Node& node, const std::string& name, const EventFormat& format, const EventFormat* entry);
   bool bind_typed(Node& node, const Comparison& comparison);
   static bool test_typed(const Node& node, ByteView record);
-  static bool test(const Node& node, const Subject& subject, const TaskTable& tasks);
+  static bool test_text(const Node& node, std::string_view text);
+  static bool test(const Node& node, const Subject& subject, const TraceInfo& info);
 
   std::vector<TypedValue> values_;
   std::vector<TypedValue> entry_values_;

@@ -104,9 +104,19 @@ ByteView Field::bytes(ByteView record) const {
   if (storage == Storage::fixed) return record.substr(offset, size);
   if (storage == Storage::trailing) return record.substr(offset);
   if (record.size() - offset < 4) return {};
+  if (storage == Storage::appended) {
+    const size_t end = record.size() - 2;
+    const size_t length = load<uint16_t>(&record[end]);
+    return length > end ? ByteView() : record.substr(end - length, length);
+  }
   const auto location = load<uint32_t>(record.data() + offset, swap);
   const size_t start = (location & 0xffff) + (storage == Storage::rel_loc ? offset + 4 : 0);
   return start > record.size() ? ByteView() : record.substr(start, location >> 16);
+}
+
+void append_to_record(std::string& record, std::string_view content) {
+  const auto length = static_cast<uint16_t>(content.size());
+  record.append(content.substr(0, length)).append(reinterpret_cast<const char*>(&length), sizeof length);
 }
 
 std::vector<Field> parse_fields(std::string_view text, const PageLayout& layout) {

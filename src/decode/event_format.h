@@ -18,6 +18,7 @@ struct Field {
     data_loc,  // a word with the length, and the offset from the record's start
     rel_loc,   // the same, with the offset from the word's end
     trailing,  // all the rest of the record
+    appended,  // by zond, at the record's end and before its length
   };
 
   std::string name;
@@ -119,6 +120,9 @@ struct EventFormat {
   // False only for a tracepoint without a %p or a stack.
   bool may_print_symbols() const;
 };
+
+// Puts the content of a Storage::appended field behind a record.
+void append_to_record(std::string& record, std::string_view content);
 
 // Every "field:" line of the text.
 std::vector<Field> parse_fields(std::string_view text, const PageLayout& layout);

@@ -6,6 +6,7 @@
 #include "decode/kernel_strings.h"
 #include "decode/task_table.h"
 #include "model/probe_event.h"
+#include "model/spans.h"
 #include "model/stack_table.h"
 #include "symbols/kernel/kernel_symbols.h"
 
@@ -27,6 +28,7 @@ struct TraceInfo {
   TaskTable tasks;
   mutable StackTable stacks;             // filled by the thread that runs the analyses
   std::vector<ProbeEvent> probes;        // events that are not listed here are shown as they are
+  SpanOptions spans;                     // as the question has them
   std::vector<std::string> graph_roots;  // the functions that a graph was asked for
   uint32_t cpu_count = 0;
   std::string machine;  // as uname gives them
@@ -43,6 +45,15 @@ struct TraceInfo {
   bool has_flags = true;
   bool has_times = true;  // without them, Event::ts_ns only keeps the order and the durations
   bool has_durations = true;
+
+  // The events that only end spans, and so are wanted whoever makes them.
+  std::vector<const EventFormat*> formats_beyond_scope() const {
+    std::vector<const EventFormat*> found;
+    for (const ProbeEvent& end : probes) {
+      if (is_beyond_scope(end, probes)) found.push_back(formats.find(end.system, end.event));
+    }
+    return found;
+  }
 
   bool counts_nanoseconds() const {
     return clock != "counter" && clock != "uptime" && clock != "x86-tsc" && clock != "ppc-tb";

@@ -11,7 +11,8 @@ namespace {
 void describe_values(const Site& site, bool is_exit, ProbeEvent& event) {
   const std::vector<FetchArgument>& arguments = is_exit ? site.at_exit : site.at_entry;
   const auto is_plain = [](const FetchArgument& argument) { return !argument.value && !argument.is_helper(); };
-  if (!site.is_one_hit && !site.is_user() && std::ranges::all_of(arguments, is_plain)) return;
+  if (!site.is_one_hit && !site.is_user() && std::ranges::all_of(arguments, is_plain))
+    return void(event.values = site.named_fields);
   event.display = site.is_one_hit ? ProbeEvent::Display::values : ProbeEvent::Display::place_and_values;
   for (const FetchArgument& argument : arguments) {
     if (argument.is_helper() || argument.name == kCallerField) continue;
@@ -19,6 +20,16 @@ void describe_values(const Site& site, bool is_exit, ProbeEvent& event) {
         event.values.emplace_back(argument.value.value_or(ProbeValue{.name = argument.name, .field = argument.name}));
     if (is_exit && !site.exit_guard.empty()) value.guards.insert(value.guards.begin(), site.exit_guard);
   }
+}
+
+std::vector<NamedPlace> places_of_program(const Site& site, bool is_exit) {
+  std::vector<NamedPlace> places;
+  const auto add = [&](const Place& place) {
+    if (const auto* code = std::get_if<UserCode>(&place)) places.push_back({code->offset, code->name});
+  };
+  if (!is_exit || site.exit_instructions.empty()) add(is_exit ? site.return_place.value_or(site.place) : site.place);
+  for (size_t i = 0; is_exit && i < site.exit_instructions.size(); ++i) add(site.exit_instructions[i].place);
+  return places;
 }
 
 }  // namespace
@@ -34,7 +45,9 @@ ProbeEvent event_of(const Probe& probe, const Site& site, bool is_exit, uint32_t
                                       : Role::entry,
                    .call = call,
                    .is_silent = !is_exit && !site.shows_entry,
-                   .as_function = !is_exit && site.as_function};
+                   .as_function = !is_exit && site.as_function,
+                   .places = places_of_program(site, is_exit),
+                   .span = site.span};
   describe_values(site, is_exit, event);
   if (is_paired && site.pairing != ProbeEvent::Pairing::by_task) {
     event.pairing = site.pairing;
@@ -63,6 +76,7 @@ std::string identity_of(const Probe& probe, const Site& site) {
   if (const auto* code = std::get_if<UserCode>(&site.place))
     identity += fmt::format(" {}:{}", code->path, code->offset);
   if (const auto* event = std::get_if<const Tracepoint*>(&site.place)) identity += " " + (*event)->system;
+  if (site.span) identity += fmt::format(" span {} {}", site.span.span, site.span.is_end);
   for (const Value& value : probe.values) identity += " " + value.typed;
   return identity;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -7,6 +8,17 @@
 #include "model/value_style.h"
 
 namespace zond {
+
+// What makes a value readable: one of the forms of decode/forms, and the further fields that it takes.
+struct ValueForm {
+  std::string name;
+  std::vector<std::string> parts;
+  std::string decodes;       // for --decode: the value in whose place this one is shown
+  std::string result_field;  // of a call that must have succeeded for the value to be there
+
+  bool operator==(const ValueForm&) const = default;
+  void members(auto& visit) { visit(name, parts, decodes, result_field); }
+};
 
 // A value as the user knows it, and the fields of an event that it is made from. Empty names stand for none.
 struct ProbeValue {
@@ -18,9 +30,48 @@ struct ProbeValue {
   std::string high_field;
   bool is_behind_pointer = false;  // text that its last guard points to
   bool is_path = false;            // text that a kPathCopyEvent may fill in later
+  ValueForm form;                  // not among members(), whose order recordings depend on
+
+  bool is_decoding() const { return !form.decodes.empty(); }
+
+  // Each name of a field that it is made from, to read or to change.
+  void for_each_field(const auto& visit) {
+    for (std::string* name : {&field, &length_field, &high_field, &form.result_field}) visit(*name);
+    for (std::string& name : guards) visit(name);
+    for (std::string& name : form.parts) visit(name);
+  }
 
   bool operator==(const ProbeValue&) const = default;
   void members(auto& visit) { visit(name, style, field, guards, length_field, high_field, is_behind_pointer, is_path); }
+};
+
+// Makes an event's hits the starts or the ends of spans, and no hits of their own.
+struct SpanSide {
+  uint32_t span = 0;  // the same on both sides; 0 for an event of no span
+  bool is_end = false;
+  bool is_per_process = false;
+  bool ignores_scope = false;  // an end that any task or interrupt may make
+  std::vector<std::string> keys;
+  std::string condition;  // of the span as a whole
+
+  // `is_in_program` holds for either side, and the others say which sides are system calls.
+  void settle_reach(bool is_in_program, bool starts_in_call, bool ends_in_call) {
+    is_per_process = is_in_program || (starts_in_call && ends_in_call);
+    ignores_scope = is_end && !keys.empty() && !is_per_process && !ends_in_call;
+  }
+
+  explicit operator bool() const { return span != 0; }
+  bool operator==(const SpanSide&) const = default;
+  void members(auto& visit) { visit(span, is_end, is_per_process, ignores_scope, keys, condition); }
+};
+
+// Where in a program an event comes from.
+struct NamedPlace {
+  uint64_t file_offset = 0;
+  std::string name;  // "handle+0x1c"
+
+  bool operator==(const NamedPlace&) const = default;
+  void members(auto& visit) { visit(file_offset, name); }
 };
 
 // What one kernel event of a capture stands for, in the user's terms. The planner writes these, a recording keeps
@@ -52,10 +103,19 @@ struct ProbeEvent {
   bool jumps_to_itself = false;    // so that calls in progress may share a frame
   bool may_return_unseen = false;  // it can end in a library's function, which a program may have replaced
   Display display = Display::by_format;
-  std::vector<ProbeValue> values;  // unless it is displayed by its format
+  std::vector<ProbeValue> values;  // if it is displayed by its format, only the fields whose numbers have names
+  std::vector<NamedPlace> places;
+  SpanSide span;
 
-  bool begins_a_hit() const { return role == Role::hit || role == Role::entry; }
+  bool begins_a_hit() const { return (role == Role::hit || role == Role::entry) && !span.is_end; }
 };
+
+// Whether the kernel's event is wanted from every task: it ends spans, and has no use that the scope narrows.
+inline bool is_beyond_scope(const ProbeEvent& end, const std::vector<ProbeEvent>& all) {
+  return end.span.ignores_scope && std::ranges::all_of(all, [&](const ProbeEvent& other) {
+           return other.span.ignores_scope || other.event != end.event || other.system != end.system;
+         });
+}
 
 // The field in which a probe with `as_function` holds the return address.
 constexpr const char* kCallerField = "zond_caller";
@@ -89,6 +149,12 @@ enum class UnwindingStep : uint8_t { begins, exception_lands, longjmp_lands };
 
 // The kernel has copied a path from a program: its `result` is a pointer or an error, and `text` was at `address`.
 constexpr const char* kPathCopyEvent = "zond_path";
+
+// Events whose names begin so have the path of a file that a system call uses, or with kNewDescriptorField of one that
+// it has opened. The call's record gets that appended, for a value whose field is kAppendedField.
+constexpr std::string_view kFileEvents = "zond_file";
+constexpr const char* kNewDescriptorField = "descriptor";
+constexpr const char* kAppendedField = "zond_appended";
 
 // The system of the events that zond makes itself.
 constexpr const char* kOwnSystem = "zond";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/spans.h"
 #include "model/tid.h"
 #include "model/verbs.h"
 
@@ -57,6 +58,8 @@ struct Question {
   Stacks stacks;
   Messages messages;
   Consent consent;
+  SpanOptions spans;
+  bool decodes = false;
   EngineChoice engine = EngineChoice::automatic;
   std::vector<std::string> command;
   std::vector<std::string> modules;  // that may be loaded during the capture
@@ -75,14 +78,21 @@ struct Question {
   }
   bool unwinds_programs() const { return stacks.user || needs().activity; }
   bool narrows_hits() const {
-    const auto has_condition = [](const Probe& probe) { return !probe.condition.empty(); };
+    const auto has_condition = [](const Probe& probe) { return !probe.condition.empty() || probe.until; };
     return scope.narrows_tasks() || !filter.empty() || std::ranges::any_of(probes, has_condition);
   }
   std::string program() const { return command.empty() ? "" : command.front(); }
 
-  // With those that stop a ring.
+  bool has_spans() const {
+    return std::ranges::any_of(probes, [](const Probe& probe) { return probe.until != nullptr; });
+  }
+
+  // With the ends of spans, and those that stop a ring.
   std::vector<Probe> all_probes() const {
     std::vector<Probe> all = probes;
+    for (const Probe& probe : probes) {
+      if (probe.until) all.push_back(probe.until->probe);
+    }
     if (const Ring* ring = needs().ring) all.insert(all.end(), ring->until.begin(), ring->until.end());
     return all;
   }

@@ -19,7 +19,7 @@ struct Total {
     Form form = Form::number;
     uint64_t number = 0;
     std::string text;
-    const ProbeEvent* event = nullptr;  // the one that has a Form::value
+    const ProbeEvent* event = nullptr;  // the one that has the field of a Form::value or a Form::text
     std::vector<uint64_t> frames;
   };
 
@@ -28,6 +28,7 @@ struct Total {
   uint64_t hits = 0;
   uint32_t cpu = 0;
   std::optional<Moments> durations;
+  std::optional<uint64_t> self_ns;
   std::optional<std::pair<uint64_t, uint64_t>> range;  // their least and greatest, if they are all in one bucket
 
   std::vector<Key> keys;
@@ -35,6 +36,8 @@ struct Total {
   uint64_t bucket = 0;  // as HistogramTable::add_bucket() takes it
   uint64_t sum = 0;
   const ProbeEvent* value_event = nullptr;  // the one that has the field of --of; null for a duration
+  std::vector<uint64_t> sums;               // those of --sum
+  bool lacks_a_summand = false;             // in each of its hits, which then added nothing to that sum
 };
 
 class TotalsReader {

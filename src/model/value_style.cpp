@@ -1,5 +1,6 @@
 #include "model/value_style.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace zond {
@@ -47,6 +48,11 @@ std::string ValueStyle::name_of(uint64_t number) const {
   if (!may_be_error) return {};
   const std::string_view error = errno_name(static_cast<int64_t>(0 - keep_bits(number, bits, true)));
   return error.empty() ? std::string() : "-" + std::string(error);
+}
+
+std::optional<int64_t> ValueStyle::value_of(std::string_view enumerator_name) const {
+  const auto found = std::ranges::find(enumerators, enumerator_name, &Enumerator::name);
+  return found != enumerators.end() ? std::optional(found->value) : std::nullopt;
 }
 
 // The numbers are the same on every architecture that zond knows.

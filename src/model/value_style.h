@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +42,7 @@ struct ValueStyle {
 
   // "BUSY" or "-ENOENT"; empty if the number stands for itself.
   std::string name_of(uint64_t number) const;
+  std::optional<int64_t> value_of(std::string_view enumerator_name) const;
 
   bool operator==(const ValueStyle&) const = default;
   void members(auto& visit) { visit(kind, bits, shift, addend, is_signed, is_hex, may_be_error, enumerators); }

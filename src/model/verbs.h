@@ -69,7 +69,7 @@ struct TracerQuestion {
   }
 };
 
-enum class CountOrder : uint8_t { hits, time, avg, variance, min, p50, p99, max, name };
+enum class CountOrder : uint8_t { hits, time, self, avg, variance, min, p50, p99, max, name };
 
 struct CountQuestion {
   enum class Method : uint8_t { automatic, graph, probes, profiler };
@@ -99,6 +99,7 @@ struct HistQuestion {
   enum class Where : uint8_t { automatic, kernel, host };
   HistogramSpec spec;
   Where where = Where::automatic;
+  std::string order;  // a key or a sum; empty for the hits
   std::optional<size_t> top;
   uint64_t interval_ns = 0;
 
@@ -109,6 +110,7 @@ struct LatencyQuestion {
   LatencyKind kind;
   std::optional<size_t> top;
   bool follows_functions = false;
+  bool shows_histograms = false;
 
   Needs needs() const {
     return {.sees_every_task = kind.tasks != LatencyKind::Tasks::chosen_by_kernel,

@@ -16,6 +16,7 @@ std::vector<std::string_view> count_keys(bool has_intervals) {
   std::vector<std::string_view> keys = {"name",   "cpu",    "hits",   "total_ns", "avg_ns", "variance_ns2",
                                         "min_ns", "p50_ns", "p99_ns", "max_ns",   "probe"};
   if (has_intervals) keys.emplace_back("ts_ns");
+  keys.emplace_back("self_ns");  // Last, since programs may take CSV's columns by their places.
   return keys;
 }
 
@@ -32,7 +33,7 @@ std::string variance_cell(const std::optional<double>& ns2) {
 
 Table empty_count_table(const std::string& heading, bool has_hosts = false) {
   std::vector<Table::Column> columns = {
-      {heading, Table::Align::left}, {"Hit"}, {"Time"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}};
+      {heading, Table::Align::left}, {"Hit"}, {"Time"}, {"Self"}, {"Avg"}, {"s^2"}, {"Min"}, {"p50"}, {"p99"}, {"Max"}};
   if (has_hosts) columns.insert(columns.begin(), {"Host", Table::Align::left});
   return Table(columns);
 }
@@ -42,7 +43,8 @@ Table empty_count_table(const std::string& heading, bool has_hosts = false) {
 CountWriter::CountWriter(Output& output, bool has_intervals, bool counts_functions)
     : output_(output),
       records_(output, "count", count_keys(has_intervals)),
-      heading_(counts_functions ? "Function" : "Probe") {}
+      heading_(counts_functions ? "Function" : "Probe"),
+      has_intervals_(has_intervals) {}
 
 void CountWriter::write(const std::vector<CountRow>& rows, std::optional<uint64_t> ts_ns) {
   if (output_.format() == Format::text) return write_tables(rows);
@@ -50,8 +52,8 @@ void CountWriter::write(const std::vector<CountRow>& rows, std::optional<uint64_
     records_.begin().text(row.name).number(row.cpu).number(row.hits).number(row.total_ns).number(row.avg_ns);
     records_.number(row.variance_ns2).number(row.min_ns).number(row.p50_ns).number(row.p99_ns).number(row.max_ns);
     row.typed.empty() ? records_.null() : records_.text(row.typed);
-    if (ts_ns) records_.number(*ts_ns);
-    records_.end();
+    if (has_intervals_) ts_ns ? records_.number(*ts_ns) : records_.omit();
+    records_.number(row.self_ns).end();
   }
 }
 
@@ -68,9 +70,9 @@ void CountWriter::write_tables(const std::vector<CountRow>& rows) {
     for (; row != rows.end() && row->cpu == cpu; ++row) {
       const bool is_ambiguous = probes_by_name[row->name].size() > 1 && row->typed != row->name;
       std::vector<std::string> cells({is_ambiguous ? row->name + " (" + row->typed + ")" : row->name,
-                                      std::to_string(row->hits), time_cell(row->total_ns), time_cell(row->avg_ns),
-                                      variance_cell(row->variance_ns2), time_cell(row->min_ns), time_cell(row->p50_ns),
-                                      time_cell(row->p99_ns), time_cell(row->max_ns)});
+                                      std::to_string(row->hits), time_cell(row->total_ns), time_cell(row->self_ns),
+                                      time_cell(row->avg_ns), variance_cell(row->variance_ns2), time_cell(row->min_ns),
+                                      time_cell(row->p50_ns), time_cell(row->p99_ns), time_cell(row->max_ns)});
       if (!row->host.empty()) cells.insert(cells.begin(), row->host);
       table.add(std::move(cells));
     }

@@ -19,6 +19,7 @@ class CountWriter {
   Output& output_;
   RecordWriter records_;
   std::string heading_;
+  bool has_intervals_;
 };
 
 // For the rows whose times cover some of their calls, but not all.

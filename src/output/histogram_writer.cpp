@@ -13,6 +13,7 @@ namespace {
 std::vector<std::string_view> bucket_keys(const HistogramSpec& spec, bool has_intervals) {
   std::vector<std::string_view> keys = {"key", "hits"};
   if (!spec.of.empty()) keys.insert(keys.end(), {"low", "high"});
+  if (!spec.sums.empty()) keys.emplace_back("sums");
   if (has_intervals) keys.emplace_back("ts_ns");
   return keys;
 }
@@ -52,7 +53,8 @@ HistogramWriter::HistogramWriter(Output& output, const HistogramSpec& spec, bool
 
 void HistogramWriter::write(const Histogram& histogram, std::optional<uint64_t> ts_ns) {
   const bool is_text = output_.format() == Format::text;
-  if (is_text && spec_.of.empty() && !spec_.uses("stack")) return write_counts(histogram);
+  are_sums_signed_ = histogram.are_sums_signed;
+  if (is_text && spec_.of.empty() && !spec_.shows_stacks()) return write_counts(histogram);
   for (const HistogramRow& row : histogram.rows) {
     if (is_text && &row != histogram.rows.data()) output_.text().put('\n');
     is_text ? write_block(row) : write_records(row, ts_ns);
@@ -66,27 +68,56 @@ void HistogramWriter::write_records(const HistogramRow& row, std::optional<uint6
     for (size_t i = 0; i < row.key.size(); ++i) put_key_value(json.key(spec_.keys[i]), row.key[i]);
     json.close('}');
   };
-  const auto end = [&](RecordWriter& record) { (ts_ns ? record.number(*ts_ns) : record).end(); };
-  if (spec_.of.empty()) return end(buckets_.begin().nested(key).number(row.hits));
+  if (spec_.of.empty()) return end_with_sums(buckets_.begin().nested(key).number(row.hits), ts_ns, row.sums);
 
   for (const Bucket& bucket : row.buckets) {
     buckets_.begin().nested(key).number(bucket.hits);
-    end(bucket.is_negative ? buckets_.null().number(-1) : buckets_.number(bucket.low).number(bucket.high));
+    end_with_sums(bucket.is_negative ? buckets_.null().number(-1) : buckets_.number(bucket.low).number(bucket.high),
+                  ts_ns, bucket.sums);
   }
   if (output_.format() != Format::json) return;
   RecordWriter spread(output_, "distribution", {"key", "hits", "avg", "p50", "p90", "p99", "ts_ns"});
   spread.begin().nested(key).number(row.hits).number(row.mean());
-  end(spread.number(row.percentile(50)).number(row.percentile(90)).number(row.percentile(99)));
+  spread.number(row.percentile(50)).number(row.percentile(90)).number(row.percentile(99));
+  (ts_ns ? spread.number(*ts_ns) : spread).end();
+}
+
+void HistogramWriter::end_with_sums(RecordWriter& record, std::optional<uint64_t> ts_ns, const Sums& sums) const {
+  const auto put_sums = [&](JsonWriter& json) {
+    json.open('{');
+    for (size_t i = 0; i < spec_.sums.size(); ++i)
+      are_sums_signed_[i] ? json.member(spec_.sums[i], static_cast<int64_t>(sums[i]))
+                          : json.member(spec_.sums[i], sums[i]);
+    json.close('}');
+  };
+  if (!spec_.sums.empty()) record.nested(put_sums);
+  (ts_ns ? record.number(*ts_ns) : record).end();
+}
+
+std::string HistogramWriter::sum_text(const Sums& sums, size_t index) const {
+  if (spec_.sums[index] == "duration" && !are_sums_signed_[index]) return describe_duration(sums[index]);
+  return are_sums_signed_[index] ? std::to_string(static_cast<int64_t>(sums[index])) : std::to_string(sums[index]);
 }
 
 void HistogramWriter::write_counts(const Histogram& histogram) {
   std::vector<Table::Column> columns;
   for (const std::string& name : spec_.keys) columns.push_back({name, Table::Align::left});
-  columns.insert(columns.end(), {{"Hit"}, {"", Table::Align::left}});
+  columns.push_back({"Hit"});
+  for (const std::string& name : spec_.sums) columns.push_back({name});
+  columns.push_back({"", Table::Align::left});
+  const auto size_of = [&](const HistogramRow& row) {
+    return spec_.sums.empty()                                             ? row.hits
+           : are_sums_signed_[0] && static_cast<int64_t>(row.sums[0]) < 0 ? 0
+                                                                          : row.sums[0];
+  };
+  uint64_t most = 1;
+  for (const HistogramRow& row : histogram.rows) most = std::max(most, size_of(row));
   Table table(columns);
   for (const HistogramRow& row : histogram.rows) {
     auto cells = each_of(row.key, key_value_text);
-    cells.insert(cells.end(), {std::to_string(row.hits), bar_of(row.hits, histogram.rows.front().hits)});
+    cells.push_back(std::to_string(row.hits));
+    for (size_t i = 0; i < spec_.sums.size(); ++i) cells.push_back(sum_text(row.sums, i));
+    cells.push_back(bar_of(size_of(row), most));
     table.add(std::move(cells));
   }
   table.print(output_);
@@ -110,6 +141,8 @@ void HistogramWriter::write_block(const HistogramRow& row) {
       heading.put_printable(spec_.keys[i] + "=" + key_value_text(row.key[i]) + "  ");
   }
   heading.put(count_of(row.hits, "hit"));
+  for (size_t i = 0; i < spec_.sums.size(); ++i)
+    heading.put("  " + spec_.sums[i] + " " + sum_text(row.sums, i) + " in all");
   if (!spec_.of.empty()) {
     heading.put(fmt::format("  avg {}  p50 ~{}  p90 ~{}  p99 ~{}", amount(row.mean()), amount(row.percentile(50)),
                             amount(row.percentile(90)), amount(row.percentile(99))));

@@ -20,12 +20,15 @@ class HistogramWriter {
   void write_counts(const Histogram& histogram);
   void write_block(const HistogramRow& row);
   void write_bars(const HistogramRow& row);
+  std::string sum_text(const Sums& sums, size_t index) const;
+  void end_with_sums(RecordWriter& record, std::optional<uint64_t> ts_ns, const Sums& sums) const;
   std::string amount(double value) const;
   std::string range_of(const Bucket& bucket) const;
 
   Output& output_;
   const HistogramSpec& spec_;
   RecordWriter buckets_;
+  std::array<bool, HistogramSpec::kMostSums> are_sums_signed_{};
 };
 
 }  // namespace zond

@@ -8,6 +8,7 @@
 #include "analysis/latency/analysis.h"
 #include "base/units.h"
 #include "output/diagnostics.h"
+#include "output/histogram_writer.h"
 #include "output/record_writer.h"
 #include "output/table.h"
 
@@ -111,6 +112,20 @@ void write_latency_records(Output& output, const LatencyKind& kind, const std::v
   }
 }
 
+void write_histograms(Output& output, const LatencyKind& kind, const std::vector<LatencyRow>& rows) {
+  Histogram histogram;
+  for (const LatencyRow& row : rows) {
+    const std::string name = row.tid ? task_label(row.name, *row.tid) : row.name;
+    if (!row.histogram.empty())
+      histogram.rows.push_back({{{KeyValue::Kind::text, 0, name}}, row.hits.value_or(0), row.histogram});
+  }
+  if (histogram.rows.empty() && !rows.empty())
+    return tell_user(fmt::format("there is no histogram: the {} tracer keeps only its worst case", kind.name));
+  if (output.format() == Format::text) output.text().put('\n');
+  const HistogramSpec spec{.keys = {"name"}, .of = "duration"};
+  HistogramWriter(output, spec, false).write(histogram);
+}
+
 void write_story_text(Output& output, const LatencyStory& story) {
   TextBuffer heading;
   heading.put("The worst: ");
@@ -151,12 +166,15 @@ void write_worst_record(Output& output, const LatencyKind& kind, const LatencySt
 
 }  // namespace
 
-void write_latencies(Output& output, const LatencyKind& kind, LatencyReport report, std::optional<size_t> top) {
+void write_latencies(Output& output, const LatencyQuestion& asked, LatencyReport report) {
+  const LatencyKind& kind = asked.kind;
   const size_t rows = report.rows.size();
-  report.rows.resize(std::min(rows, top.value_or(rows)));
+  report.rows.resize(std::min(rows, asked.top.value_or(rows)));
   const bool is_text = output.format() == Format::text;
-  is_text ? write_latency_table(output, columns_of(kind), report.rows)
-          : write_latency_records(output, kind, report.rows);
+  if (is_text) write_latency_table(output, columns_of(kind), report.rows);
+  if (!is_text && !(asked.shows_histograms && output.format() == Format::csv))
+    write_latency_records(output, kind, report.rows);
+  if (asked.shows_histograms) write_histograms(output, kind, report.rows);
   if (report.worst && is_text) write_story_text(output, *report.worst);
   if (report.worst && output.format() == Format::json) write_worst_record(output, kind, *report.worst);
   output.flush();

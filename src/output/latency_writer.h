@@ -1,12 +1,12 @@
 #pragma once
 
 #include "analysis/latency/report.h"
-#include "model/latency_kinds.h"
+#include "model/verbs.h"
 #include "output/output.h"
 
 namespace zond {
 
-// The table, then the story of the worst case. CSV has only the table.
-void write_latencies(Output& output, const LatencyKind& kind, LatencyReport report, std::optional<size_t> top);
+// The table, any histograms, and then the story of the worst case. CSV has only the table, or only the histograms.
+void write_latencies(Output& output, const LatencyQuestion& asked, LatencyReport report);
 
 }  // namespace zond

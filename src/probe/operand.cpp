@@ -85,6 +85,8 @@ std::string Operand::text() const {
     case Base::result: text = "$retval"; break;
     case Base::constant: text = "\\" + std::to_string(number); break;
     case Base::task_name: text = "$comm"; break;
+    case Base::event_field:
+    case Base::entry_field: text = "$" + name; break;
     case Base::symbol:
     case Base::address:
     case Base::file: text = "@" + name + (load != loads.end() ? text_of(*load++) : ""); break;

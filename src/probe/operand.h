@@ -19,6 +19,8 @@ struct Operand {
     result,
     constant,  // `number`
     task_name,
+    event_field,  // `name`, of a tracepoint
+    entry_field,  // `name`, which the call's entry has fetched; `number` is for an engine to say where it is
     // These three are addresses, so they always have a load.
     symbol,   // `name`, in the kernel
     address,  // `number`

@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "probe/condition.h"
+#include "probe/value_type.h"
+
+#include <utility>
 
 namespace zond {
 namespace {
@@ -20,9 +23,16 @@ std::string last_identifier(std::string_view expression) {
   return std::string(found);
 }
 
+[[noreturn]] void fail_at(std::string_view text, std::string_view place, const std::string& problem) {
+  throw UsageError("bad probe: " + problem, point_at(std::string(text), place.data() - text.data()));
+}
+
 class ProbeParser {
  public:
-  explicit ProbeParser(std::string_view text) : text_(text), rest_(trim(text)) { probe_.typed = rest_; }
+  // `side` is the part of `text` to take apart.
+  ProbeParser(std::string_view text, std::string_view side) : text_(text), rest_(trim(side)) {
+    probe_.typed = trim(text);
+  }
 
   Probe parse() {
     check_characters();
@@ -36,25 +46,24 @@ class ProbeParser {
     parse_where(where);
     for (std::string_view word = next_word(); !word.empty(); word = next_word()) {
       if (word == "if" || word.starts_with("if(")) {
-        parse_condition(text_.substr(word.data() + 2 - text_.data()));
+        parse_condition({word.data() + 2, rest_.data() + rest_.size()});
         break;
       }
       parse_value(word);
     }
+    add_lengths();
     return probe_;
   }
 
  private:
-  [[noreturn]] void fail(std::string_view place, const std::string& problem) const {
-    throw UsageError("bad probe: " + problem, point_at(std::string(text_), place.data() - text_.data()));
-  }
+  [[noreturn]] void fail(std::string_view place, const std::string& problem) const { fail_at(text_, place, problem); }
 
   // In dynamic_events a newline starts another command, so none may get there.
   void check_characters() const {
     if (text_.size() > kLongestProbe)
       throw UsageError("a probe may have at most " + count_of(kLongestProbe, "character"));
     const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; };
-    if (std::ranges::any_of(rest_, is_control)) {
+    if (std::ranges::any_of(probe_.typed, is_control)) {
       throw UsageError("bad probe: it has a line break or another control character",
                        "give each probe as an argument of its own");
     }
@@ -129,12 +138,23 @@ class ProbeParser {
     if (colon != rest.npos && rest.find('"', colon) == rest.npos && (colon == 0 || rest[colon - 1] != ':')) {
       value.type = rest.substr(colon + 1);
       if (value.type.empty()) fail(rest.substr(colon + 1), "expected a type, such as u32, x64 or string");
+      if (const std::string problem = ValueType::problem_with(value.type); !problem.empty())
+        fail(rest.substr(colon + 1), problem);
       rest = rest.substr(0, colon);
     }
     if (rest.empty()) fail(rest, "expected a value");
     value.expression = rest;
     if (value.name.empty()) value.name = make_name(value.expression);
     probe_.values.push_back(std::move(value));
+  }
+
+  // The `count` of `buf:string(count)` is a value too.
+  void add_lengths() {
+    for (const Value& value : std::vector(probe_.values)) {
+      const std::string length = ValueType::of(value.type).value_or(ValueType()).length;
+      const std::string expression = length == "ret" ? "$retval" : length;
+      if (!length.empty() && !has_value(length)) probe_.values.push_back({length, expression, "", expression});
+    }
   }
 
   bool has_value(const std::string& name) const {
@@ -161,6 +181,59 @@ class ProbeParser {
   Probe probe_;
 };
 
+// Cuts `text` at the first such word that is neither quoted nor a constant of a condition, and returns what followed.
+std::optional<std::string_view> cut_at_word(std::string_view& text, std::string_view word) {
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (const size_t closing = contains("\"'", text.substr(at, 1)) ? text.find(text[at], at + 1) : text.npos;
+        closing != text.npos)
+      at = closing;
+    if (!is_space(text[at - 1]) || !text.substr(at).starts_with(word)) continue;
+    const std::string_view before = trim(text.substr(0, at));
+    const std::string_view after = text.substr(at + word.size());
+    if (before.empty() || contains("=~", before.substr(before.size() - 1)) || (!after.empty() && !is_space(after[0])))
+      continue;
+    text = before;
+    return after;
+  }
+  return std::nullopt;
+}
+
+// A duration is the span's, wherever it is tested.
+void move_tests_of_duration(SpanEnd& end) {
+  if (!mentions(end.probe.condition, kDurationField)) return;
+  const Condition whole = Condition::parse(std::exchange(end.probe.condition, ""));
+  for (const Condition& part : whole.kind == Condition::Kind::all_of ? whole.operands : std::vector{whole}) {
+    std::string& owner = includes(part.fields(), kDurationField) ? end.condition : end.probe.condition;
+    owner = both_conditions(owner, part.to_kernel_filter());
+  }
+}
+
+void parse_keys(std::string_view text, std::string_view rest, SpanEnd& end) {
+  constexpr size_t kMostKeys = 8;
+  if (const auto condition = cut_at_word(rest, "if")) {
+    end.condition = trim(*condition);
+    if (end.condition.empty()) fail_at(text, *condition, "expected a condition after 'if'");
+    Condition::parse(end.condition);
+  }
+  for (bool has_more = true; has_more;) {
+    has_more = contains(rest, ",");
+    const std::string_view key = trim(take_until(rest, ','));
+    if (!is_identifier(key)) fail_at(text, key, "expected the name of a field that both sides have");
+    if (end.keys.size() == kMostKeys) fail_at(text, key, "a span may have at most " + count_of(kMostKeys, "key"));
+    end.keys.emplace_back(key);
+  }
+}
+
+SpanEnd parse_span_end(std::string_view text, std::string_view side) {
+  if (std::string_view first = side; const auto more = cut_at_word(first, "until"))
+    fail_at(text, trim(*more), "a span has one start and one end");
+  const auto keys = cut_at_word(side, "on");
+  SpanEnd end{ProbeParser(text, side).parse()};
+  if (keys) parse_keys(text, *keys, end);
+  move_tests_of_duration(end);
+  return end;
+}
+
 }  // namespace
 
 bool Value::is_fetch() const {
@@ -170,6 +243,12 @@ bool Value::is_fetch() const {
 
 bool Value::uses_return_value() const { return contains(expression, "$retval"); }
 
-Probe Probe::parse(std::string_view text) { return ProbeParser(text).parse(); }
+Probe Probe::parse(std::string_view text) {
+  std::string_view start = text;
+  const auto end = cut_at_word(start, "until");
+  Probe probe = ProbeParser(text, start).parse();
+  if (end) probe.until = std::make_shared<SpanEnd>(parse_span_end(text, *end));
+  return probe;
+}
 
 }  // namespace zond

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ struct RawProbe {
   std::optional<uint32_t> max_active;
 };
 
+struct SpanEnd;
+
 // `WHERE [VALUE...] [if CONDITION]`, taken apart without asking any kernel what WHERE is.
 struct Probe {
   std::string typed;
@@ -34,13 +37,21 @@ struct Probe {
   bool at_return = false;
   std::optional<RawProbe> raw;
   std::vector<Value> values;
-  std::string condition;  // it has been checked to parse
+  std::string condition;                 // it has been checked to parse
+  std::shared_ptr<const SpanEnd> until;  // of a span, whose start all the above is
 
   // Throws UsageError, with a caret under the fault.
   static Probe parse(std::string_view text);
 
   // It names a place, and perhaps a condition, and nothing more.
   bool is_bare() const { return !raw && !at_return && !offset && values.empty(); }
+};
+
+// `until END [on KEY,...] [if CONDITION]`. Both sides have the whole span as their Probe::typed.
+struct SpanEnd {
+  Probe probe;
+  std::vector<std::string> keys;
+  std::string condition;  // of the span as a whole
 };
 
 constexpr size_t kMostValues = 128;

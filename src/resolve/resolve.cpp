@@ -6,21 +6,15 @@
 #include "probe/condition.h"
 #include "resolve/kernel/kernel.h"
 #include "resolve/kernel/values.h"
+#include "resolve/readable_values.h"
+#include "resolve/site_values.h"
+#include "resolve/spans.h"
 #include "resolve/user/user.h"
 
 namespace zond {
 namespace {
 
 using Is = ProbeKind::Is;
-
-std::vector<std::string> names_of(const std::vector<FetchArgument>& arguments) {
-  std::vector<std::string> names;
-  names.reserve(arguments.size());
-  for (const FetchArgument& argument : arguments) {
-    if (!argument.is_helper()) names.push_back(argument.shown_name());
-  }
-  return names;
-}
 
 std::string first_missing_field(const std::string& condition, const std::vector<std::string>& fields) {
   for (const std::string& field : fields_in(condition)) {
@@ -37,36 +31,17 @@ void check_cpus(const Scope& scope, const Kernel& kernel) {
   }
 }
 
-void resolve_by_kind(const Resolving& resolving) {
-  const auto& [question, kernel, probe, findings, resolved] = resolving;
-  refuse_per_cpu_values(kernel, probe);
-  if (const auto watch = Watchpoint::of(probe)) {
-    resolved.kind = Is::watchpoint;
-    return resolve_watchpoint(resolving, *watch);
-  }
-  const ProbeKind kind = ProbeKind::of(probe, kernel.sources.get());
-  resolved.kind = Is::tracepoint;
-  if (resolve_tracepoints(resolving)) return;
-  resolved.kind = kind.is == Is::tracepoint ? Is::kernel_function : kind.is;
-  if (resolved.kind == Is::kernel_function) {
-    fail_if_meant_as_tracepoint(kernel, probe.where);
-    return resolve_kernel_functions(resolving);
-  }
-  if (question.needs().callees()) {
-    throw UsageError("graph takes the names of kernel functions, and '" + probe.typed + "' is not one",
-                     "`zond trace` and `zond count` take any probe");
-  }
-  if (kernel.sources == nullptr) throw Error("'" + probe.typed + "' needs the target's files");
-  if (kind.is == Is::kernel_line) resolve_kernel_line(resolving, kind);
-  if (kind.is == Is::syscall) resolve_syscalls(resolving, kind.name);
-  if (kind.is == Is::usdt) resolve_usdt(resolving, kind);
-  if (kind.is == Is::user) resolve_user_code(resolving, kind);
-}
-
 std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel& kernel, Findings& findings) {
   const bool is_why = question.as<WhyQuestion>() != nullptr;
+  if (question.has_spans() && question.needs().callees())
+    throw UsageError("a span is no call, and has no callees",
+                     "`zond trace`, `count`, `hist`, `profile` and `slow` take spans");
   std::vector<ResolvedProbe> all;
   for (const Probe& probe : is_why ? functions_that_may_fail(kernel, question.probes) : question.probes) {
+    if (probe.until) {
+      resolve_span(question, kernel, probe, findings, all);
+      continue;
+    }
     ResolvedProbe& resolved = all.emplace_back(ResolvedProbe{probe});
     (is_why ? resolve_kernel_functions : resolve_by_kind)({question, kernel, probe, findings, resolved});
   }
@@ -95,6 +70,32 @@ void Findings::note(const std::string& text) {
   notes.push_back(notes.size() < kMostNotes ? text : "there are more such notes; narrower probes show them");
 }
 
+void resolve_by_kind(const Resolving& resolving) {
+  const auto& [question, kernel, probe, findings, resolved] = resolving;
+  refuse_per_cpu_values(kernel, probe);
+  if (const auto watch = Watchpoint::of(probe)) {
+    resolved.kind = Is::watchpoint;
+    return resolve_watchpoint(resolving, *watch);
+  }
+  const ProbeKind kind = ProbeKind::of(probe, kernel.sources.get());
+  resolved.kind = Is::tracepoint;
+  if (resolve_tracepoints(resolving)) return;
+  resolved.kind = kind.is == Is::tracepoint ? Is::kernel_function : kind.is;
+  if (resolved.kind == Is::kernel_function) {
+    fail_if_meant_as_tracepoint(kernel, probe.where);
+    return resolve_kernel_functions(resolving);
+  }
+  if (question.needs().callees()) {
+    throw UsageError("graph takes the names of kernel functions, and '" + probe.typed + "' is not one",
+                     "`zond trace` and `zond count` take any probe");
+  }
+  if (kernel.sources == nullptr) throw Error("'" + probe.typed + "' needs the target's files");
+  if (kind.is == Is::kernel_line) resolve_kernel_line(resolving, kind);
+  if (kind.is == Is::syscall) resolve_syscalls(resolving, kind.name);
+  if (kind.is == Is::usdt) resolve_usdt(resolving, kind);
+  if (kind.is == Is::user) resolve_user_code(resolving, kind);
+}
+
 Sites resolve(const Question& question, const Kernel& kernel) {
   check_cpus(question.scope, kernel);
   Sites sites{.awaited_modules = awaited_modules(question, kernel)};
@@ -106,6 +107,7 @@ Sites resolve(const Question& question, const Kernel& kernel) {
   if (const Ring* ring = question.needs().ring) {
     Question until{.scope = question.scope, .command = question.command, .modules = question.modules};
     for (const Probe& probe : ring->until) until.probes.push_back(as_trigger(probe));
+    if (until.has_spans()) throw UsageError("a span cannot stop a ring: the kernel does not know of it", "", "--until");
     sites.triggers = resolve_probes(until, kernel, sites.findings);
     // A ring is stopped at a site, and never by a set of functions.
     for (ResolvedProbe& trigger : sites.triggers) {
@@ -176,6 +178,7 @@ void add_site(const Resolving& resolving, Site site) {
     site.at_exit.push_back({"ret", Operand::result(), "s32"});
     if (site.at_exit_with_result) site.at_exit = *site.at_exit_with_result;
   }
+  finish_values(resolving, site);
   for (const std::string& name : names_of(site.at_exit)) fields.push_back(name);
   const bool has_own_duration = includes(fields, kDurationField);
   if (site.is_function_start && !has_own_duration) fields.emplace_back(kDurationField);

@@ -58,6 +58,9 @@ struct Resolving {
   ResolvedProbe& resolved;
 };
 
+// Fills in `resolved`, for a probe that is no span. Throws Error.
+void resolve_by_kind(const Resolving& resolving);
+
 // The probe's own condition, and the question's filter if the probe has its fields. Throws UsageError if the probe's
 // own names a field that is not among `fields`.
 std::string condition_for(const Resolving& resolving, const std::vector<std::string>& fields,

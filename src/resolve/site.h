@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <map>
+#include <memory>
 #include <variant>
 
 #include "model/probe_event.h"
@@ -21,13 +24,15 @@ struct UserCode {
   std::string path;
   uint64_t offset = 0;     // both are in the file
   uint64_t semaphore = 0;  // of a USDT probe, if it has one
+  std::string name;        // as NamedPlace has it
 };
 
 struct SystemCall {
   std::string kernel_name;
   KernelCode function;
-  // For each of Site::at_entry, the argument that it is. Nothing if some are more than an argument's number.
-  std::optional<std::vector<std::string>> arguments;
+  std::optional<uint32_t> number;  // unless it is newer than zond
+  // For those of Site::at_entry that are no more than an argument's number, the tracepoint's field that has it.
+  std::map<std::string, std::string> event_fields;
 };
 
 struct WatchedMemory {
@@ -41,6 +46,8 @@ struct WatchedMemory {
 
 using Place = std::variant<KernelCode, UserCode, SystemCall, const Tracepoint*, WatchedMemory>;
 
+struct Fetch;
+
 // One thing to fetch at each hit.
 struct FetchArgument {
   std::string name;
@@ -48,6 +55,11 @@ struct FetchArgument {
   std::string type;                 // of the probe language: "u32", "string"; empty for a word
   std::string typed;                // the user's word, for an error to point at; empty if zond added the argument
   std::optional<ProbeValue> value;  // for one from the source; a constant has no name and no operand
+  // What finish_values() has still to act on; see Fetch.
+  std::string length_name;
+  std::shared_ptr<const Fetch> decoded;
+
+  bool is_decoding() const { return value && value->is_decoding(); }
 
   // One that is fetched for the sake of another, or of pairing, and is not shown.
   bool is_helper() const { return !value && name.starts_with("zond_") && name != kCallerField; }
@@ -92,6 +104,9 @@ struct Site {
   bool jumps_to_itself = false;
   bool may_return_unseen = false;
 
+  std::vector<ProbeValue> named_fields;  // of a tracepoint without values: those whose numbers have names
+  SpanSide span;
+
   // What the question needs of it.
   std::string condition;
   bool needs_entry = true;
@@ -99,6 +114,9 @@ struct Site {
   bool shows_entry = true;  // else its values join the exit's
 
   bool is_user() const { return std::holds_alternative<UserCode>(place); }
+  bool fetches(const auto& is_such) const {
+    return std::ranges::any_of(at_entry, is_such) || std::ranges::any_of(at_exit, is_such);
+  }
 };
 
 }  // namespace zond

@@ -11,14 +11,11 @@ namespace {
 
 constexpr size_t kLongestFieldName = 32;
 
-// The name of an argument that is fetched for another's sake. Those that fetch the same are fetched once.
-std::string helper_field(std::vector<FetchArgument>& arguments, const Operand& operand) {
-  if (operand.empty()) return {};
-  for (const FetchArgument& argument : arguments) {
-    if (argument.is_helper() && argument.operand == operand) return argument.name;
+std::string unused_name(const std::vector<FetchArgument>& arguments, std::string_view stem) {
+  for (size_t number = arguments.size();; ++number) {
+    std::string name = fmt::format("{}_{}", stem, number);
+    if (std::ranges::find(arguments, name, &FetchArgument::name) == arguments.end()) return name;
   }
-  arguments.push_back({fmt::format("zond_{}", arguments.size()), operand});
-  return arguments.back().name;
 }
 
 bool has_argument(const Site& site, const std::string& name) {
@@ -33,18 +30,44 @@ bool has_variable(const SourceScope& scope, const std::string& name) {
 
 }  // namespace
 
+std::string helper_field(std::vector<FetchArgument>& arguments, const Operand& operand, const std::string& type) {
+  if (operand.empty()) return {};
+  for (const FetchArgument& argument : arguments) {
+    if (argument.is_helper() && argument.operand == operand && argument.type == type) return argument.name;
+  }
+  arguments.push_back({unused_name(arguments, "zond"), operand, type});
+  return arguments.back().name;
+}
+
+std::vector<std::string> names_of(const std::vector<FetchArgument>& arguments) {
+  std::vector<std::string> names;
+  names.reserve(arguments.size());
+  for (const FetchArgument& argument : arguments) {
+    if (!argument.is_helper() && !argument.is_decoding()) names.push_back(argument.shown_name());
+  }
+  return names;
+}
+
 void add_fetch(std::vector<FetchArgument>& arguments, const std::string& name, const Fetch& fetch,
                const std::string& typed) {
-  ProbeValue value{.name = name, .style = fetch.style};
+  ProbeValue value{.name = name, .style = fetch.style, .form = {fetch.form}};
   for (const Operand& guard : fetch.guards) value.guards.push_back(helper_field(arguments, guard));
   value.is_behind_pointer = fetch.style.kind == ValueStyle::Kind::text && !fetch.guards.empty() &&
                             fetch.operand == fetch.guards.back().load(0);
   value.length_field = helper_field(arguments, fetch.length);
   value.high_field = helper_field(arguments, fetch.high_half);
+  for (const Fetch& part : fetch.parts) value.form.parts.push_back(helper_field(arguments, part.operand, part.type));
   const bool is_fit_for_kernel = is_identifier(name) && name.size() <= kLongestFieldName &&
                                  !name.starts_with("common_") && !name.starts_with("__probe_");
-  if (!fetch.operand.empty()) value.field = is_fit_for_kernel ? name : fmt::format("value_{}", arguments.size());
-  arguments.push_back({value.field, fetch.operand, fetch.type, typed, value});
+  if (!fetch.operand.empty()) value.field = is_fit_for_kernel ? name : unused_name(arguments, "value");
+  arguments.push_back({value.field, fetch.operand, fetch.type, typed, value, fetch.length_name, fetch.decoded});
+}
+
+ProbeValue& add_decoding(std::vector<FetchArgument>& arguments, const std::string& decoded, const Fetch& fetch) {
+  add_fetch(arguments, "zond_of_" + decoded, fetch, decoded);
+  ProbeValue& value = *arguments.back().value;
+  value.form.decodes = decoded;
+  return value;
 }
 
 std::vector<std::string> implied_fields(const Probe& probe) {

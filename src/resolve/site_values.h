@@ -13,6 +13,15 @@ namespace zond {
 void add_fetch(std::vector<FetchArgument>& arguments, const std::string& name, const Fetch& fetch,
                const std::string& typed);
 
+// The same for what --decode is to show in the place of the value `decoded`. Returns the new value.
+ProbeValue& add_decoding(std::vector<FetchArgument>& arguments, const std::string& decoded, const Fetch& fetch);
+
+// The name of an argument that is fetched for another's sake. Those that fetch the same are fetched once.
+std::string helper_field(std::vector<FetchArgument>& arguments, const Operand& operand, const std::string& type = {});
+
+// The names that a condition or a key may use.
+std::vector<std::string> names_of(const std::vector<FetchArgument>& arguments);
+
 // Whether any of the probe's values, or of the fields that its condition names, is a name from the source.
 bool names_source_values(const Probe& probe);
 

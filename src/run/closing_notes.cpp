@@ -89,4 +89,31 @@ void write_summary(Output& output, uint64_t events, const TraceTotals& totals, s
     tell_user(std::to_string(totals.unparsed) + " of the trace's lines or records could not be understood");
 }
 
+void write_span_totals(Output& output, const std::optional<SpanTotals>& totals, const SpanOptions& options) {
+  if (!totals) return;
+  const auto& [open, without_room, repeated_starts, unmatched_ends, across_loss, without_key] = *totals;
+  if (output.format() == Format::json) {
+    RecordWriter record(output, "spans",
+                        {"open", "without_room", "repeated_starts", "unmatched_ends", "across_loss", "without_key"});
+    record.begin().number(open).number(without_room).number(repeated_starts).number(unmatched_ends);
+    record.number(across_loss).number(without_key).end();
+  }
+  output.flush();
+  std::vector<std::string> parts;
+  const auto add = [&](uint64_t count, std::string_view noun, std::string_view what) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count_of(count, noun), what));
+  };
+  add(options.only_open ? 0 : open, "span", "never ended");
+  add(repeated_starts, "start", "came for a key that was open, and replaced it");
+  add(unmatched_ends, "end", "had no start");
+  add(across_loss, "span", "met lost events, and were left out");
+  add(without_key, "hit", "had no known key");
+  if (!parts.empty()) tell_user(join(parts, "; "));
+  if (without_room > 0) {
+    tell_user(fmt::format("{} found no room among the {} open spans, so the results are incomplete",
+                          count_of(without_room, "start"), options.room),
+              "give a larger --max-open");
+  }
+}
+
 }  // namespace zond

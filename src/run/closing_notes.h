@@ -18,4 +18,7 @@ void tell_coverage(const TraceInfo& info);
 void write_summary(Output& output, uint64_t events, const TraceTotals& totals, std::string_view engine,
                    bool tells_unparsed = true);
 
+// What became of the starts and ends that made no span, if the trace has spans.
+void write_span_totals(Output& output, const std::optional<SpanTotals>& totals, const SpanOptions& options);
+
 }  // namespace zond

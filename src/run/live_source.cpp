@@ -97,6 +97,7 @@ void LiveSource::conclude(Output& output, const View& view, const Ending& ending
     }
     name_probes_without_hits(question(), info(), view.what_was_hit());
   }
+  write_span_totals(output, view.span_totals(), question().spans);
   write_summary(output, view.event_count(), ending.totals, capture_.engine_name());
 }
 

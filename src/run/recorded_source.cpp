@@ -142,7 +142,9 @@ TimeRange chosen_range(const Input& input, const Recording& recording, uint64_t 
 
 bool needs_fields(const RunSettings& settings) {
   const Question& question = settings.question;
-  return question.narrows_hits() || question.is_saved || question.needs().off_cpu || question.needs().reads_fields ||
+  return question.narrows_hits() || question.decodes ||
+         std::ranges::any_of(question.probes, [](auto& probe) { return !probe.values.empty(); }) || question.is_saved ||
+         question.needs().off_cpu || question.needs().reads_fields ||
          (settings.format != Format::text && !question.needs().durations());
 }
 
@@ -212,7 +214,14 @@ RecordedSource::RecordedSource(std::unique_ptr<Recording> recording, const RunSe
     if (!is_about_roots && !info.graph_roots.empty() && chooses_functions(probe))
       probe = {probe.system, probe.event, "*"};
   }
-  choose_recorded_probes(info, question_.probes, question_.filter, [&] { recording_->load_symbols(); });
+  choose_recorded_probes(info, question_, [&] { recording_->load_symbols(); });
+  info.spans = question_.spans;
+  const auto is_symbol = [](const ProbeValue& value) { return value.form.name == "symbol"; };
+  if (std::ranges::any_of(info.probes, [&](auto& probe) { return std::ranges::any_of(probe.values, is_symbol); }))
+    recording_->load_symbols();
+  if (question_.spans.only_open &&
+      std::ranges::none_of(info.probes, [](auto& probe) { return static_cast<bool>(probe.span); }))
+    throw UsageError("--open is for spans, and " + path_ + " has none", "a span is written as 'START until END'");
   if (question_.as<ReportQuestion>()) recording_->skip_formats(formats_without_a_probe(info));
 }
 
@@ -234,6 +243,7 @@ Ending RecordedSource::read(EventSink& sink, const CatchUp& catch_up) {
 void RecordedSource::conclude(Output& output, const View& view, const Ending& ending) const {
   if (view.event_count() == 0 && (!question_.probes.empty() || !range_.is_everything()))
     tell_user("no event of the recording was selected");
+  write_span_totals(output, view.span_totals(), question_.spans);
   write_summary(output, view.event_count(), ending.totals, "", recording_->facts().first_unparsed.empty());
   tell_about_reading(path_, *recording_, result_);
 }

@@ -36,12 +36,15 @@ constexpr std::string_view kX86Syscalls =
     "prlimit64 name_to_handle_at open_by_handle_at clock_adjtime syncfs sendmmsg setns getcpu process_vm_readv "
     "process_vm_writev kcmp finit_module sched_setattr sched_getattr renameat2 seccomp getrandom memfd_create "
     "kexec_file_load bpf execveat userfaultfd membarrier mlock2 copy_file_range preadv2 pwritev2 pkey_mprotect "
-    "pkey_alloc pkey_free statx io_pgetevents rseq uretprobe 424 pidfd_send_signal io_uring_setup io_uring_enter "
+    "pkey_alloc pkey_free statx io_pgetevents rseq uretprobe uprobe 424 pidfd_send_signal io_uring_setup "
+    "io_uring_enter "
     "io_uring_register open_tree move_mount fsopen fsconfig fsmount fspick pidfd_open clone3 close_range openat2 "
     "pidfd_getfd faccessat2 process_madvise epoll_pwait2 mount_setattr quotactl_fd landlock_create_ruleset "
     "landlock_add_rule landlock_restrict_self memfd_secret process_mrelease futex_waitv set_mempolicy_home_node "
     "cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue statmount listmount lsm_get_self_attr "
-    "lsm_set_self_attr lsm_list_modules mseal ";
+    "lsm_set_self_attr lsm_list_modules mseal "
+    "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield "
+    "fchroot ";
 
 // Only to name numbers: a 64-bit kernel has no tracepoints for these.
 constexpr std::string_view kI386Syscalls =
@@ -88,7 +91,9 @@ constexpr std::string_view kI386Syscalls =
     "pidfd_getfd faccessat2 process_madvise epoll_pwait2 mount_setattr quotactl_fd landlock_create_ruleset "
     "landlock_add_rule landlock_restrict_self memfd_secret process_mrelease futex_waitv set_mempolicy_home_node "
     "cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue statmount listmount lsm_get_self_attr "
-    "lsm_set_self_attr lsm_list_modules mseal ";
+    "lsm_set_self_attr lsm_list_modules mseal "
+    "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield "
+    "fchroot ";
 
 constexpr std::string_view kArm64Syscalls =
     "io_setup io_destroy io_submit io_cancel io_getevents setxattr lsetxattr fsetxattr getxattr lgetxattr fgetxattr "
@@ -121,7 +126,9 @@ constexpr std::string_view kArm64Syscalls =
     "fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 process_madvise epoll_pwait2 mount_setattr "
     "quotactl_fd landlock_create_ruleset landlock_add_rule landlock_restrict_self memfd_secret process_mrelease "
     "futex_waitv set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue "
-    "statmount listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal ";
+    "statmount listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal "
+    "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield "
+    "fchroot ";
 
 constexpr std::string_view kArmSyscalls =
     "restart_syscall exit fork read write open close 8 creat link unlink execve chdir 14 mknod chmod lchown=lchown16 "
@@ -177,6 +184,8 @@ constexpr std::string_view kArmSyscalls =
     "fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 process_madvise epoll_pwait2 mount_setattr "
     "quotactl_fd landlock_create_ruleset landlock_add_rule landlock_restrict_self 448 process_mrelease futex_waitv "
     "set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue statmount "
-    "listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal ";
+    "listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal "
+    "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield "
+    "fchroot ";
 
 }  // namespace zond

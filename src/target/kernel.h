@@ -26,6 +26,7 @@ struct Tracepoint {
   std::string name;
   bool is_dynamic = false;    // somebody's probe or synthetic event
   std::vector<Field> fields;  // read only for those that the question names
+  std::string format;         // the text that they are from
 };
 
 inline std::string describe(const wire::OtherCapture& capture) {

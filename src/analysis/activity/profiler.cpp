@@ -43,7 +43,8 @@ void Profiler::add_to(Table& table, ProfileKey key, ProfileSums sums) {
 
 void Profiler::add(const Hit& hit, uint64_t amount) {
   const TaskPlace place{stacks_.stack_of(hit.stack).without_tracer(), stacks_.stack_of(hit.user_stack)};
-  ProfileKey key = key_of(hit.event->tid, hit.event->ts_ns, TimeState::cpu, place);
+  ProfileKey key{TimeState::cpu, place, hit.event->tid, hit.process(info_.tasks),
+                 stacks_.keep(hit.task_name(info_.tasks))};
   key.probe = stacks_.keep(hit.site->name);
   for (Table& table : tables_) add_to(table, key, {1, measure_.quantity.empty() ? 1 : amount});
 }

@@ -117,7 +117,7 @@ void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
 
   const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
   const bool is_unwanted =
-      condition != nullptr && !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_.tasks);
+      condition != nullptr && !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_);
   if (is_unwanted || call.duration_ns < options_.over_ns) drop_call(task, frame.call);
 }
 
@@ -139,8 +139,7 @@ void CallNesting::abandon_call(Task& task, Call::State state) {
   const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
   const Event no_exit;
   const auto duration_ns = call.unfinished() ? std::optional(age_ns) : std::nullopt;
-  const bool is_unwanted =
-      condition != nullptr && !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_.tasks);
+  const bool is_unwanted = condition != nullptr && !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_);
   if (is_unwanted || age_ns < options_.over_ns) drop_call(task, frame.call);
 }
 

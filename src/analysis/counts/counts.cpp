@@ -9,6 +9,7 @@ std::optional<double> sort_value(const CountRow& row, CountOrder order) {
   switch (order) {
     case CountOrder::hits: return row.hits;
     case CountOrder::time: return row.total_ns;
+    case CountOrder::self: return row.self_ns;
     case CountOrder::avg: return row.avg_ns;
     case CountOrder::variance: return row.variance_ns2;
     case CountOrder::min: return row.min_ns;
@@ -53,13 +54,18 @@ void Counts::add(const CountedHit& hit) {
   if (cpu >= tallies.by_cpu.size()) tallies.by_cpu.resize(cpu + 1);
   Tally& tally = tallies.by_cpu[cpu];
   if (hit.counts) ++tally.hits;
-  if (hit.is_timed) tally.durations.add(hit.duration_ns);
+  if (!hit.is_timed) return;
+  tally.durations.add(hit.duration_ns);
+  tally.self_ns += hit.self_ns;
+  tally.lacks_self |= !hit.has_self;
 }
 
 void Counts::add(const Total& total) {
   Tally& tally = summed_[{total.name, total.typed, per_cpu_ ? total.cpu : 0}];
   tally.hits += total.hits;
   tally.durations.add(total);
+  tally.self_ns += total.self_ns.value_or(0);
+  tally.lacks_self |= total.durations && !total.self_ns;
 }
 
 std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
@@ -69,6 +75,8 @@ std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
     Tally& sum = merged[{name, typed, per_cpu ? cpu : 0}];
     sum.hits += tally.hits;
     sum.durations.merge(tally.durations);
+    sum.self_ns += tally.self_ns;
+    sum.lacks_self |= tally.lacks_self;
   };
   for (const auto& [key, tally] : summed_) merge(std::get<0>(key), std::get<1>(key), std::get<2>(key), tally);
   for (const SiteTallies& tallies : by_site_) {
@@ -82,6 +90,7 @@ std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
         rows.emplace_back(CountRow{.name = std::get<0>(key), .typed = std::get<1>(key), .hits = tally.hits});
     if (per_cpu) row.cpu = std::get<2>(key);
     row.set_times(tally.durations.moments());
+    if (row.total_ns && !tally.lacks_self) row.self_ns = tally.self_ns;
     if (!tally.durations.has_percentiles()) continue;
     row.min_ns = tally.durations.min();
     row.p50_ns = tally.durations.percentile(50);
@@ -96,6 +105,8 @@ void SummedCounts::add(const CountRow& row) {
   sum.hits += row.hits;
   if (row.min_ns) sum.min_ns = std::min(sum.min_ns.value_or(UINT64_MAX), *row.min_ns);
   if (row.max_ns) sum.max_ns = std::max(sum.max_ns.value_or(0), *row.max_ns);
+  const bool has_all_self = (!sum.total_ns || sum.self_ns) && row.self_ns;
+  if (row.total_ns) sum.self_ns = has_all_self ? std::optional(sum.self_ns.value_or(0) + *row.self_ns) : std::nullopt;
   sum.durations.merge(row.durations);
   sum.set_times(sum.durations);
 }

@@ -16,6 +16,7 @@ struct CountRow {
   std::optional<uint32_t> cpu;
   uint64_t hits = 0;
   std::optional<uint64_t> total_ns;
+  std::optional<uint64_t> self_ns;
   std::optional<uint64_t> avg_ns;
   std::optional<double> variance_ns2;
   std::optional<uint64_t> min_ns;
@@ -27,7 +28,7 @@ struct CountRow {
 
   void set_times(const Moments& timed);
   void members(auto& visit) {
-    visit(name, typed, cpu, hits, total_ns, avg_ns, variance_ns2, min_ns, p50_ns, p99_ns, max_ns, durations);
+    visit(name, typed, cpu, hits, total_ns, self_ns, avg_ns, variance_ns2, min_ns, p50_ns, p99_ns, max_ns, durations);
   }
 };
 
@@ -39,15 +40,19 @@ struct CountedHit {
   explicit CountedHit(const Hit& hit)
       : site(hit.site),
         duration_ns(hit.duration_ns.value_or(0)),
+        self_ns(hit.self_ns.value_or(0)),
         cpu(hit.cpu()),
         counts(hit.counts()),
-        is_timed(hit.duration_ns.has_value()) {}
+        is_timed(hit.duration_ns.has_value()),
+        has_self(hit.self_ns.has_value()) {}
 
   const HitSite* site;
   uint64_t duration_ns;
+  uint64_t self_ns;
   uint32_t cpu;
   bool counts;
   bool is_timed;
+  bool has_self;
 };
 
 // A call is counted when it begins and timed when it returns, both for the CPU that it began on.
@@ -71,6 +76,8 @@ class Counts {
   struct Tally {
     uint64_t hits = 0;
     Distribution durations;
+    uint64_t self_ns = 0;
+    bool lacks_self = false;  // of a call that was timed
   };
   struct SiteTallies {
     const HitSite* site = nullptr;

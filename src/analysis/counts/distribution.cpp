@@ -63,4 +63,18 @@ uint64_t Distribution::percentile(unsigned percent) const {
   return max_;
 }
 
+std::vector<Bucket> Distribution::by_powers_of_two() const {
+  std::vector<Bucket> coarse;
+  for (uint32_t i = 0; i < buckets_.size(); ++i) {
+    if (buckets_[i] == 0) continue;
+    const uint64_t value = std::clamp(middle_of(first_bucket_ + i), min_, max_);
+    if (coarse.empty() || value > coarse.back().high) coarse.push_back(Bucket::of_exponent(Bucket::exponent_of(value)));
+    Bucket& bucket = coarse.back();
+    bucket.hits += buckets_[i];
+    bucket.mean += (static_cast<double>(value) - bucket.mean) * static_cast<double>(buckets_[i]) /
+                   static_cast<double>(bucket.hits);
+  }
+  return coarse;
+}
+
 }  // namespace zond

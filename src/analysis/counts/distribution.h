@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/hist/histogram.h"
 #include "model/totals.h"
 
 namespace zond {
@@ -21,6 +22,9 @@ class Distribution {
 
   // By nearest rank: the least value that `percent` of all are at or below.
   uint64_t percentile(unsigned percent) const;
+
+  // The buckets of `hist`. A value within that 0.8% of a bound may be on its other side.
+  std::vector<Bucket> by_powers_of_two() const;
 
  private:
   uint64_t& bucket(uint32_t index) {

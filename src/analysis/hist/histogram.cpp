@@ -49,6 +49,26 @@ KeyValue unpack(const PackedPart& part, std::string_view text, const KernelSymbo
 
 }  // namespace
 
+Bucket Bucket::of_exponent(uint64_t exponent) {
+  return {.low = exponent == 0 ? 0 : (uint64_t{1} << (std::min<uint64_t>(exponent, 64) - 1)) + 1,
+          .high = exponent >= 64 ? UINT64_MAX : uint64_t{1} << exponent};
+}
+
+void Histogram::sort_by(const std::string& name, const HistogramSpec& spec) {
+  if (const size_t sum = std::ranges::find(spec.sums, name) - spec.sums.begin(); sum < spec.sums.size()) {
+    const uint64_t sign = are_sums_signed[sum] ? uint64_t{1} << 63 : 0;
+    return void(
+        std::ranges::stable_sort(rows, std::greater(), [&](const HistogramRow& row) { return row.sums[sum] ^ sign; }));
+  }
+  const size_t key = std::ranges::find(spec.keys, name) - spec.keys.begin();
+  if (key == spec.keys.size()) return;
+  std::ranges::stable_sort(rows, {}, [&](const HistogramRow& row) {
+    KeyValue value = row.key[key];
+    if (value.kind == KeyValue::Kind::signed_number) value.number ^= uint64_t{1} << 63;
+    return value;
+  });
+}
+
 double HistogramRow::mean() const {
   double total = 0;
   for (const Bucket& bucket : buckets) total += bucket.mean * static_cast<double>(bucket.hits);
@@ -77,21 +97,24 @@ void PackedKey::add_text(std::string_view text) {
 }
 
 void PackedKey::add_stack(StackId kernel, StackId user) {
-  stacks_ = {frames_of(kernel).empty() ? nullptr : kernel, frames_of(user).empty() ? nullptr : user};
-  add(KeyValue::Kind::stack, 0, {reinterpret_cast<const char*>(&stacks_), sizeof stacks_});
+  const std::array<StackId, 2> both = {frames_of(kernel).empty() ? nullptr : kernel,
+                                       frames_of(user).empty() ? nullptr : user};
+  stacks_.insert(stacks_.end(), both.begin(), both.end());
+  add(KeyValue::Kind::stack, 0, {reinterpret_cast<const char*>(&both), sizeof both});
 }
 
-void HistogramTable::add_value(PackedKey& key, uint64_t value, bool is_signed) {
-  const uint64_t bucket = spec_.step != 0 ? value / spec_.step * spec_.step : value > 1 ? std::bit_width(value - 1) : 0;
-  add(key, bucket, is_signed && static_cast<int64_t>(value) < 0, {1, value});
+void HistogramTable::add_value(PackedKey& key, uint64_t value, bool is_signed, const Sums& sums) {
+  const uint64_t bucket = spec_.step != 0 ? value / spec_.step * spec_.step : Bucket::exponent_of(value);
+  add(key, bucket, is_signed && static_cast<int64_t>(value) < 0, {1, value, sums});
 }
 
 // The kernel takes a negative value for a huge one.
-void HistogramTable::add_bucket(PackedKey& key, uint64_t bucket, bool is_signed, uint64_t hits, uint64_t sum) {
-  add(key, bucket, is_signed && (spec_.step != 0 ? static_cast<int64_t>(bucket) < 0 : bucket == 64), {hits, sum});
+void HistogramTable::add_bucket(PackedKey& key, uint64_t bucket, bool is_signed, uint64_t hits, uint64_t sum,
+                                const Sums& sums) {
+  add(key, bucket, is_signed && (spec_.step != 0 ? static_cast<int64_t>(bucket) < 0 : bucket == 64), {hits, sum, sums});
 }
 
-void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, Cell more) {
+void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, const Cell& more) {
   const size_t key_size = key.bytes_.size();
   key.add(is_negative ? KeyValue::Kind::signed_number : KeyValue::Kind::number, is_negative ? 0 : bucket, {});
   auto cell = cells_.find(key.bytes_);
@@ -103,8 +126,13 @@ void HistogramTable::add(PackedKey& key, uint64_t bucket, bool is_negative, Cell
   }
   key.bytes_.resize(key_size);
   if (cell == cells_.end()) return add_dropped(more.hits);
-  cell->second.hits += more.hits;
-  cell->second.sum += more.sum;
+  cell->second.add(more);
+}
+
+void HistogramTable::Cell::add(const Cell& more) {
+  hits += more.hits;
+  sum += more.sum;
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] += more.sums[i];
 }
 
 void HistogramTable::clear() {
@@ -115,12 +143,13 @@ void HistogramTable::clear() {
 
 Bucket HistogramTable::bucket_of(uint64_t bucket, bool is_negative, const Cell& cell) const {
   const auto hits = static_cast<double>(cell.hits);
-  if (is_negative) return {true, 0, 0, cell.hits, static_cast<double>(static_cast<int64_t>(cell.sum)) / hits};
-  Bucket result{.low = bucket, .high = bucket + std::min(spec_.step - 1, UINT64_MAX - bucket), .hits = cell.hits};
-  if (spec_.step == 0) {
-    result.low = bucket == 0 ? 0 : (uint64_t{1} << (std::min<uint64_t>(bucket, 64) - 1)) + 1;
-    result.high = bucket >= 64 ? UINT64_MAX : uint64_t{1} << bucket;
-  }
+  if (is_negative)
+    return {true, 0, 0, cell.hits, static_cast<double>(static_cast<int64_t>(cell.sum)) / hits, cell.sums};
+  Bucket result = spec_.step == 0
+                      ? Bucket::of_exponent(bucket)
+                      : Bucket{.low = bucket, .high = bucket + std::min(spec_.step - 1, UINT64_MAX - bucket)};
+  result.hits = cell.hits;
+  result.sums = cell.sums;
   // A sum of values as large as addresses wraps around.
   result.mean = std::clamp(static_cast<double>(cell.sum) / hits, static_cast<double>(result.low),
                            static_cast<double>(result.high));
@@ -138,8 +167,7 @@ Histogram HistogramTable::result(const KernelSymbols& symbols) const {
       key.push_back(unpack(part, text, symbols));
     }
     const PackedPart bucket = take_part(bytes).first;
-    Cell& sum = merged[key][{static_cast<KeyValue::Kind>(bucket.kind) == KeyValue::Kind::number, bucket.number}];
-    sum = {sum.hits + cell.hits, sum.sum + cell.sum};
+    merged[key][{static_cast<KeyValue::Kind>(bucket.kind) == KeyValue::Kind::number, bucket.number}].add(cell);
   }
 
   Histogram histogram{.dropped = dropped_};
@@ -147,6 +175,7 @@ Histogram HistogramTable::result(const KernelSymbols& symbols) const {
     HistogramRow& row = histogram.rows.emplace_back(HistogramRow{key});
     for (const auto& [bucket, cell] : cells) {
       row.hits += cell.hits;
+      for (size_t i = 0; i < row.sums.size(); ++i) row.sums[i] += cell.sums[i];
       if (!spec_.of.empty()) row.buckets.push_back(bucket_of(bucket.second, !bucket.first, cell));
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 
 #include "model/stack_table.h"
@@ -21,6 +22,9 @@ struct KeyValue {
   auto operator<=>(const KeyValue&) const = default;  // NOLINT(modernize-use-nullptr): its generated `< 0`
 };
 
+// Those of --sum. They wrap around, so a signed one is right as it is.
+using Sums = std::array<uint64_t, HistogramSpec::kMostSums>;
+
 // Both ends belong to it. All negative values share one.
 struct Bucket {
   bool is_negative = false;
@@ -28,12 +32,18 @@ struct Bucket {
   uint64_t high = 0;
   uint64_t hits = 0;
   double mean = 0;
+  Sums sums{};
+
+  // A power of two is the top of its bucket.
+  static uint64_t exponent_of(uint64_t value) { return value > 1 ? std::bit_width(value - 1) : 0; }
+  static Bucket of_exponent(uint64_t exponent);
 };
 
 struct HistogramRow {
   std::vector<KeyValue> key;
   uint64_t hits = 0;
   std::vector<Bucket> buckets;  // those with hits, ascending; none without --of
+  Sums sums{};
 
   double mean() const;
 
@@ -44,6 +54,10 @@ struct HistogramRow {
 struct Histogram {
   std::vector<HistogramRow> rows;  // the most hits first
   uint64_t dropped = 0;            // hits for whose key there was no room
+  std::array<bool, HistogramSpec::kMostSums> are_sums_signed{};
+
+  // By a key, ascending, or by a sum, the largest first. Any other name leaves it as it is.
+  void sort_by(const std::string& name, const HistogramSpec& spec);
 };
 
 // A key as bytes, which is cheap to make for each hit. Addresses get their names only in the result.
@@ -51,7 +65,7 @@ class PackedKey {
  public:
   void clear() {
     bytes_.clear();
-    stacks_ = {};
+    stacks_.clear();
   }
   void add_unknown() { add(KeyValue::Kind::unknown, 0, {}); }
   void add_number(KeyValue::Kind kind, uint64_t number, std::string_view meaning = {}) { add(kind, number, meaning); }
@@ -65,19 +79,19 @@ class PackedKey {
   void add(KeyValue::Kind kind, uint64_t number, std::string_view text);
 
   std::string bytes_;
-  std::array<StackId, 2> stacks_{};  // those whose ids are in the bytes
+  std::vector<StackId> stacks_;  // those whose ids are in the bytes
 };
 
 // Counts by key and bucket, in at most HistogramSpec::most_cells cells. The buckets are those of the kernel's hist
-// triggers, so that its counts and the host's agree: a power of two is the top of its bucket.
+// triggers, so that its counts and the host's agree.
 class HistogramTable {
  public:
   explicit HistogramTable(const HistogramSpec& spec) : spec_(spec) {}
 
-  void add_value(PackedKey& key, uint64_t value, bool is_signed);
+  void add_value(PackedKey& key, uint64_t value, bool is_signed, const Sums& sums = {});
 
   // For a bucket as the kernel gives it: its exponent, or its lower end.
-  void add_bucket(PackedKey& key, uint64_t bucket, bool is_signed, uint64_t hits, uint64_t sum);
+  void add_bucket(PackedKey& key, uint64_t bucket, bool is_signed, uint64_t hits, uint64_t sum, const Sums& sums = {});
 
   void add_dropped(uint64_t hits) { dropped_ += hits; }
   void clear();
@@ -88,9 +102,12 @@ class HistogramTable {
   struct Cell {
     uint64_t hits = 0;
     uint64_t sum = 0;
+    Sums sums{};
+
+    void add(const Cell& more);
   };
 
-  void add(PackedKey& key, uint64_t bucket, bool is_negative, Cell more);
+  void add(PackedKey& key, uint64_t bucket, bool is_negative, const Cell& more);
   Bucket bucket_of(uint64_t bucket, bool is_negative, const Cell& cell) const;
 
   const HistogramSpec& spec_;

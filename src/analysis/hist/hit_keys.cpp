@@ -5,22 +5,18 @@
 #include "base/error.h"
 #include "base/near_matches.h"
 #include "base/strings.h"
+#include "decode/field_values.h"
 #include "decode/watch_event.h"
+#include "probe/span_keys.h"
 
 namespace zond {
 namespace {
 
 // The fields that a user may name: not those that zond or the kernel fetch for themselves.
 std::vector<std::string> public_fields(const EventFormat& format, const ProbeEvent* probe) {
-  std::vector<std::string> names;
-  if (probe != nullptr && probe->display != ProbeEvent::Display::by_format) {
-    for (const ProbeValue& value : probe->values) names.push_back(value.name);
-    return names;
-  }
-  for (const Field& field : format.fields) {
-    if (!field.name.starts_with("__probe_") && !field.name.starts_with("zond_")) names.push_back(field.name);
-  }
-  return names;
+  std::vector<ProbeValue> values = all_values_of(probe != nullptr ? *probe : ProbeEvent(), format);
+  std::erase_if(values, std::mem_fn(&ProbeValue::is_decoding));
+  return each_of(values, &ProbeValue::name);
 }
 
 const Field* caller_field_of(const EventFormat& format) {
@@ -46,6 +42,7 @@ std::optional<NamedValue> NamedValue::find(std::string_view name, const EventFor
   found.is_of_probe_ = format.kind == EventKind::probe || format.kind == EventKind::return_probe;
   for (size_t i = 0; probe != nullptr && i < probe->values.size(); ++i) {
     if (probe->values[i].name == name) found.field_ = found.typed_.emplace(probe->values[i], format).field();
+    if (probe->values[i].form.decodes == name) found.decoding_.emplace(probe->values[i], format);
   }
   return found;
 }
@@ -85,21 +82,43 @@ void NamedValue::add_number_to(PackedKey& key, uint64_t number) const {
   key.add_number(kind, number, style.name_of(number));
 }
 
-void NamedValue::add_fetched_to(PackedKey& key, uint64_t fetched) const {
+void NamedValue::add_fetched_to(PackedKey& key, uint64_t fetched, std::string_view text, const TraceInfo& info) const {
   if (field_->is_signed) fetched = sign_extend(fetched, field_->size);
-  add_number_to(key, has_style() ? typed_->style().number(fetched) : fetched);
+  if (has_style()) fetched = typed_->number_of(fetched);
+  if (!is_shown_as_text()) return is_text() ? key.add_text(text) : add_number_to(key, fetched);
+  TextBuffer shown;
+  typed_->form()->show(shown, {*typed_, {}, info, fetched, text}) ? key.add_text(shown.view()) : key.add_unknown();
 }
 
-void NamedValue::add_to(PackedKey& key, ByteView record) const {
-  std::optional<std::string> real;
+// "{10,0,0,7}"
+std::optional<std::string> NamedValue::elements_in(ByteView record) const {
+  if (!field_->is_in(record) || (typed_ && !typed_->is_known(record))) return std::nullopt;
+  const ByteView content = field_->bytes(record);
+  std::vector<std::string> elements(field_->element_count(content));
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const uint64_t element = field_->element(content, i);
+    elements[i] = field_->is_signed ? std::to_string(static_cast<int64_t>(element)) : std::to_string(element);
+  }
+  return "{" + join(elements, ",") + "}";
+}
+
+void NamedValue::add_to(PackedKey& key, ByteView record, const TraceInfo& info) const {
+  TextBuffer shown;
+  std::optional<std::string> made;
   std::optional<std::string_view> text;
-  if (is_number()) {
+  if (decoding_ && decoding_->form() != nullptr && decoding_->show(shown, record, info)) {
+    text = shown.view();
+  } else if (is_shown_as_text()) {
+    if (typed_->show(shown, record, info)) text = shown.view();
+  } else if (is_number()) {
     if (const auto value = number(record)) return add_number_to(key, *value);
   } else if (is_real()) {
-    if (const auto value = typed_->real_number(record)) text = real.emplace(std::to_string(*value));
+    if (const auto value = typed_->real_number(record)) text = made.emplace(std::to_string(*value));
+  } else if (!is_text()) {
+    text = made = elements_in(record);
   } else if (typed_) {
     text = typed_->text(record);
-  } else if (is_text() && !(is_of_probe_ && field_->bytes(record).empty())) {
+  } else if (!(is_of_probe_ && field_->bytes(record).empty())) {
     text = field_->string(record);
   }
   text ? key.add_text(*text) : key.add_unknown();
@@ -107,67 +126,75 @@ void NamedValue::add_to(PackedKey& key, ByteView record) const {
 
 HitKeys::HitKeys(const TraceInfo& info, const HistogramSpec& spec) : info_(info), spec_(spec) { check_names(); }
 
-HitKeys::Binding HitKeys::bind(const ProbeEvent* probe, const EventFormat& format) const {
-  const bool is_pair = probe != nullptr && probe->role == ProbeEvent::Role::entry;
-  const auto exit = std::ranges::find_if(info_.probes, [&](const ProbeEvent& other) {
-    return is_pair && other.role == ProbeEvent::Role::exit && other.call == probe->call;
-  });
-  const EventFormat* exit_format = exit != info_.probes.end() ? info_.formats.find(exit->system, exit->event) : nullptr;
-
+HitKeys::Binding HitKeys::bind(const HitSite& site, const EventFormat& format) const {
   Binding binding;
   for (const std::string& name : spec_.names()) {
-    Part part{.value = NamedValue::find(name, format, probe)};
-    if (!part.value && exit_format != nullptr) {
-      part.value = NamedValue::find(name, *exit_format, &*exit);
+    Part part{.value = NamedValue::find(name, format, site.probe)};
+    if (!part.value && site.exit_probe != nullptr) {
+      part.value = NamedValue::find(name, *site.exit_format, site.exit_probe);
       part.is_of_exit = part.value.has_value();
     }
     if (!part.value) part.source = source_of_key(name);
-    binding.needs_exit = binding.needs_exit || part.is_of_exit || part.source == KeySource::duration;
+    binding.needs_exit = binding.needs_exit || part.is_of_exit || part.source == KeySource::duration ||
+                         (part.value && part.value->is_known_only_at_exit());
     binding.parts.push_back(part);
   }
   return binding;
 }
 
 // With several probes, one that lacks a field has it as unknown.
-void HitKeys::check_names() const {
-  const std::vector<std::string> names = spec_.names();
+void HitKeys::check_names() {
   std::set<std::string> fields;
-  std::set<std::string> found;
   bool has_calls = info_.probes.empty();
   for (const ProbeEvent& probe : info_.probes) {
     const EventFormat* format = info_.formats.find(probe.system, probe.event);
-    has_calls = has_calls || probe.role == ProbeEvent::Role::entry || probe.event.starts_with("funcgraph_");
+    has_calls =
+        has_calls || probe.role == ProbeEvent::Role::entry || probe.span || probe.event.starts_with("funcgraph_");
     if (format == nullptr || probe.role == ProbeEvent::Role::context) continue;
-    for (const std::string& field : public_fields(*format, &probe)) fields.insert(field);
-    for (const std::string& name : names) {
-      const std::optional<NamedValue> value = NamedValue::find(name, *format, &probe);
-      if (!value) continue;
-      if (name == spec_.of && !value->is_number())
-        throw UsageError("--of takes a whole number, and '" + name + "' is not one", "--by takes text", "--of");
-      if (value->is_array()) throw UsageError("'" + name + "' is an array, which cannot be a key", "", "--by");
-      found.insert(name);
+    for (const std::string& field : public_fields(*format, &probe)) {
+      for (const std::string& name : {field, probe.span.is_end ? name_in_span(field, {field}) : field}) {
+        fields.insert(name);
+        if (!spec_.uses(name)) continue;
+        const NamedValue value = *NamedValue::find(field, *format, &probe);
+        if (value.is_signed()) signed_names_.insert(name);
+        if (value.is_number() || (name != spec_.of && !includes(spec_.sums, name))) continue;
+        const std::string option = name == spec_.of ? "--of" : "--sum";
+        throw UsageError(option + " takes a whole number, and '" + name + "' is not one", "--by takes text", option);
+      }
     }
   }
+  for (const std::string& name : spec_.names())
+    check_use(name, fields.contains(name) || info_.probes.empty(), has_calls, fields);
+}
 
-  for (const std::string& name : names) {
-    if (found.contains(name) || info_.probes.empty()) continue;
-    const KeySource source = source_of_key(name);
-    const bool is_value = name == spec_.of;
-    if (source == KeySource::duration && !is_value)
-      throw UsageError("a duration is no key", "--of duration gives buckets", "--by");
-    if (source == KeySource::duration && !has_calls) {
-      throw UsageError("'" + info_.probes.back().typed + "' has no duration: its hits are moments, not calls",
-                       "functions and system calls have one; a recording must have their returns (--returns)", "--of");
-    }
-    if (source == KeySource::duration || (source != KeySource::field && !is_value)) continue;
-    NearMatches near(name);
-    for (const std::string& field : fields) near.consider(field);
-    throw UsageError("no probe has a field '" + name + "'",
-                     near.question(fields.empty() ? "give the probe that value, as in 'vfs_read count'"
-                                                  : "the fields are " + join(fields, ", ")) +
-                         (is_value ? "" : "\nother keys are comm, pid, tid, cpu, caller, stack and probe"),
-                     is_value ? "--of" : "--by");
+void HitKeys::check_use(const std::string& name, bool is_found, bool has_calls,
+                        const std::set<std::string>& fields) const {
+  if (is_found) return;
+  const KeySource source = source_of_key(name);
+  const bool is_value = name == spec_.of || includes(spec_.sums, name);
+  const char* option = !is_value ? "--by" : name == spec_.of ? "--of" : "--sum";
+  if (source == KeySource::duration && includes(spec_.keys, name))
+    throw UsageError("a duration is no key", "--of duration gives buckets", "--by");
+  if (source == KeySource::duration && !has_calls) {
+    throw UsageError("'" + info_.probes.back().typed + "' has no duration: its hits are moments, not calls",
+                     "functions, system calls and spans have one; a recording must have their returns (--returns)",
+                     option);
   }
+  if (source == KeySource::duration || (source != KeySource::field && !is_value)) return;
+  NearMatches near(name);
+  for (const std::string& field : fields) near.consider(field);
+  throw UsageError("no probe has a field '" + name + "'",
+                   near.question(fields.empty() ? "give the probe that value, as in 'vfs_read count'"
+                                                : "the fields are " + join(fields, ", ")) +
+                       (is_value ? "" : "\nother keys are comm, pid, tid, cpu, caller, stack, user_stack and probe"),
+                   option);
+}
+
+// With --open no span has a duration, and its age is what is asked about.
+std::optional<uint64_t> HitKeys::number_of(const Part& part, const Hit& hit) const {
+  if (part.source == KeySource::duration) return info_.spans.only_open ? hit.open_ns : hit.duration_ns;
+  const Event* source = event_of(part, hit);
+  return part.value && source != nullptr ? part.value->number(source->data) : std::nullopt;
 }
 
 const Event* HitKeys::event_of(const Part& part, const Hit& hit) {
@@ -193,40 +220,46 @@ void HitKeys::add_part(const Part& part, const Hit& hit) {
   const Event& event = *hit.event;
   switch (part.source) {
     case KeySource::comm: {
-      const std::string_view name = info_.tasks.name(event.tid, event.ts_ns);
+      const std::string_view name = hit.task_name(info_.tasks);
       return name == "<...>" ? key.add_unknown() : key.add_text(name);
     }
-    case KeySource::pid:
-      return key.add_number(KeyValue::Kind::signed_number, info_.tasks.process_of(event.tid, event.ts_ns));
+    case KeySource::pid: return key.add_number(KeyValue::Kind::signed_number, hit.process(info_.tasks));
     case KeySource::tid: return key.add_number(KeyValue::Kind::signed_number, event.tid);
     case KeySource::cpu: return key.add_number(KeyValue::Kind::number, hit.cpu());
     case KeySource::probe: return key.add_text(hit.site->name);
     case KeySource::caller: return add_caller(hit);
-    case KeySource::stack: return hit.has_stack() ? key.add_stack(hit.stack, hit.user_stack) : key.add_unknown();
+    case KeySource::stack:
+      return hit.has_stack() ? key.add_stack(hit.stack, spec_.uses("user_stack") ? nullptr : hit.user_stack)
+                             : key.add_unknown();
+    case KeySource::user_stack:
+      return hit.user_stack != nullptr ? key.add_stack(nullptr, hit.user_stack) : key.add_unknown();
     case KeySource::field:
     case KeySource::duration: break;
   }
   const Event* source = event_of(part, hit);
-  part.value&& source != nullptr ? part.value->add_to(key, source->data) : key.add_unknown();
+  part.value&& source != nullptr ? part.value->add_to(key, source->data, info_) : key.add_unknown();
 }
 
 HitKeys::Sample* HitKeys::sample_of(const Hit& hit) {
   const HitSite& site = *hit.site;
   if (site.index >= bindings_.size()) bindings_.resize(site.index + 1);
   std::optional<Binding>& binding = bindings_[site.index];
-  if (!binding) binding = bind(site.probe, site.entry_format != nullptr ? *site.entry_format : *hit.event->format);
+  if (!binding) binding = bind(site, site.entry_format != nullptr ? *site.entry_format : *hit.event->format);
   if (binding->needs_exit ? hit.phase == Hit::Phase::entry : !hit.counts()) return nullptr;
 
   sample_.key.clear();
   for (size_t i = 0; i < spec_.keys.size(); ++i) add_part(binding->parts[i], hit);
+  sample_.lacks_a_summand = false;
+  for (size_t i = 0; i < spec_.sums.size(); ++i) {
+    const auto summand = number_of(binding->parts[spec_.keys.size() + i], hit);
+    sample_.sums[i] = summand.value_or(0);
+    sample_.lacks_a_summand |= !summand;
+  }
   sample_.value = 0;
   if (spec_.of.empty()) return &sample_;
   const Part& part = binding->parts.back();
-  const Event* source = event_of(part, hit);
   sample_.is_signed = part.value && part.value->is_signed();
-  sample_.value = part.source == KeySource::duration ? hit.duration_ns
-                  : part.value && source != nullptr  ? part.value->number(source->data)
-                                                     : std::nullopt;
+  sample_.value = number_of(part, hit);
   return &sample_;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/hist/histogram.h"
 #include "analysis/hits/hit.h"
+#include "decode/forms/forms.h"
 #include "decode/typed_value.h"
 
 namespace zond {
@@ -16,25 +18,30 @@ class NamedValue {
   static std::optional<NamedValue> find(std::string_view name, const EventFormat& format, const ProbeEvent* probe);
 
   bool is_number() const;
-  bool is_array() const { return !is_number() && !is_text() && !is_real(); }
   bool is_signed() const;
+  bool is_known_only_at_exit() const {
+    return (typed_ && typed_->is_appended()) || (decoding_ && decoding_->is_appended());
+  }
 
   // Nothing for what is not known.
   std::optional<uint64_t> number(ByteView record) const;
 
-  void add_to(PackedKey& key, ByteView record) const;
+  void add_to(PackedKey& key, ByteView record, const TraceInfo& info) const;
 
-  // The same for a number that the kernel has taken from the field.
-  void add_fetched_to(PackedKey& key, uint64_t fetched) const;
+  // The same for a number or a text that the kernel has taken from the field.
+  void add_fetched_to(PackedKey& key, uint64_t fetched, std::string_view text, const TraceInfo& info) const;
 
  private:
   bool has_style() const { return typed_ && typed_->style().kind != ValueStyle::Kind::as_fetched; }
   bool is_text() const;
   bool is_real() const { return typed_ && typed_->style().kind == ValueStyle::Kind::floating; }
+  bool is_shown_as_text() const { return typed_ && typed_->form() != nullptr && typed_->form()->network_bytes == 0; }
   void add_number_to(PackedKey& key, uint64_t number) const;
+  std::optional<std::string> elements_in(ByteView record) const;
 
   const Field* field_ = nullptr;
   std::optional<TypedValue> typed_;
+  std::optional<TypedValue> decoding_;
   bool is_of_probe_ = false;
 };
 
@@ -45,6 +52,8 @@ class HitKeys {
     PackedKey key;
     std::optional<uint64_t> value;  // 0 without --of; nothing if it is not known
     bool is_signed = false;
+    Sums sums{};
+    bool lacks_a_summand = false;
   };
 
   // Throws UsageError for a name that none of the trace's probes has, or that does not suit its use.
@@ -52,6 +61,9 @@ class HitKeys {
 
   // Null for a hit that is not the one of its call to be counted. It is valid until the next call.
   Sample* sample_of(const Hit& hit);
+
+  // Whether any probe has that field as a signed number.
+  bool is_signed(const std::string& name) const { return signed_names_.contains(name); }
 
  private:
   struct Part {
@@ -64,8 +76,10 @@ class HitKeys {
     bool needs_exit = false;
   };
 
-  Binding bind(const ProbeEvent* probe, const EventFormat& format) const;
-  void check_names() const;
+  Binding bind(const HitSite& site, const EventFormat& format) const;
+  void check_names();
+  void check_use(const std::string& name, bool is_found, bool has_calls, const std::set<std::string>& fields) const;
+  std::optional<uint64_t> number_of(const Part& part, const Hit& hit) const;
   void add_part(const Part& part, const Hit& hit);
   void add_caller(const Hit& hit);
   static const Event* event_of(const Part& part, const Hit& hit);
@@ -73,6 +87,7 @@ class HitKeys {
   const TraceInfo& info_;
   const HistogramSpec& spec_;
   std::vector<std::optional<Binding>> bindings_;  // by site
+  std::set<std::string> signed_names_;
   Sample sample_;
 };
 

@@ -33,8 +33,9 @@ PackedKey TotalKeys::key_of(const Total& total, uint64_t since_ns) {
   PackedKey key;
   for (size_t i = 0; i < total.keys.size(); ++i) {
     const auto& [form, number, text, event, frames] = total.keys[i];
-    if (form == Form::value) value_of(spec_.keys[i], event).add_fetched_to(key, number);
-    if (form == Form::text) key.add_text(text);
+    if (form == Form::value || (form == Form::text && event != nullptr))
+      value_of(spec_.keys[i], event).add_fetched_to(key, number, text, info_);
+    if (form == Form::text && event == nullptr) key.add_text(text);
     if (form == Form::function) key.add_function(number);
     if (form == Form::number) key.add_number(KeyValue::Kind::number, number);
     if (form == Form::task_id) key.add_number(KeyValue::Kind::signed_number, number);

@@ -21,6 +21,8 @@ struct Hit {
   bool is_recorded = true;
   std::optional<Unfinished> unfinished;
   std::optional<uint64_t> open_ns;  // the age of an unfinished call when it was last seen
+  std::optional<uint64_t> self_ns;  // the duration, less that of the hits within it
+  const TaskState* task = nullptr;  // of a span: who started it, whom the trace may have forgotten since
 
   // Each call or occurrence has exactly one hit for which this holds.
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }
@@ -28,6 +30,13 @@ struct Hit {
   // Whether `event` and `site` are all there is to it, so that a copy of those can stand for it.
   bool is_only_an_event() const { return phase == Phase::alone && !has_stack(); }
   bool has_stack() const { return stack != nullptr || user_stack != nullptr; }
+
+  std::string_view task_name(const TaskTable& tasks) const {
+    return task != nullptr ? std::string_view(task->name) : tasks.name(event->tid, event->ts_ns);
+  }
+  Tid process(const TaskTable& tasks) const {
+    return task != nullptr ? task->process : tasks.process_of(event->tid, event->ts_ns);
+  }
 
   // Where the call began.
   uint32_t cpu() const { return (entry != nullptr ? entry : event)->cpu; }

@@ -24,12 +24,18 @@ HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& c
     : info_(info), sites_(info), sink_(sink) {
   for (const ProbeEvent& probe : info.probes) {
     if (probe.event == kPathCopyEvent) path_copy_ = info.formats.find(probe.system, probe.event);
+    if (const EventFormat* format =
+            probe.event.starts_with(kFileEvents) ? info.formats.find(probe.system, probe.event) : nullptr;
+        format != nullptr && !probe.values.empty() && probe.values.front().form.name == "path")
+      file_events_.try_emplace(format, probe.values.front(), *format);
     if (probe.event == kUnwindingEvent) unwinding_ = info.formats.find(probe.system, probe.event);
   }
   for (const uint32_t cpu : cpus) {
     cpus_.resize(std::max<size_t>(cpus_.size(), cpu + 1));
     cpus_[cpu] = true;
   }
+  if (std::ranges::any_of(sites_.all(), &HitSite::is_span_side))
+    spans_.emplace(info, sites_, [this](const Hit& span) { deliver(span); });
 }
 
 HitAssembler::Task& HitAssembler::task_of(const Event& event) {
@@ -46,12 +52,32 @@ void HitAssembler::on_path_copy(const Event& event) {
   CallStack& calls = task_of(event).calls;
   for (size_t depth = 0; depth < calls.depth(); ++depth) {
     for (const TypedValue& value : calls[depth].site->entry_values)
-      value.fill_in_path(calls[depth].bytes, address->integer(event.data), text->string(event.data));
+      value.fill_in_path(calls[depth].bytes, address->integer(event.data), text->bytes(event.data));
   }
+}
+
+// The first file that a call uses is that of its descriptor. Any others are of a file system that lies below.
+void HitAssembler::on_file(const Event& event, const TypedValue& path) {
+  CallStack& calls = task_of(event).calls;
+  const bool is_new = event.format->find(kNewDescriptorField) != nullptr;
+  for (size_t depth = 0; depth < calls.depth(); ++depth) {
+    std::string& file = is_new ? calls[depth].opened_file : calls[depth].used_file;
+    if (!calls[depth].site->appends_files || !file.empty()) continue;
+    TextBuffer text;
+    file = path.show(text, event.data, info_) ? text.view() : std::string_view("", 1);
+  }
+}
+
+Event HitAssembler::with_files(OpenCall& call, Event exit) {
+  append_to_record(call.bytes, call.used_file.c_str());
+  append_to_record(exit_bytes_.assign(exit.data), call.opened_file.c_str());
+  exit.data = exit_bytes_;
+  return exit;
 }
 
 // An entry's stack is kept for the case that the call never returns.
 void HitAssembler::on_kernel_stack(const Event& event) {
+  if (spans_) spans_->on_kernel_stack(event);
   const auto task = tasks_.find(event.task_key());
   if (task == tasks_.end() || task->second.calls.depth() == 0) return;
   OpenCall& call = task->second.calls.top();
@@ -76,6 +102,7 @@ void HitAssembler::on_task_change(const TaskChange& change) {
   now_ns_ = std::max(now_ns_, change.ts_ns);
   if (change.kind == TaskChange::Kind::exit) return end_task(change.tid);
 
+  if (spans_) spans_->on_exec(change);
   // The old program's calls are gone, and those in the kernel go on.
   if (auto process = processes_.extract(change.tid)) {
     std::vector<OpenCall> calls;
@@ -88,6 +115,7 @@ void HitAssembler::on_task_change(const TaskChange& change) {
 
 void HitAssembler::on_task_end(Tid tid) {
   end_task(tid);
+  if (spans_) spans_->on_task_end(tid, now_ns_);
   sink_.on_task_end(tid);
 }
 
@@ -103,32 +131,37 @@ void HitAssembler::on_end() {
   }
   for (auto& [id, process] : processes_) take_calls(process, std::nullopt, calls);
   abandon(std::move(calls), Unfinished::running);
+  if (spans_) spans_->on_end(now_ns_);
   sink_.on_end();
 }
 
 void HitAssembler::on_loss(const Loss& loss) {
   gap_end_ns_ = std::max(gap_end_ns_, loss.until_ns);
+  if (spans_) spans_->on_loss(loss);
   sink_.on_loss(loss);
+}
+
+inline void HitAssembler::on_match(const Event& event, const HitSiteTable::Match& match) {
+  const HitSite& site = *match.site;
+  if (match.role == ProbeEvent::Role::entry) return on_entry(event, site);
+  if (match.role == ProbeEvent::Role::exit) return on_exit(event, site);
+  if (is_on_chosen_cpu(event, site) && passes(site, {&event})) on_moment(event, site);
 }
 
 void HitAssembler::on_event(const Event& event) {
   now_ns_ = event.ts_ns;
   if (user_stacks_.is_stack(event)) return user_stacks_.take(event);
-  if (const auto [site, role] = sites_.find(event); site != nullptr) {
+  if (const HitSiteTable::Match first = sites_.find(event); first.site != nullptr) {
     ++record_count_;
-    if (role == ProbeEvent::Role::entry) {
-      on_entry(event, *site);
-    } else if (role == ProbeEvent::Role::exit) {
-      on_exit(event, *site);
-    } else if (is_on_chosen_cpu(event) && passes(*site, {&event})) {
-      on_moment(event, *site);
-    }
+    for (const HitSiteTable::Match* match = &first; match != nullptr; match = match->next) on_match(event, *match);
   } else if (event.format == path_copy_) {
     on_path_copy(event);
   } else if (event.format == unwinding_) {
     on_unwinding(event);
   } else if (event.format->kind == EventKind::kernel_stack) {
     on_kernel_stack(event);
+  } else if (const auto file = file_events_.find(event.format); file != file_events_.end()) {
+    on_file(event, file->second);
   }
   sink_.on_record(event);
 }
@@ -179,6 +212,7 @@ void HitAssembler::on_exit(const Event& event, const HitSite& site) {
   if (is_system_call(site)) task.last_system_call_exit_ns = event.ts_ns;
   OpenCall* call = close(task.calls, site, 0);
   // A new task returns from a system call that it never made.
+  if (call != nullptr && site.appends_files) return finish(call, with_files(*call, event), site);
   if (call != nullptr || !is_system_call(site)) finish(call, event, site);
 }
 
@@ -193,8 +227,11 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
   entry.data.copy(call.bytes.data(), entry.data.size());
   call.stack.clear();
+  call.used_file.clear();
+  call.opened_file.clear();
+  call.nested_ns = task_of(entry).nested_ns;
   if (user_stacks_.has_any()) call.user_stack = hold(user_stacks_.stack_of(entry));
-  call.is_wanted = is_on_chosen_cpu(call.entry) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
+  call.is_wanted = is_on_chosen_cpu(call.entry, site) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
   if (call.is_wanted && !site.is_decided_at_exit())
     deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = call.user_stack.get()});
 }
@@ -215,9 +252,24 @@ void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site
     if (!info_.has_durations || (has_returned != nullptr && has_returned->integer(exit.data) == 0))
       hit.duration_ns.reset();
   }
-  const bool is_wanted = call != nullptr ? call->is_wanted : is_on_chosen_cpu(exit);
+  const bool is_wanted = call != nullptr ? call->is_wanted : is_on_chosen_cpu(exit, site);
   const bool was_tested = call != nullptr && !site.is_decided_at_exit();
-  if (is_wanted && (was_tested || passes(site, {&exit, hit.entry, hit.duration_ns}))) deliver(hit);
+  if (!is_wanted || !(was_tested || passes(site, {&exit, hit.entry, hit.duration_ns}))) return;
+  // A span has the stack of its start, and no later record can give it that.
+  const HeldStack stack =
+      site.is_span_side && call != nullptr && !call->stack.empty() ? info_.stacks.intern(call->stack) : nullptr;
+  hit.stack = stack.get();
+  if (hit.duration_ns && !site.is_span_side) take_self_time(*call, hit);
+  deliver(hit);
+}
+
+// An entry that was held back comes after those of its callees, and a goroutine shares its thread with others.
+void HitAssembler::take_self_time(const OpenCall& call, Hit& hit) {
+  if (call.was_held || call.site->pairing == Pairing::by_goroutine || call.entry.task_key() != hit.event->task_key())
+    return;
+  uint64_t& nested_ns = task_of(*hit.event).nested_ns;
+  hit.self_ns = *hit.duration_ns - std::min(*hit.duration_ns, nested_ns - call.nested_ns);
+  nested_ns += *hit.self_ns;
 }
 
 // Without `how`, the call has ended unseen.
@@ -228,6 +280,7 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   if (call.entry.ts_ns < gap_end_ns_ && !call.was_held) how.reset();   // Its exit may be among what was lost.
   if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
 
+  if (site.appends_files) append_to_record(call.bytes, call.used_file.c_str());
   call.entry.data = call.bytes;
   const std::string bytes = info_.formats.without_fields(call.bytes, *site.exit_format);
   Event exit = call.entry;
@@ -255,13 +308,13 @@ void HitAssembler::abandon(std::vector<OpenCall> calls, Unfinished how) {
 void HitAssembler::deliver(const Hit& hit) {
   if (hit.site->index >= hit_sites_.size()) hit_sites_.resize(hit.site->index + 1);
   if (hit_sites_[hit.site->index] == nullptr) hit_sites_[hit.site->index] = hit.site;
-  sink_.on_hit(hit);
+  hit.site->is_span_side ? spans_->on_side(hit) : sink_.on_hit(hit);
 }
 
 std::set<std::string> HitAssembler::what_was_hit() const {
   std::set<std::string> hit;
   for (const HitSite* site : hit_sites_) {
-    if (site != nullptr) hit.insert({site->name, site->typed});
+    if (site != nullptr && !(site->is_span_side && site->probe->span.is_end)) hit.insert({site->name, site->typed});
   }
   return hit;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/hits/hit.h"
 #include "analysis/hits/open_calls.h"
+#include "analysis/hits/span_pairer.h"
 #include "decode/user_stack_text.h"
 
 namespace zond {
@@ -29,12 +30,16 @@ class HitAssembler : public EventSink {
   // The names and the probes, as typed, that had a hit.
   std::set<std::string> what_was_hit() const;
 
+  // Nothing for a trace without spans.
+  std::optional<SpanTotals> span_totals() const { return spans_ ? std::optional(spans_->totals()) : std::nullopt; }
+
  private:
   struct Task {
     CallStack calls;
     Tid process = 0;
     bool has_calls_in_process = false;
     uint64_t last_system_call_exit_ns = 0;
+    uint64_t nested_ns = 0;       // it grows by the self time of each call that returns
     uint64_t unwinding_from = 0;  // the stack pointer
   };
 
@@ -46,14 +51,17 @@ class HitAssembler : public EventSink {
   Task& task_of(const Event& event);
   Process& process_of(const Event& event);
   void on_path_copy(const Event& event);
+  void on_file(const Event& event, const TypedValue& path);
   void on_kernel_stack(const Event& event);
-  bool is_on_chosen_cpu(const Event& event) const {
-    return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]);
+  bool is_on_chosen_cpu(const Event& event, const HitSite& site) const {
+    return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]) ||
+           (site.is_span_side && site.probe->span.is_end);
   }
   bool passes(const HitSite& site, const BoundCondition::Subject& subject) const {
-    return site.condition == nullptr || site.condition->holds(subject, info_.tasks);
+    return site.condition == nullptr || site.condition->holds(subject, info_);
   }
 
+  void on_match(const Event& event, const HitSiteTable::Match& match);
   void on_moment(const Event& event, const HitSite& site);
   void on_entry(const Event& event, const HitSite& site);
   void on_exit(const Event& event, const HitSite& site);
@@ -69,16 +77,21 @@ class HitAssembler : public EventSink {
 
   void begin(OpenCall& call, const Event& entry, const HitSite& site);
   void finish(OpenCall* call, const Event& exit, const HitSite& site);
+  Event with_files(OpenCall& call, Event exit);
   void abandon(OpenCall& call, std::optional<Unfinished> how);
   void abandon(std::vector<OpenCall> calls, Unfinished how);
   void end_task(Tid tid);
+  void take_self_time(const OpenCall& call, Hit& hit);
   void deliver(const Hit& hit);
 
   const TraceInfo& info_;
   HitSiteTable sites_;
   HitSink& sink_;
+  std::optional<SpanPairer> spans_;
   const EventFormat* path_copy_ = nullptr;
   const EventFormat* unwinding_ = nullptr;
+  std::unordered_map<const EventFormat*, TypedValue> file_events_;
+  std::string exit_bytes_;
   UserStackFollower user_stacks_{info_};
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;

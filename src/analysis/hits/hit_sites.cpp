@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.h"
+
 namespace zond {
 namespace {
 
@@ -78,6 +80,32 @@ void HitSiteTable::set_match(const EventFormat& format, Match match) {
   by_format_[format.id] = match;
 }
 
+// A span ends before the next starts, and what began last returns first.
+void HitSiteTable::add_match(const EventFormat& format, Match match) {
+  Match known = format.id < by_format_.size() ? by_format_[format.id].value_or(Match()) : Match();
+  if (known.site == nullptr) return set_match(format, match);
+  if (match.role == Role::exit || match.site->probe->span.is_end) std::swap(known, match);
+  Match* last = &known;
+  while (last->next != nullptr) last = last->next;
+  last->next = &further_matches_.emplace_back(match);
+  set_match(format, known);
+}
+
+const HitSite& HitSiteTable::add_span(const ProbeEvent& start, const EventFormat& start_format, const ProbeEvent& end,
+                                      const EventFormat& end_format) {
+  HitSite& site = add_site(start.name, &start);
+  site.is_span = true;
+  site.exit_probe = &end;
+  site.entry_format = &start_format;
+  site.exit_format = &end_format;
+  site.entry_values = typed_values(start, start_format);
+  if (start.span.condition.empty()) return site;
+  site.condition =
+      std::make_shared<const BoundCondition>(Condition::parse(start.span.condition), end_format, &start_format,
+                                             typed_values(end, end_format), site.entry_values);
+  return site;
+}
+
 void HitSiteTable::add_probes() {
   std::map<uint32_t, const ProbeEvent*> exits;
   for (const ProbeEvent& probe : info_.probes) {
@@ -96,9 +124,13 @@ void HitSiteTable::add_probes() {
     const ProbeEvent* exit_probe = probe.role == Role::entry ? exits[probe.call] : nullptr;
     const EventFormat* exit =
         exit_probe != nullptr ? info_.formats.find(exit_probe->system, exit_probe->event) : nullptr;
-    set_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
+    site.is_span_side = static_cast<bool>(probe.span);
+    add_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
     if (exit != nullptr) {
-      set_match(*exit, {&site, Role::exit});
+      add_match(*exit, {&site, Role::exit});
+      site.exit_probe = exit_probe;
+      for (const ProbeEvent* side : {&probe, exit_probe})
+        site.appends_files |= includes(each_of(side->values, &ProbeValue::field), kAppendedField);
       site.entry_format = format;
       site.entry_values = typed_values(probe, *format);
       site.exit_format = exit;

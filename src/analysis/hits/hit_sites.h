@@ -32,6 +32,7 @@ struct HitSite {
   std::string name;
   std::string typed;                  // the probe that asked for it, or empty
   const ProbeEvent* probe = nullptr;  // for a pair, its entry's
+  const ProbeEvent* exit_probe = nullptr;
   const EventFormat* entry_format = nullptr;
   const EventFormat* exit_format = nullptr;
   std::shared_ptr<const BoundCondition> condition;
@@ -40,9 +41,12 @@ struct HitSite {
   CallFields entry_fields;
   CallFields exit_fields;
   const Field* stack_field = nullptr;  // kOwnStackField
+  bool appends_files = false;          // see kFileEvents
+  bool is_span_side = false;           // so its hits are only for SpanPairer
+  bool is_span = false;                // whose entry is its start, and whose exit is its end
 
   // Whether a call is known to be a hit only when it returns.
-  bool is_decided_at_exit() const { return condition != nullptr && condition->needs_exit(); }
+  bool is_decided_at_exit() const { return is_span || (condition != nullptr && condition->needs_exit()); }
 };
 
 // The fields of the function tracers' events.
@@ -87,6 +91,7 @@ class HitSiteTable {
   struct Match {
     const HitSite* site = nullptr;
     ProbeEvent::Role role = ProbeEvent::Role::hit;
+    Match* next = nullptr;  // where other probes make something else of the same event
   };
 
   // Throws UsageError for a condition that does not fit its probe.
@@ -103,6 +108,11 @@ class HitSiteTable {
                                              : ProbeEvent::Role::exit};
   }
   const TracerFields& tracer_fields() const { return tracer_fields_; }
+  const std::deque<HitSite>& all() const { return sites_; }
+
+  // One whose hits no single event makes. Its probes and formats must last.
+  const HitSite& add_span(const ProbeEvent& start, const EventFormat& start_format, const ProbeEvent& end,
+                          const EventFormat& end_format);
 
  private:
   struct FunctionChoice {
@@ -113,6 +123,7 @@ class HitSiteTable {
 
   HitSite& add_site(std::string name, const ProbeEvent* probe);
   void set_match(const EventFormat& format, Match match);
+  void add_match(const EventFormat& format, Match match);
   void add_probes();
   void add_function_choice(const ProbeEvent& probe);
   Match match_of(const EventFormat& format);
@@ -123,6 +134,7 @@ class HitSiteTable {
   TracerFields tracer_fields_;
   std::deque<HitSite> sites_;
   std::vector<std::optional<Match>> by_format_;
+  std::deque<Match> further_matches_;
   std::vector<FunctionChoice> function_choices_;
   AddressMap<const HitSite*> by_address_;
 };

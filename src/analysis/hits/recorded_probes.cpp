@@ -4,22 +4,15 @@
 #include <set>
 
 #include "analysis/hits/hit_sites.h"
+#include "analysis/hits/recorded.h"
 #include "base/error.h"
 #include "base/near_matches.h"
 #include "base/strings.h"
+#include "probe/span_keys.h"
 #include "probe/tracepoint_pattern.h"
 
 namespace zond {
 namespace {
-
-// One thing that a file has hits of: an event, an entry with its exit, or some functions of the function tracers.
-struct Recorded {
-  std::vector<ProbeEvent> events;
-  const EventFormat* format = nullptr;
-  const EventFormat* entry = nullptr;
-
-  const ProbeEvent& first() const { return events.front(); }
-};
 
 Recorded recorded_functions(const FormatTable& formats, ProbeEvent choice) {
   if (choice.event == "function") return {{choice}, formats.find("ftrace", "function")};
@@ -68,8 +61,8 @@ std::optional<UsageError> misfit(const Recorded& recorded, const Condition& cond
     std::vector<TypedValue> values;
     std::vector<TypedValue> entry_values;
     for (const ProbeEvent& event : recorded.events) {
-      const bool is_entry = event.role == ProbeEvent::Role::entry && recorded.entry != nullptr;
-      (is_entry ? entry_values : values) = typed_values(event, is_entry ? *recorded.entry : *recorded.format);
+      const EventFormat& format = recorded.format_of(event);
+      (&format == recorded.entry ? entry_values : values) = typed_values(event, format);
     }
     const BoundCondition bound(condition, *recorded.format, recorded.entry, values, entry_values);
     return std::nullopt;
@@ -77,6 +70,8 @@ std::optional<UsageError> misfit(const Recorded& recorded, const Condition& cond
     return error;
   }
 }
+
+constexpr uint32_t kFirstOwnCall = 1 << 24;  // above the numbers of a recording's calls and spans
 
 class RecordedProbeChooser {
  public:
@@ -86,20 +81,26 @@ class RecordedProbeChooser {
   void choose_all() { chosen_ = all_; }
 
   void choose(const Probe& probe) {
-    std::vector<Recorded> matches = matching(probe);
-    if (matches.empty()) throw no_match(probe);
-    if (!probe.condition.empty()) {
-      const std::vector<bool> fits = add_condition(matches, probe.condition, "'" + probe.where + "'");
-      for (size_t i = 0; i < matches.size(); ++i) {
-        if (!fits[i]) matches[i].events.clear();
-      }
-    }
-    for (Recorded& match : matches) {
-      if (!match.events.empty()) add(std::move(match), probe);
-    }
+    const bool has_span = choose_recorded_span(probe);
+    if (has_span && probe.until) return;
+    if (probe.until) return choose_new_span(probe);
+    for (Recorded& match : fitting(probe, has_span)) add(std::move(match), probe);
   }
 
-  void add_filter(const std::string& filter) { add_condition(chosen_, filter, "the recording"); }
+  void add_filter(const std::string& filter) {
+    const auto sides =
+        std::ranges::stable_partition(chosen_, [](const Recorded& recorded) { return !recorded.first().span; });
+    std::vector<Recorded> of_spans(sides.begin(), sides.end());
+    chosen_.erase(sides.begin(), sides.end());
+    if (!add_to_spans(of_spans, filter) ||
+        std::ranges::any_of(chosen_, [&](auto& one) { return !misfit(one, Condition::parse(filter)); }))
+      add_condition(chosen_, filter, "the recording");
+    chosen_.insert(chosen_.end(), of_spans.begin(), of_spans.end());
+  }
+
+  void decode() {
+    for (Recorded& recorded : chosen_) add_decodings(recorded, info_);
+  }
 
   std::vector<ProbeEvent> probes() const {
     std::vector<ProbeEvent> probes;
@@ -115,9 +116,96 @@ class RecordedProbeChooser {
   }
 
  private:
+  // Those that match, with the probe's values and condition.
+  std::vector<Recorded> fitting(const Probe& probe, bool may_be_none) const {
+    std::vector<Recorded> matches = matching(probe);
+    if (matches.empty() && !may_be_none) throw no_match(probe);
+    if (probe.condition.empty() || matches.empty()) return matches;
+    const std::vector<bool> fits = add_condition(matches, probe.condition, "'" + probe.where + "'");
+    for (size_t i = matches.size(); i-- > 0;) {
+      if (!fits[i]) matches.erase(matches.begin() + static_cast<ptrdiff_t>(i));
+    }
+    return matches;
+  }
+
+  // The events of another use of a call must not be taken for those of this one.
+  void add_side(Recorded side, const SpanSide& span, const std::string& typed) {
+    for (ProbeEvent& event : side.events) {
+      event.span = span;
+      event.typed = typed;
+      event.call = kFirstOwnCall + chosen_.size();
+    }
+    chosen_.push_back(std::move(side));
+  }
+
+  // One that was recorded as typed, or whose start the probe names.
+  bool choose_recorded_span(const Probe& probe) {
+    std::set<uint32_t> spans;
+    for (const Recorded& recorded : all_) {
+      const ProbeEvent& event = recorded.first();
+      const bool is_named = !probe.until && probe.is_bare() && !event.span.is_end && names_event(probe, event);
+      if (event.span && (is_named || probe.typed == event.typed)) spans.insert(event.span.span);
+    }
+    std::vector<Recorded> sides = all_;
+    std::erase_if(sides, [&](const Recorded& recorded) { return !spans.contains(recorded.first().span.span); });
+    if (!sides.empty() && !probe.until && !probe.condition.empty() && !add_to_spans(sides, probe.condition))
+      throw UsageError("the span '" + sides.front().first().typed + "' lacks a field that the condition names");
+    for (const Recorded& side : sides) {
+      if (chosen_spans_.contains(side.first().span.span)) continue;
+      add_side(side, side.first().span, side.first().typed);
+    }
+    chosen_spans_.insert(spans.begin(), spans.end());
+    return !spans.empty();
+  }
+
+  void choose_new_span(const Probe& probe) {
+    const SpanEnd& until = *probe.until;
+    Probe start = probe;
+    start.until.reset();
+    std::vector<Recorded> sides[] = {fitting(start, false), fitting(until.probe, false)};
+    for (std::vector<Recorded>& side : sides) {
+      std::erase_if(side, [](const Recorded& recorded) { return chooses_functions(recorded.first()); });
+      if (side.empty())
+        throw Error("a span cannot be made of what the function tracers have recorded", "record the span itself");
+    }
+    const auto is_call = [](const std::vector<Recorded>& side) {
+      return side.front().first().name.starts_with("syscall:");
+    };
+    const bool is_in_program = !sides[0].front().first().places.empty() || !sides[1].front().first().places.empty();
+    SpanSide span{.span = static_cast<uint32_t>(kFirstOwnCall + chosen_.size()),
+                  .keys = until.keys,
+                  .condition = until.condition};
+    for (const bool is_end : {true, false}) {
+      span.is_end = is_end;
+      span.settle_reach(is_in_program, is_call(sides[0]), is_call(sides[1]));
+      for (const Recorded& side : sides[is_end ? 1 : 0]) add_side(side, span, probe.typed);
+    }
+  }
+
+  // To those whose sides have its fields. False if none has.
+  static bool add_to_spans(std::vector<Recorded>& sides, const std::string& condition) {
+    std::map<uint32_t, std::array<std::vector<std::string>, 2>> names;
+    for (const Recorded& side : sides)
+      names[side.first().span.span][side.first().span.is_end ? 1 : 0] = side.field_names();
+    bool fits_any = false;
+    for (Recorded& side : sides) {
+      const auto& [of_start, of_end] = names[side.first().span.span];
+      const std::vector<std::string> fields = fields_of_span(of_start, of_end, side.first().span.keys);
+      if (!std::ranges::all_of(fields_in(condition),
+                               [&](auto& name) { return includes(fields, name) || is_universal_field(name); }))
+        continue;
+      fits_any = true;
+      for (ProbeEvent& event : side.events) event.span.condition = both_conditions(event.span.condition, condition);
+    }
+    return fits_any;
+  }
+
   bool names_event(const Probe& probe, const ProbeEvent& event) const {
     if (probe.typed == event.typed || Glob(probe.raw ? probe.raw->name : probe.where).matches(event.name)) return true;
     if (const auto pattern = TracepointPattern::of(probe.where)) {
+      // A tracepoint with values may have been recorded as an event of zond's own.
+      if (event.display == ProbeEvent::Display::values && contains(event.typed, probe.where))
+        return pattern->name.matches(event.name);
       if (event.system != kTextSystem) return pattern->matches(event.system, event.event);
       // Text does not name systems, and `sched:*` is most likely meant as `sched*`.
       const bool is_whole_system = pattern->name.pattern() == "*";
@@ -140,6 +228,7 @@ class RecordedProbeChooser {
 
   std::vector<Recorded> matching(const Probe& probe) const {
     const bool is_plain = probe.values.empty() && !probe.offset && !probe.at_return;
+    const bool is_side = Probe::parse(probe.typed).until != nullptr;
     std::vector<Recorded> matches;
     const Recorded* functions = nullptr;
     for (const Recorded& recorded : all_) {
@@ -147,8 +236,13 @@ class RecordedProbeChooser {
       const bool is_root_of_why = probe.typed == event.typed && probe.where.starts_with("syscall:");
       if (chooses_functions(event) && !is_root_of_why) {
         functions = &recorded;
-      } else if (probe.typed == event.typed || ((is_plain || probe.raw) && names_event(probe, event))) {
-        matches.push_back(recorded);
+      } else if (event.span && (!is_side || !names_event(probe, event))) {
+        continue;
+      } else if (probe.typed == event.typed || (!probe.offset && !probe.at_return && names_event(probe, event)) ||
+                 (probe.raw && names_event(probe, event))) {
+        Recorded match = recorded;
+        name_enumerators(match, info_);
+        if (probe.raw || probe.typed == event.typed || add_values(match, probe)) matches.push_back(std::move(match));
       }
     }
     if (functions != nullptr && is_plain && !probe.raw && (!matches.empty() || names_functions(probe))) {
@@ -203,11 +297,13 @@ class RecordedProbeChooser {
 
   // An event is a hit once, if any of the probes that name it wants it. HitSiteTable does the same for functions.
   void add(Recorded recorded, const Probe& probe) {
-    const auto earlier =
-        std::ranges::find_if(chosen_, [&](const Recorded& known) { return known.format == recorded.format; });
+    const auto earlier = std::ranges::find_if(chosen_, [&](const Recorded& known) {
+      return known.format == recorded.format && !known.first().span && known.field_names() == recorded.field_names();
+    });
     if (earlier == chosen_.end() || chooses_functions(recorded.first())) {
       for (ProbeEvent& event : recorded.events) {
         if (event.typed.empty()) event.typed = probe.typed;
+        event.call = kFirstOwnCall + chosen_.size();
       }
       return chosen_.push_back(std::move(recorded));
     }
@@ -219,17 +315,19 @@ class RecordedProbeChooser {
   const std::function<void()>& load_symbols_;
   std::vector<Recorded> all_;
   std::vector<Recorded> chosen_;
+  std::set<uint32_t> chosen_spans_;
 };
 
 }  // namespace
 
-void choose_recorded_probes(TraceInfo& info, const std::vector<Probe>& probes, const std::string& filter,
-                            const std::function<void()>& load_symbols) {
-  if (probes.empty() && filter.empty()) return;
+void choose_recorded_probes(TraceInfo& info, const Question& question, const std::function<void()>& load_symbols) {
+  const auto& [probes, filter] = std::tie(question.probes, question.filter);
+  if (probes.empty() && filter.empty() && !(question.decodes && !info.probes.empty())) return;
   RecordedProbeChooser chooser(info, load_symbols);
   if (probes.empty()) chooser.choose_all();
   for (const Probe& probe : probes) chooser.choose(probe);
   if (!filter.empty()) chooser.add_filter(filter);
+  if (question.decodes) chooser.decode();
   info.probes = chooser.probes();
 }
 

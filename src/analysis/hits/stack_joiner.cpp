@@ -40,8 +40,10 @@ void StackJoiner::on_hit(const Hit& hit) {
     held.hit.entry = &held.entry;
   }
   held.user_stack = hold(hit.user_stack);
-  held.is_waiting = hit.is_recorded;
-  if (hit.is_recorded) newest_ = &held;
+  if (hit.task != nullptr) held.hit.task = &(held.task = *hit.task);
+  // Where probes make several hits of one event, the stack that follows goes to the first.
+  held.is_waiting = hit.is_recorded && !hit.site->is_span && newest_ == nullptr;
+  if (held.is_waiting) newest_ = &held;
   if (hit.stack == nullptr) return;
   for (const Frame& frame : hit.stack->frames) add_frame(frame.address);
   give_frames_to(held);

@@ -28,6 +28,7 @@ class StackJoiner : public HitSink {
     Event entry;
     std::string event_bytes;
     std::string entry_bytes;
+    TaskState task;
     HeldStack stack;
     HeldStack user_stack;
     bool is_waiting = false;

@@ -79,6 +79,7 @@ LatencyReport LatencyAnalysis::report() const {
     row.hits = tally.hits;
     row.latency = spread_of(tally.latencies);
     row.run = spread_of(tally.runs);
+    row.histogram = tally.latencies.by_powers_of_two();
     const auto commonest =
         std::ranges::max_element(tally.labels, [](const auto& a, const auto& b) { return a.second < b.second; });
     if (commonest != tally.labels.end()) row.commonest = commonest->first;
@@ -89,7 +90,9 @@ LatencyReport LatencyAnalysis::report() const {
   }
   if (others_.hits > 0)
     add(others_, {.name = others_.row.name, .errors = others_.row.errors, .total_ns = others_.row.total_ns});
-  const auto longest = [](const LatencyRow& row) { return std::max(row.latency.max_ns, row.run.max_ns); };
+  const auto longest = [](const LatencyRow& row) {
+    return std::pair(!row.is_idle, std::max(row.latency.max_ns, row.run.max_ns));
+  };
   std::stable_sort(report.rows.begin(), report.rows.end(),
                    [&](const LatencyRow& a, const LatencyRow& b) { return longest(a) > longest(b); });
   return report;

@@ -8,6 +8,7 @@
 #include "analysis/latency/kinds.h"
 #include "analysis/latency/syscall_names.h"
 #include "base/units.h"
+#include "decode/idle_calls.h"
 #include "decode/worst_case.h"
 
 namespace zond {
@@ -151,6 +152,7 @@ class SyscallLatency : public LatencyAnalysis {
 
   Tally& tally_with_errors(const Call& call, int64_t result, uint64_t hits) {
     Tally& tally = tally_of(name_of(call));
+    if (tally.hits == 0) tally.row.is_idle = is_idle_call(call.name) && !is_for_others(tally);
     if (!is_kernel_error(result)) return tally;
     tally.row.errors += hits;
     tally.count_label(errno_symbol(static_cast<int>(-result)), hits);
@@ -169,7 +171,7 @@ class SyscallLatency : public LatencyAnalysis {
     Tally& tally = tally_with_errors(call, result, 1);
     ++tally.hits;
     tally.latencies.add(exit.ts_ns - *call.from_ns);
-    if (LatencyStory* story = as_worst(name_of(call), *call.from_ns, exit))
+    if (LatencyStory* story = tally.row.is_idle ? nullptr : as_worst(name_of(call), *call.from_ns, exit))
       tell(*story, call, result, exit.tid, task_name(exit.tid, *call.from_ns));
   }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/hist/histogram.h"
 #include "decode/event.h"
 
 namespace zond {
@@ -16,12 +17,14 @@ struct Spread {
   std::optional<uint64_t> max_ns;
 };
 
-// A line of `latency`'s table. The members after `latency` belong to some kinds only.
+// A line of `latency`'s table. The members after `histogram` belong to some kinds only.
 struct LatencyRow {
   std::string name;
   std::optional<uint64_t> hits;
-  Spread latency;  // of a work item, its wait
-  Spread run;      // of a work item
+  Spread latency;                 // of a work item, its wait
+  Spread run;                     // of a work item
+  std::vector<Bucket> histogram;  // of `latency`, where each case was measured
+  bool is_idle = false;           // a wait for work, which comes after the delays
   std::optional<Tid> tid;
   std::optional<uint32_t> cpu;
   std::string context;  // "hardirq" or "softirq"; for timerlat, "irq" or "thread"; of a lock, its type

@@ -25,6 +25,8 @@ class PrintFormat {
   // Names that are not in TraceInfo::constants. Those that are enumerators can be found in BTF.
   const std::vector<std::string>& unresolved_names() const { return parsed_.unresolved_names; }
 
+  const std::deque<PrintExpression>& expressions() const { return parsed_.nodes; }
+
  private:
   // The commonest pieces: a field as it is, in a conversion without printf's options.
   enum class Shortcut : uint8_t { none, decimal, unsigned_decimal, hex, padded_hex, symbol, symbol_and_offset };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/strings.h"
 #include "decode/print/kernel_printf.h"

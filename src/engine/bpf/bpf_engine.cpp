@@ -1,10 +1,12 @@
 #include "engine/bpf/bpf_engine.h"
 
+#include <fmt/format.h>
 #include <bit>
 
 #include "engine/bpf/jobs/job.h"
 #include "engine/bpf/read/messages.h"
 #include "engine/bpf/suitability.h"
+#include "engine/perf/perf.h"
 #include "engine/site_events.h"
 #include "engine/tracefs/read/reading.h"
 #include "engine/tracefs/state.h"
@@ -34,11 +36,6 @@ struct Plan {
   std::string why_on_host;
 };
 
-bool is_tracepoint(const ProbedSite& site) {
-  return !site.is_of_tasks &&
-         (site.hook.kind == Hook::Kind::tracepoint || site.hook.kind == Hook::Kind::raw_tracepoint);
-}
-
 // Hits that come as events are joined by marks, and need every task's name, so tracefs runs beside it without probes.
 Question question_for_tracefs(Question question) {
   question.verb = TraceQuestion();
@@ -66,8 +63,8 @@ class BpfEngine final : public Engine {
     try {
       plan_job(sites, why_events_are_needed(question));
     } catch (const EngineCannot& obstacle) {
-      const bool may_take_events =
-          is_forced() && !question.as<LatencyQuestion>() && why_events_are_needed(question).empty();
+      const bool may_take_events = (is_forced() || fetches_more_than_tracefs(sites)) &&
+                                   !question.as<LatencyQuestion>() && why_events_are_needed(question).empty();
       if (!may_take_events) throw;
       plan_job(sites, obstacle.reason());
     }
@@ -85,6 +82,7 @@ class BpfEngine final : public Engine {
     setup_.switch_off.insert(setup_.switch_off.begin(), storing(state::kSwitches, 0, "switch the programs off"));
     setup_.switch_off.push_back({Action::Op::bpf_detach});
     setup_.notes = job.notes;
+    setup_.sampled = sampled_events();
     setup_.steps_if_skipped = job.stand_ins;
     if (!job.stand_ins.empty())
       setup_.steps_if_skipped.push_back(
@@ -117,8 +115,10 @@ class BpfEngine final : public Engine {
     if (plan_->adds_up()) return {};
     std::vector<wire::FileQuery> queries = tracefs_->queries();
     for (const ProbedSite& site : plan_->job.sites) {
-      if (is_tracepoint(site)) queries.push_back({format_path(site.first.event.system + "/" + site.first.event.event)});
+      if (site.is_plain_tracepoint())
+        queries.push_back({format_path(site.first.event.system + "/" + site.first.event.event)});
     }
+    for (const wire::SampledEvent& event : sampled_events()) queries.push_back({format_path(event.name)});
     return queries;
   }
 
@@ -126,7 +126,7 @@ class BpfEngine final : public Engine {
     const Job& job = plan_->job;
     // These come first, so that those of `why` are found before the kernel's of the same name.
     for (const ProbedSite& site : job.sites) {
-      if (plan_->adds_up() || !is_tracepoint(site)) info.formats.add(site.first.format);
+      if (plan_->adds_up() || !site.is_plain_tracepoint()) info.formats.add(site.first.format);
       if (site.exit) info.formats.add(site.exit->format);
     }
     Readout readout = plan_->adds_up() ? Readout{.start = {.round_ns = round_for_totals()}, .has_only_totals = true}
@@ -138,6 +138,7 @@ class BpfEngine final : public Engine {
     readout.has_results = true;
     readout.why_on_host = plan_->why_on_host;
     info.probes = job.probes;
+    add_sampling(info.formats, readout);
     if (!plan_->adds_up()) survey_what_formats_name(context_.agent, context_.kernel, context_.question, info);
     decoder_ = std::make_shared<MessageDecoder>(job.sites, info);
     for (const Map ring : {Map::task_ring, Map::ring}) add_ring(ring, info.layout, readout);
@@ -170,6 +171,9 @@ class BpfEngine final : public Engine {
           {count_of(counters.unreadable, "value") + " could not be read from a program's memory, and were taken for 0",
            "--engine tracefs brings in a page that is not in memory"});
     }
+    if (counters.without_self > 0)
+      context_.tell({"the self time of " + count_of(counters.without_self, "call") +
+                     " is not known, and was taken to be all of it"});
     return totals;
   }
 
@@ -177,6 +181,29 @@ class BpfEngine final : public Engine {
 
  private:
   bool is_forced() const { return context_.question.engine == EngineChoice::bpf; }
+
+  // For user stacks, which only system calls have here.
+  std::vector<wire::SampledEvent> sampled_events() const {
+    if (!context_.question.stacks.user) return {};
+    std::vector<std::optional<uint32_t>> numbers;
+    for (const ProbedSite& site : plan_->job.sites) {
+      if (site.first.event.begins_a_hit()) numbers.emplace_back(site.hook.place);
+    }
+    wire::SampledEvent event = system_call_sampling(numbers);
+    for (const Tid task : context_.session.own_tasks)
+      event.filter = both_conditions(event.filter, fmt::format("common_pid != {}", task));
+    return {event};
+  }
+
+  void add_sampling(const FormatTable& formats, Readout& readout) const {
+    const EventFormat* seen = context_.question.stacks.user ? formats.find("raw_syscalls", "sys_enter") : nullptr;
+    if (seen == nullptr) return;
+    readout.start.sampling = user_stack_sampling(context_.question, context_.kernel, context_.session);
+    readout.start.sampling.events = sampled_events();
+    for (const ProbedSite& site : plan_->job.sites) {
+      if (site.first.event.begins_a_hit()) readout.sampled.push_back({formats.find(site.first.format.id), seen->id});
+    }
+  }
 
   void plan_job(const Sites& sites, const std::string& why_on_host) {
     const Question& question = context_.question;

@@ -18,7 +18,7 @@ std::optional<ProbeValue> value_in(const Record& record, const std::string& name
 Column field_column(const Record& record, const ProbeValue& value, bool is_of_exit) {
   const Field* field = record.format.find(value.field);
   if (field == nullptr || field->shape == Field::Shape::array || !value.length_field.empty() ||
-      value.style.kind == ValueStyle::Kind::floating)
+      !value.form.parts.empty() || value.style.kind == ValueStyle::Kind::floating)
     throw EngineCannot("only the host can read '" + value.name + "'");
   const bool is_text = field->shape == Field::Shape::string;
   const uint32_t text_size = field->storage == Field::Storage::fixed ? in_words(field->size + 1) : kLongestKeyText;
@@ -53,21 +53,28 @@ Column column_for(const std::string& name, const ProbedSite& site) {
     case KeySource::duration:
       if (site.exit) return {.kind = Column::Kind::duration, .is_of_exit = true};
       break;
+    case KeySource::user_stack:
     case KeySource::field: break;
   }
   throw EngineCannot(fmt::format("'{}' has no field '{}'", site.first.event.name, name));
+}
+
+Column number_column(const std::string& name, const ProbedSite& site) {
+  Column column = column_for(name, site);
+  if (column.is_text || column.names_function ||
+      (column.kind != Column::Kind::field && column.kind != Column::Kind::duration))
+    throw EngineCannot("'" + name + "' is no whole number");
+  return column;
 }
 
 }  // namespace
 
 bool add_columns(const HistogramSpec& spec, ProbedSite& site) {
   if (!spec.of.empty()) {
-    site.value = column_for(spec.of, site);
-    if (site.value->is_text || site.value->names_function ||
-        (site.value->kind != Column::Kind::field && site.value->kind != Column::Kind::duration))
-      throw EngineCannot("--of takes a whole number, and '" + spec.of + "' is not one");
+    site.value = number_column(spec.of, site);
     site.value->offset = std::exchange(site.key_size, site.key_size + kWord);
   }
+  for (const std::string& name : spec.sums) site.sums.push_back(number_column(name, site));
   for (const std::string& name : spec.keys) {
     Column& column = site.keys.emplace_back(column_for(name, site));
     if (column.kind == Column::Kind::duration) throw EngineCannot("a duration is no key");
@@ -76,7 +83,8 @@ bool add_columns(const HistogramSpec& spec, ProbedSite& site) {
     if (column.kind == Column::Kind::stack) site.frames = kMostFrames;
   }
   site.key_size += site.frames * kWord;
-  return (site.value && site.value->is_of_exit) || std::ranges::any_of(site.keys, &Column::is_of_exit);
+  return (site.value && site.value->is_of_exit) || std::ranges::any_of(site.keys, &Column::is_of_exit) ||
+         std::ranges::any_of(site.sums, &Column::is_of_exit);
 }
 
 }  // namespace zond::bpf

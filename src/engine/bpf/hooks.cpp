@@ -40,7 +40,9 @@ bool needs_only_call(const Site& site, size_t parameters, const Architecture& ar
     return argument.name == kCallerField || is_constant(argument.operand) ||
            parameter_of(argument.operand, architecture).value_or(SIZE_MAX) < parameters;
   };
-  const auto is_given_at_exit = [](auto& one) { return is_constant(one.operand) || one.operand.base == Base::result; };
+  const auto is_given_at_exit = [](auto& one) {
+    return is_constant(one.operand) || one.operand.base == Base::result || one.operand.base == Base::entry_field;
+  };
   return std::ranges::all_of(site.at_entry, is_given_at_entry) && std::ranges::all_of(site.at_exit, is_given_at_exit);
 }
 
@@ -79,7 +81,7 @@ std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const Kernel
   std::deque<ProbedSite> stand_ins;
   for (ProbedSite& site : sites) {
     const Kind kind = site.hook.kind;
-    if (!kernel.has_roomy_sessions() ||
+    if (!kernel.has_roomy_sessions() || site.first.event.event == kPathCopyEvent ||
         (kind != Kind::trampoline && kind != Kind::raw_tracepoint && kind != Kind::system_call))
       continue;
     site.hook.on_with = kCheapPrograms;
@@ -181,16 +183,15 @@ Hook HookChooser::tracepoint_hook(const Tracepoint& tracepoint, bool needs_field
   if (!is_built_in && tracepoint.system != "syscalls" && !is_forced_)
     throw EngineCannot("it would keep the module of " + tracepoint.name + " from being unloaded");
   return {.kind = is_built_in && !needs_fields ? Kind::raw_tracepoint : Kind::tracepoint,
-          .target = tracepoint.system + "/" + tracepoint.name};
+          .target = tracepoint.system + "/" + tracepoint.name,
+          .tracepoint = &tracepoint};
 }
 
 Hook HookChooser::system_call_hook(const Site& site, const SystemCall& call) const {
-  if (system_calls_.empty()) system_calls_ = kernel_.architecture.syscall_names();
-  const auto known = std::ranges::find(system_calls_, call.kernel_name, &SyscallName::kernel_name);
-  if (known == system_calls_.end()) throw EngineCannot("zond does not know the number of " + site.name);
+  if (!call.number) throw EngineCannot("zond does not know the number of " + site.name);
   if (!site.needs_entry || !needs_only_call(site, 1, kernel_.architecture))
     throw EngineCannot("only a kprobe can give what is asked of " + site.name);
-  return {.kind = Kind::system_call, .target = site.name, .place = known->number};
+  return {.kind = Kind::system_call, .target = site.name, .place = *call.number};
 }
 
 void HookChooser::choose_in_program(const Site& site, ProbedSite& probed) const {

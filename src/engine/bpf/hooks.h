@@ -31,7 +31,6 @@ class HookChooser {
   const Setbacks& setbacks_;
   bool is_forced_;
   bool has_few_functions_;
-  mutable std::vector<SyscallName> system_calls_;
 };
 
 // The same sites on hooks that run without preemption, for those that have none such. See Switch.

@@ -17,17 +17,6 @@ const Btf& required_btf(const Kernel& kernel) {
   return *btf;
 }
 
-std::optional<Member> member_of(const Type& record, std::string_view name) {
-  for (const Member& member : record.underlying().members()) {
-    if (member.name == name) return member;
-    if (auto inner = member.name.empty() ? member_of(member.type, name) : std::nullopt) {
-      inner->bit_offset += member.bit_offset;
-      return inner;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 KernelFacts::KernelFacts(const Kernel& kernel)
@@ -43,20 +32,8 @@ KernelFacts::KernelFacts(const Kernel& kernel)
   if (preempt_variable != 0) preempt_offset = offset_of("pcpu_hot", "preempt_count");
 }
 
-std::optional<int32_t> KernelFacts::find(std::string_view record, std::string_view path) const {
-  auto known = records_.find(record);
-  if (known == records_.end()) known = records_.emplace(record, btf.find_record(record)).first;
-  Member member{.type = known->second};
-  for (const std::string_view name : split(path, '.')) {
-    const auto inner = member_of(member.type, name);
-    if (!inner) return std::nullopt;
-    member = {.type = inner->type, .bit_offset = member.bit_offset + inner->bit_offset};
-  }
-  return member.bit_offset / 8;
-}
-
 int32_t KernelFacts::offset_of(std::string_view record, std::string_view path) const {
-  if (const auto offset = find(record, path)) return *offset;
+  if (const auto offset = structs_.find(record, path)) return *offset;
   throw EngineCannot(fmt::format("this kernel's struct {} has no {}", record, path));
 }
 
@@ -68,7 +45,7 @@ uint32_t KernelFacts::function_id(std::string_view name) const {
 std::optional<int32_t> KernelFacts::offset_of_register(std::string_view name) const {
   const auto number = architecture.find_register(name);
   if (number && !is_x86) return *number * 8;
-  return number || name == architecture.program_counter ? find("pt_regs", name) : std::nullopt;
+  return number || name == architecture.program_counter ? structs_.find("pt_regs", name) : std::nullopt;
 }
 
 bool KernelFacts::preempts_trampolines() const {

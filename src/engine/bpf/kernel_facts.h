@@ -2,6 +2,7 @@
 
 #include <linux/bpf.h>
 
+#include "engine/kernel_structs.h"
 #include "symbols/architecture.h"
 #include "symbols/kernel/btf.h"
 #include "target/kernel.h"
@@ -20,7 +21,9 @@ class KernelFacts {
 
   // In bytes, through structs within structs. Throws EngineCannot if there is no such member.
   int32_t offset_of(std::string_view record, std::string_view path) const;
-  bool has_member(std::string_view record, std::string_view path) const { return find(record, path).has_value(); }
+  bool has_member(std::string_view record, std::string_view path) const {
+    return structs_.find(record, path).has_value();
+  }
 
   // Throws EngineCannot if there is none.
   uint32_t function_id(std::string_view name) const;
@@ -50,9 +53,7 @@ class KernelFacts {
   int32_t preempt_offset = 0;
 
  private:
-  std::optional<int32_t> find(std::string_view record, std::string_view path) const;
-
-  mutable std::map<std::string, Type, std::less<>> records_;
+  KernelStructs structs_{btf};
 };
 
 }  // namespace zond::bpf

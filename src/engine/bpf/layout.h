@@ -29,8 +29,9 @@ struct Counters {
   uint64_t without_slot = 0;  // calls that could not be paired
   uint64_t skipped = 0;
   uint64_t lost = 0;
-  uint64_t unreadable = 0;  // values in a program's memory
-  void members(auto& visit) { visit(without_cell, without_slot, skipped, lost, unreadable); }
+  uint64_t unreadable = 0;    // values in a program's memory
+  uint64_t without_self = 0;  // calls whose callees' time is not known
+  void members(auto& visit) { visit(without_cell, without_slot, skipped, lost, unreadable, without_self); }
 };
 
 // The bits of state::kSwitches. The kernel skips a program of fentry or of a raw tracepoint while another task, which
@@ -52,7 +53,11 @@ constexpr uint32_t kBusyFlagCount = 256;
 constexpr uint32_t kBitmapSize = (1 << 22) / 8;
 constexpr int32_t kFamily = kBusyFlags + 64 * kBusyFlagCount;  // the command, and what it has started
 constexpr int32_t kMarked = kFamily + kBitmapSize;             // has exited; for `why`, is in a probed call
-constexpr uint32_t kSize = kMarked + kBitmapSize;
+// For self times, a word by the low bits of a task's id: that id, and below it the time in the task's finished calls.
+constexpr uint32_t kNestedTimeCount = 8192;
+constexpr uint32_t kNestedTimeBits = 42;
+constexpr int32_t kNestedTimes = kMarked + kBitmapSize;
+constexpr uint32_t kSize = kNestedTimes + kNestedTimeCount * kWord;
 }  // namespace state
 
 // When and where a hit, or a call, began. The record of its values follows it.
@@ -62,9 +67,10 @@ struct Beginning {
   uint32_t cpu = 0;
   int32_t tid = 0;
   int32_t process = 0;
+  uint64_t nested_time = 0;  // the task's word of state::kNestedTimes
   uint64_t preempt_count = 0;
   uint64_t name[2] = {};
-  void members(auto& visit) { visit(ts_ns, site, cpu, tid, process, preempt_count, name[0], name[1]); }
+  void members(auto& visit) { visit(ts_ns, site, cpu, tid, process, nested_time, preempt_count, name[0], name[1]); }
 };
 
 // What a program works on, and the start of what it sends to Map::ring. The records and the frames follow it.
@@ -83,7 +89,7 @@ struct Message {
 // Map::calls is a row of sets. Each has this many keys, and then a slot for each.
 constexpr uint32_t kWays = 8;
 
-// The start of a cell of Map::cells. Its key follows, and where it holds durations a Spread comes before that.
+// The start of a cell of Map::cells. Its key follows, after a Spread if it holds durations, or after the sums of --sum.
 struct Cell {
   uint64_t hash = 0;  // 0 while it is free
   uint64_t hits = 0;
@@ -97,13 +103,14 @@ struct Spread {
   uint64_t high_squares = 0;
   uint64_t inverted_min = 0;
   uint64_t max = 0;
-  void members(auto& visit) { visit(low_squares, high_squares, inverted_min, max); }
+  uint64_t self = 0;
+  void members(auto& visit) { visit(low_squares, high_squares, inverted_min, max, self); }
 };
 constexpr uint32_t kMostBitsToSquare = 32;
 
 // The first word of a key.
 struct KeyHead {
-  enum Flag : uint8_t { counts = 1, has_value = 2 };
+  enum Flag : uint8_t { counts = 1, has_value = 2, lacks_summand = 4 };
   uint8_t flags = 0;
   uint8_t unknown = 0;   // a bit for each of a histogram's keys
   uint8_t mantissa = 0;  // the lower end of a duration's bucket is this, shifted left
@@ -111,6 +118,17 @@ struct KeyHead {
   uint16_t cpu = 0;
   uint16_t site = 0;
   void members(auto& visit) { visit(flags, unknown, mantissa, shift, cpu, site); }
+};
+
+// The program for many system calls sends these after the Message: the six arguments and the result, and then a Chunk
+// for each read that succeeded, whose bytes follow it up to a whole word.
+constexpr uint32_t kResultWord = 6;
+constexpr uint32_t kCallWordsSize = (kResultWord + 1) * kWord;
+struct Chunk {
+  uint32_t read = 0;  // among ProbedSite::reads
+  uint32_t length = 0;
+
+  void members(auto& visit) { visit(read, length); }
 };
 
 // How large the tables of one capture are. The counts that are searched are powers of two.
@@ -122,6 +140,7 @@ struct TableSizes {
   uint32_t own_cells = 0;
   uint32_t shared_cells = 0;
   uint32_t fixed_cells = 0;
+  uint32_t sums = 0;
   uint32_t key_offset = 0;
   uint32_t key_size = 0;
   uint32_t workspaces = 0;

@@ -2,6 +2,7 @@
 
 #include "engine/bpf/site.h"
 #include "engine/engine.h"
+#include "symbols/values/value_resolver.h"
 
 namespace zond::bpf {
 namespace {
@@ -14,11 +15,13 @@ constexpr std::string_view kCommonFields =
 
 // With its texts, a record must fit in a page of a recording.
 constexpr uint32_t kLargestRecord = 4000;
+constexpr uint32_t kLeastTextRoom = 128;
 
 bool has_text(const Field& field) { return field.storage == Field::Storage::data_loc; }
 
 std::string conversion_of(const FetchType& type) {
   if (type.shape == FetchType::Shape::text) return R"(\"%s\")";
+  if (type.shape == FetchType::Shape::bytes) return "%s";
   if (type.style == 'p') return "%pS";
   if (type.style == 'c') return "'%c'";
   return fmt::format("{}%{}{}", type.style == 'x' ? "0x" : "", type.size == 8 ? "L" : "",
@@ -34,6 +37,7 @@ class FormatText {
     const std::string number =
         is_place ? "unsigned long" : fmt::format("{}{}", type.style == 's' ? 's' : 'u', 8 * type.size);
     const std::string declaration = type.shape == Shape::text    ? "__data_loc char[] " + name
+                                    : type.shape == Shape::bytes ? "__data_loc u8[] " + name
                                     : type.shape == Shape::array ? fmt::format("{} {}[{}]", number, name, type.count)
                                                                  : number + " " + name;
     size = (size + type.size - 1) / type.size * type.size;
@@ -50,7 +54,10 @@ class FormatText {
                 : name == kPlaceField    ? "(%lx)"
                 : name == kReturnedField ? "(%lx"
                                          : " <- %lx)";
-    values_ += type.shape == Shape::text ? ", __get_str(" + name + ")" : ", REC->" + name;
+    values_ += type.shape == Shape::text ? ", __get_str(" + name + ")"
+               : type.shape == Shape::bytes
+                   ? fmt::format(", __print_hex_str(__get_dynamic_array({0}), __get_dynamic_array_len({0}))", name)
+                   : ", REC->" + name;
   }
 
   EventFormat parse(const ProbeEvent& event, uint32_t id) const {
@@ -70,7 +77,7 @@ class FormatText {
 
 Record finish(ProbeEvent event, EventFormat format, uint32_t fixed_size) {
   const auto texts = static_cast<uint32_t>(std::ranges::count_if(format.fields, has_text));
-  if (fixed_size + texts * kLongestKeyText > kLargestRecord)
+  if (fixed_size + texts * kLeastTextRoom > kLargestRecord)
     throw EngineCannot("'" + event.typed + "' has more values than a record has room for");
   const uint32_t room = texts == 0 ? 0 : (kLargestRecord - in_words(fixed_size)) / texts / kWord * kWord;
   return {std::move(event), std::move(format), in_words(fixed_size), std::min(room, kLongestText)};
@@ -87,7 +94,10 @@ uint32_t Record::text_offset(const Field& field) const {
 FetchType FetchType::of(const FetchArgument& argument) {
   std::string_view rest = argument.type;
   const std::string_view name = take_until(rest, '[');
-  const bool is_in_memory = !argument.operand.loads.empty();
+  const bool is_in_memory = !argument.operand.loads.empty() || argument.operand.base == Operand::Base::event_field;
+  if (argument.value && is_path_type(name)) return {Shape::text, 4};
+  if ((argument.value || argument.is_helper()) && name == kBytesType)
+    return {.shape = Shape::bytes, .size = 4, .most_bytes = parse_number<uint32_t>(take_until(rest, ']')).value_or(0)};
   const bool is_task_name = argument.operand.base == Operand::Base::task_name;
   if (is_task_name ? !is_in_memory && (name.empty() || name == "string")
                    : is_in_memory && rest.empty() && (name == "string" || name == "ustring"))

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "engine/bpf/suitability.h"
 #include "engine/engine.h"
+#include "engine/perf/perf.h"
 #include "engine/site_events.h"
 #include "resolve/kernel/kernel.h"
 
@@ -23,6 +25,7 @@ bool fails_without_exit(const Node& node) {
 // The stack is always there. Any other page may have to be brought in, for which a program cannot wait.
 bool may_fault(const FetchArgument& argument, const Architecture& architecture) {
   const Operand& operand = argument.operand;
+  if (operand.base == Operand::Base::entry_field) return false;  // The call has just filled it in.
   const bool is_on_stack = operand.base == Operand::Base::stack_pointer || operand.base == Operand::Base::stack_slot ||
                            operand.name == architecture.registers[architecture.stack_pointer];
   return operand.loads.size() > (is_on_stack && operand.base != Operand::Base::stack_slot ? 1 : 0);
@@ -34,21 +37,35 @@ bool is_path(const FetchArgument& argument) { return argument.value && argument.
 void keep_only(const std::vector<std::string>& names, std::vector<FetchArgument>& arguments) {
   std::vector<std::string> fields;
   for (const FetchArgument& argument : arguments) {
-    if (!includes(names, argument.shown_name())) continue;
-    const ProbeValue value = argument.value.value_or(ProbeValue());
-    fields.insert(fields.end(), {value.length_field, value.high_field});
-    fields.insert(fields.end(), value.guards.begin(), value.guards.end());
+    if (includes(names, argument.shown_name()))
+      argument.value.value_or(ProbeValue()).for_each_field([&](const std::string& name) { fields.push_back(name); });
   }
   std::erase_if(arguments, [&](const FetchArgument& argument) {
     return !includes(names, argument.shown_name()) && (argument.name.empty() || !includes(fields, argument.name));
   });
 }
 
+// A program has a value's bytes or its number, and not what a form makes of those. A path that it has walked is text
+// already, unless the file has none.
+bool is_for_host_to_test(const Node& node) {
+  if (node.kind != Condition::Kind::comparison) return std::ranges::any_of(node.operands, is_for_host_to_test);
+  if (!node.typed) return false;
+  const ProbeValue& value = node.typed->value();
+  const bool is_as_fetched = value.form.name.empty() || value.form.name == "errno" ||
+                             (value.form.name == "path" && node.text.starts_with('/'));
+  return !is_as_fetched || !value.length_field.empty();
+}
+
 class Selector {
  public:
   Selector(const Question& question, const Session& session, const KernelFacts& kernel, HookChooser hooks,
-           Output output)
-      : question_(question), session_(session), kernel_(kernel), hooks_(std::move(hooks)), output_(output) {}
+           Output output, size_t system_calls)
+      : question_(question),
+        session_(session),
+        kernel_(kernel),
+        hooks_(std::move(hooks)),
+        output_(output),
+        leaves_conditions_of_calls_(system_calls > kFewSystemCalls || question.stacks.user) {}
 
   void add(const Probe& probe, Site site) {
     if (!known_.insert(identity_of(probe, site)).second) return;
@@ -77,6 +94,19 @@ class Selector {
                                    probed.hook, 2 * probed.number);
   }
 
+  // The event by which the program for many system calls hands in what it could not read at an entry.
+  void add_late_copies() {
+    const auto has_retries = [](const ProbedSite& site) {
+      return site.reads && std::ranges::any_of(*site.reads, &SystemCallRead::is_retried);
+    };
+    if (std::ranges::none_of(selection.sites, has_retries)) return;
+    ProbedSite& probed = begin_site();
+    probed.reads.emplace();
+    probed.first = record_of({.system = session_.name, .event = kPathCopyEvent, .role = ProbeEvent::Role::context},
+                             {{"result"}, {"address"}, {"text", Operand::result().load(0), "string"}},
+                             kFirstFormatId + 2 * probed.number);
+  }
+
   Selection selection;
 
  private:
@@ -89,7 +119,7 @@ class Selector {
   std::vector<std::string> wanted_names(const Probe& probe, const Site& site) const {
     const auto* tracepoint = std::get_if<const Tracepoint*>(&site.place);
     std::vector<std::string> names = fields_in(site.condition);
-    if (output_ == Output::events && tracepoint != nullptr) {
+    if (output_ == Output::events && tracepoint != nullptr && !site.is_one_hit) {
       for (const Value& value : probe.values) names.push_back(value.expression);
       for (const Field& field : (*tracepoint)->fields) {
         if (!field.holds_user_data()) names.push_back(field.name);
@@ -103,8 +133,12 @@ class Selector {
   }
 
   void prune(const std::vector<std::string>& wanted, Site& site) const {
-    keep_only(wanted, site.at_entry);
     keep_only(wanted, site.at_exit);
+    std::vector<std::string> of_entry = wanted;
+    for (const FetchArgument& argument : site.at_exit) {
+      if (argument.operand.base == Operand::Base::entry_field) of_entry.push_back(argument.operand.name);
+    }
+    keep_only(of_entry, site.at_entry);
     const bool is_exit_unused = output_ == Output::histogram && site.needs_entry && site.at_exit.empty() &&
                                 !includes(wanted, kDurationField) &&
                                 (site.condition.empty() || std::ranges::none_of(site.at_entry, is_path));
@@ -148,7 +182,13 @@ class Selector {
   void make_records(const ProbeEvent& first, const std::optional<ProbeEvent>& exit, bool is_late,
                     ProbedSite& probed) const {
     probed.first = record_at(first, probed.hook, 2 * probed.number, is_late);
-    for (Hook& hook : probed.exit_hooks) probed.exit = record_at(*exit, hook, 2 * probed.number + 1);
+    for (Hook& hook : probed.exit_hooks) {
+      for (FetchArgument& argument : hook.arguments) {
+        if (argument.operand.base == Operand::Base::entry_field)
+          argument.operand.number = probed.first.format.find(argument.operand.name)->offset;
+      }
+      probed.exit = record_at(*exit, hook, 2 * probed.number + 1);
+    }
     bind_condition(probed);
   }
 
@@ -175,12 +215,41 @@ class Selector {
     }
   }
 
+  // Whether the site's condition, which is bound, is to be left to the host.
+  bool leaves_condition(const ProbedSite& probed) const {
+    if (!probed.condition || !is_for_host_to_test(probed.condition->root())) return false;
+    if (output_ != Output::events) throw EngineCannot("only the host can test " + probed.first.event.condition);
+    return true;
+  }
+
+  bool takes_kernel_stacks() const {
+    const HistogramSpec* spec = question_.needs().histogram;
+    return question_.stacks.kernel || (spec != nullptr && spec->uses_stacks());
+  }
+
+  // One program serves any number of system calls, by a table. A few with conditions are cheaper with their own.
+  bool describe_by_table(const ProbeEvent& first, const std::optional<ProbeEvent>& exit, ProbedSite& probed) {
+    if (probed.hook.kind != Hook::Kind::system_call || output_ != Output::events || takes_kernel_stacks() ||
+        (!first.condition.empty() && !leaves_conditions_of_calls_) || calls_in_table_.contains(probed.hook.place))
+      return false;
+    make_records(first, exit, false, probed);
+    probed.condition.reset();
+    probed.reads = system_call_reads(probed, kernel_.architecture);
+    if (!probed.reads) return false;
+    calls_in_table_.insert(probed.hook.place);
+    for (ProbeValue& value : probed.first.event.values) value.is_path |= value.is_behind_pointer;
+    return true;
+  }
+
   void describe_call(const Probe& probe, const Site& site, ProbedSite& probed) {
     ProbeEvent first = event_for(probe, site, !site.needs_entry, probed.number);
     std::optional<ProbeEvent> exit;
     if (!probed.exit_hooks.empty()) exit = event_for(probe, site, true, probed.number);
+    if (describe_by_table(first, exit, probed)) return;
+    if (question_.stacks.user) throw EngineCannot("the user stacks of " + site.name + " come with tracefs's events");
+    probed.has_self_time = output_ == Output::counts && exit && site.pairing != ProbeEvent::Pairing::by_goroutine;
     bool is_for_host = false;
-    if (exit && !site.condition.empty()) {
+    if (!site.condition.empty()) {
       ProbedSite draft = probed;
       make_records(first, exit, false, draft);
       // Why a call in a program has not returned, only the host can tell.
@@ -188,6 +257,7 @@ class Selector {
                     (site.jumps_to_itself || !fails_without_exit(draft.condition->root()));
       if (is_for_host && output_ != Output::events)
         throw EngineCannot("only the host can tell how long a call in a program went on without returning");
+      is_for_host |= leaves_condition(draft);
       probed.waits_for_exit = draft.is_decided_at_exit() && !is_for_host;
     }
     // An entry that was added up comes to the host only if its call is still open at the end.
@@ -201,27 +271,33 @@ class Selector {
   }
 
   void describe(const Probe& probe, const Site& site, const std::vector<std::string>& wanted, ProbedSite& probed) {
-    if (const auto* place = std::get_if<const Tracepoint*>(&site.place)) {
+    const auto* place = std::get_if<const Tracepoint*>(&site.place);
+    if (place != nullptr && site.is_one_hit) {
+      hooks_.choose(site, !site.at_entry.empty(), probed);
+      std::erase_if(probed.hook.arguments, [](const FetchArgument& argument) { return argument.operand.empty(); });
+      probed.first = record_of(event_for(probe, site, false, probed.number), probed.hook.arguments,
+                               kFirstFormatId + 2 * probed.number);
+      bind_condition(probed);
+      if (leaves_condition(probed)) probed.condition.reset();
+    } else if (place != nullptr) {
       const Tracepoint& tracepoint = **place;
       // With only some of its fields, it must not be taken for the kernel's event of that name.
       const std::string system =
           output_ == Output::events ? tracepoint.system : session_.name + "_" + tracepoint.system;
-      probed.first = record_of({system, tracepoint.name, site.name, probe.typed, site.condition}, tracepoint, wanted,
-                               kFirstFormatId + 2 * probed.number);
+      ProbeEvent event{system, tracepoint.name, site.name, probe.typed, site.condition};
+      event.values = site.named_fields;
+      probed.first = record_of(event, tracepoint, wanted, kFirstFormatId + 2 * probed.number);
       hooks_.choose(site, !probed.first.format.fields.empty(), probed);
       bind_condition(probed);
     } else {
       hooks_.choose(site, true, probed);
       describe_call(probe, site, probed);
     }
-    const HistogramSpec* spec = question_.needs().histogram;
-    if (output_ == Output::histogram) probed.waits_for_exit |= add_columns(*spec, probed);
+    if (output_ == Output::histogram) probed.waits_for_exit |= add_columns(*question_.needs().histogram, probed);
     if (output_ != Output::events || site.is_user()) return;
     const bool has_caller =
         probed.function != 0 && (site.needs_exit || (site.as_function && probed.hook.kind == Hook::Kind::trampoline));
-    probed.frames = question_.stacks.kernel || (spec != nullptr && spec->uses_stacks()) ? kMostFrames
-                    : has_caller                                                        ? kFramesToFindCaller
-                                                                                        : 0;
+    probed.frames = takes_kernel_stacks() && !site.span.is_end ? kMostFrames : has_caller ? kFramesToFindCaller : 0;
   }
 
   const Question& question_;
@@ -229,6 +305,8 @@ class Selector {
   const KernelFacts& kernel_;
   HookChooser hooks_;
   Output output_;
+  bool leaves_conditions_of_calls_;
+  std::set<uint64_t> calls_in_table_;
   std::set<std::string> known_;
   std::set<std::string> event_names_;
 };
@@ -240,12 +318,15 @@ void merge_tracepoints(std::vector<std::vector<Site>>& lists) {
     std::erase_if(sites, [&](const Site& site) {
       const auto* tracepoint = std::get_if<const Tracepoint*>(&site.place);
       const auto first = tracepoint != nullptr ? first_sites.find(*tracepoint) : first_sites.end();
-      if (first == first_sites.end()) return false;
+      if (first == first_sites.end() || site.is_one_hit) return false;
+      std::ranges::copy(site.named_fields, std::back_inserter(first->second->named_fields));
       first->second->condition = either_condition(first->second->condition, site.condition);
       return true;
     });
     for (Site& site : sites) {
-      if (const auto* tracepoint = std::get_if<const Tracepoint*>(&site.place)) first_sites[*tracepoint] = &site;
+      if (const auto* tracepoint = std::get_if<const Tracepoint*>(&site.place);
+          tracepoint != nullptr && !site.is_one_hit)
+        first_sites[*tracepoint] = &site;
     }
   }
 }
@@ -268,12 +349,14 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
   }
   merge_tracepoints(lists);
 
-  Selector selector(question, session, kernel, HookChooser(kernel, question, setbacks, kernel_functions), output);
+  Selector selector(question, session, kernel, HookChooser(kernel, question, setbacks, kernel_functions), output,
+                    system_calls_in(sites));
   for (size_t i = 0; i < lists.size(); ++i) {
     const ResolvedProbe& resolved = sites.probes[i];
     const auto add = [&](size_t index) { selector.add(resolved.probe, std::move(lists[i][index])); };
-    // Where it has the choice, zond leaves a glob to tracefs rather than skip some of its matches.
-    if (question.engine == EngineChoice::bpf) {
+    // Where it has the choice, zond leaves a glob to tracefs rather than skip some of its matches. With --decode,
+    // tracefs would show less of all the others.
+    if (question.engine == EngineChoice::bpf || (question.decodes && resolved.kind == ProbeKind::Is::syscall)) {
       for_each_match(resolved.probe, lists[i].size(), "site", findings, add);
     } else {
       for (size_t index = 0; index < lists[i].size(); ++index) add(index);
@@ -281,6 +364,7 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
     for (const FetchPlace& place : output == Output::events ? resolved.unwinding : std::vector<FetchPlace>())
       selector.add_helper(kUnwindingEvent, place);
   }
+  selector.add_late_copies();
   selector.selection.notes = findings.notes;
   return std::move(selector.selection);
 }

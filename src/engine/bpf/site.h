@@ -6,6 +6,7 @@
 #include "engine/bpf/kernel_facts.h"
 #include "engine/bpf/layout.h"
 #include "resolve/resolve.h"
+#include "symbols/architecture.h"
 
 namespace zond::bpf {
 
@@ -44,6 +45,7 @@ struct Hook {
 
   std::vector<FetchArgument> arguments;  // for the fields of the record
   CallKey key;                           // in a program
+  const Tracepoint* tracepoint = nullptr;
 
   bool is_through_perf() const {
     return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns);
@@ -64,6 +66,25 @@ struct Column {
   uint32_t size = 0;
 };
 
+// How the program for many system calls comes by one field. Those of a site are rows of a table that it goes through.
+struct SystemCallRead {
+  enum class Kind : uint8_t { descriptor, bytes, text, word };
+
+  Kind kind = Kind::word;
+  bool is_of_exit = false;
+  uint8_t argument = 0;                   // from 0, or kResultWord
+  std::optional<int16_t> pointer_offset;  // if a pointer at that distance from the argument leads on
+  int16_t offset = 0;
+  uint16_t size = 0;
+  Field field;
+
+  // Whether the exit tries again if the page was not in memory at the entry.
+  bool is_retried() const {
+    return kind != Kind::descriptor && !is_of_exit && !pointer_offset && offset == 0 &&
+           field.storage == Field::Storage::data_loc;
+  }
+};
+
 // A site as programs serve it. It must stay where it is, since its parts point to each other.
 struct ProbedSite {
   enum class Output : uint8_t { events, counts, histogram };
@@ -79,16 +100,24 @@ struct ProbedSite {
   std::optional<BoundCondition> condition;  // unless that is left to the host
   std::vector<Column> keys;
   std::optional<Column> value;
+  std::vector<Column> sums;
   uint32_t key_size = kWord;
   uint32_t frames = 0;  // of the stack, in a message or at the end of a key
 
   // Nothing leaves the kernel, and nothing is counted, until the call returns.
   bool waits_for_exit = false;
   bool is_of_tasks = false;  // and no probe
-  size_t first_probe = 0;    // where its events are among TraceInfo::probes
+  bool has_self_time = false;
+  // It has no code of its own, and its hits come from the program for many system calls.
+  std::optional<std::vector<SystemCallRead>> reads;
+  size_t first_probe = 0;  // where its events are among TraceInfo::probes
 
   bool is_decided_at_exit() const { return exit && condition && condition->needs_exit(); }
   uint32_t exit_offset() const { return sizeof(Message) + first.size(); }
+  bool is_plain_tracepoint() const {
+    return (hook.kind == Hook::Kind::tracepoint || hook.kind == Hook::Kind::raw_tracepoint) && !is_of_tasks &&
+           first.event.display == ProbeEvent::Display::by_format;
+  }
   uint32_t message_size() const { return exit_offset() + (exit ? exit->size() : 0); }
 };
 
@@ -103,14 +132,18 @@ Record record_of(ProbeEvent event, const Tracepoint& tracepoint, const std::vect
 
 // What an argument's type says.
 struct FetchType {
-  enum class Shape : uint8_t { number, text, array };
+  enum class Shape : uint8_t { number, text, array, bytes };
   Shape shape = Shape::number;
   uint32_t size = kWord;  // of a number or an element
   uint32_t count = 1;
+  uint32_t most_bytes = 0;
   char style = 'x';  // u, s or x; p for a symbol, c for a character
 
   static FetchType of(const FetchArgument& argument);
 };
+
+// Nothing if one of the site's fields is more than the table can say.
+std::optional<std::vector<SystemCallRead>> system_call_reads(const ProbedSite& site, const Architecture& architecture);
 
 // The fields in which a kprobe's record says where it is from.
 constexpr const char* kPlaceField = "__probe_ip";

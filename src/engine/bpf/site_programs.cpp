@@ -31,7 +31,7 @@ std::string signature_of(const ProbedSite& site, const BpfFeatures& features) {
       kind == Kind::session || kind == Kind::system_call || (kind == Kind::uprobe && features.has_uprobe_multi);
   std::string signature;
   wire::Encoder{signature}(has_cookie ? 0 : site.number + 1, site.first.event.condition, site.first.event.values,
-                           site.waits_for_exit, site.frames, site.exit.has_value());
+                           site.waits_for_exit, site.frames, site.exit.has_value(), site.first.event.span);
   add_to_signature(site.hook, signature);
   if (!site.exit) return signature;
   wire::Encoder{signature}(site.exit->event.values, site.exit->format.print_format);
@@ -107,6 +107,19 @@ void attach(const std::vector<Use>& uses, const std::vector<Tid>& processes, con
     attach_uprobes(uses, process, features.has_uprobe_multi, loader);
 }
 
+void add_system_call_programs(const std::vector<const ProbedSite*>& sites, const BpfFeatures& features,
+                              Loader& loader) {
+  const std::string names = names_of(each_of(sites, [](const ProbedSite* site) { return Use{site}; }));
+  for (const bool at_return : {true, false}) {
+    Hook hook = sites.front()->hook;
+    hook.at_return = at_return;
+    loader.load(
+        hook, fmt::format("takes the {} of {}, by a table", at_return ? "returns" : "calls", names),
+        [&](Program& program) { (at_return ? write_system_call_exits : write_system_call_entries)(program, sites); });
+    attach({{sites.front(), &hook}}, {}, features, loader);
+  }
+}
+
 SiteNumbers numbers_of(const std::vector<Use>& uses) {
   SiteNumbers numbers{uses.front().site->number};
   for (const auto& [site, hook] : uses) {
@@ -122,7 +135,10 @@ void add_site_programs(const std::deque<ProbedSite>& sites, const std::vector<Ti
                        const KernelFacts& kernel) {
   Groups firsts;
   Groups exits;
+  std::vector<const ProbedSite*> by_table;
   for (const ProbedSite& site : sites) {
+    if (site.reads && site.hook.kind == Kind::system_call) by_table.push_back(&site);
+    if (site.reads) continue;
     const std::string of_site = signature_of(site, kernel.features);
     firsts.add(of_site, {&site, &site.hook});
     for (const Hook& hook : site.exit_hooks) {
@@ -131,6 +147,7 @@ void add_site_programs(const std::deque<ProbedSite>& sites, const std::vector<Ti
       if (hook.kind != Kind::session) exits.add(signature, {&site, &hook});
     }
   }
+  if (!by_table.empty()) add_system_call_programs(by_table, kernel.features, loader);
   // At one place the kernel runs the uprobe that came last first, and an entry must come before an exit.
   for (const Groups* groups : {&exits, &firsts}) {
     for (const std::vector<Use>& uses : groups->all) {

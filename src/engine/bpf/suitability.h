@@ -14,4 +14,9 @@ std::string why_events_are_needed(const Question& question);
 // records know more of the CPU's state.
 bool pays_for_events(const Question& question, const Sites& sites, const BpfFeatures& features);
 
+size_t system_calls_in(const Sites& sites);
+
+// Whole paths, descriptors, what calls fill in, and what a tracepoint's pointers lead to.
+bool fetches_more_than_tracefs(const Sites& sites);
+
 }  // namespace zond::bpf

@@ -34,7 +34,7 @@ bool prints_no_symbols(const Question& question) {
 // What the names of the probed functions begin with; nothing if a probe needs more than those.
 std::optional<std::set<std::string>> prefixes_of(const Question& question, const Kernel& kernel) {
   std::set<std::string> prefixes;
-  for (const Probe& probe : question.probes) {
+  for (const Probe& probe : question.all_probes()) {
     const ProbeKind kind = ProbeKind::of(probe, kernel.sources.get());
     if (kind.is == ProbeKind::Is::syscall || kind.is_in_user_code() || !find_tracepoints(kernel, probe.where).empty())
       continue;

@@ -8,6 +8,11 @@ namespace zond {
 // Has perf copy the user registers and stack of the chosen tasks. The engine adds the events at which it does.
 wire::Sampling user_stack_sampling(const Question& question, const Kernel& kernel, const Session& session);
 
+// Each event takes perf a long while to open and to close, so more than a few system calls share the event of them
+// all, which comes after the calls' own tracepoints and before their functions.
+constexpr size_t kFewSystemCalls = 4;
+wire::SampledEvent system_call_sampling(const std::vector<std::optional<uint32_t>>& numbers);
+
 // Those for Needs::activity.
 std::vector<wire::SampledEvent> activity_events(const Question& question, const Session& session,
                                                 bool is_in_pid_namespace);

@@ -1,3 +1,4 @@
+#include "base/strings.h"
 #include "engine/perf/perf.h"
 #include "symbols/architecture.h"
 
@@ -25,6 +26,14 @@ wire::Sampling user_stack_sampling(const Question& question, const Kernel& kerne
   for (const uint8_t bit : architecture.perf_registers) sampling.registers |= uint64_t{1} << bit;
   if (question.scope.command_only) sampling.processes.push_back(session.spawned_command);
   return sampling;
+}
+
+wire::SampledEvent system_call_sampling(const std::vector<std::optional<uint32_t>>& numbers) {
+  constexpr size_t kMostInFilter = 100;
+  wire::SampledEvent event{"raw_syscalls/sys_enter"};
+  if (numbers.size() <= kMostInFilter && !includes(numbers, std::nullopt))
+    event.filter = join(each_of(numbers, [](auto number) { return "id == " + std::to_string(*number); }), " || ");
+  return event;
 }
 
 std::vector<wire::SampledEvent> activity_events(const Question& question, const Session& session,

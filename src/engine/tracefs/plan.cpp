@@ -10,7 +10,7 @@ namespace {
 // A call may end on another CPU than it began on, so then all CPUs are recorded and the host chooses.
 bool follows_calls(const Plan& plan) {
   const std::vector<ProbeEvent> events = plan.events();
-  const auto is_entry = [](const ProbeEvent& event) { return event.role == ProbeEvent::Role::entry; };
+  const auto is_entry = [](const ProbeEvent& event) { return event.role == ProbeEvent::Role::entry || event.span; };
   return plan.choice.tracer == Tracer::graph || std::ranges::any_of(events, is_entry);
 }
 

@@ -17,6 +17,12 @@ inline bool has_tracer(const Kernel& kernel, std::string_view name) {
   return includes(split_words(kernel.files.text("available_tracers")), name);
 }
 inline bool has_kprobes(const Kernel& kernel) { return kernel.files.has("kprobe_events"); }
+
+// Only its description of the probes' syntax tells of these two.
+inline bool has_event_probes(const Kernel& kernel) { return contains(kernel.files.text("README"), "<attached-event>"); }
+inline bool returns_have_arguments(const Kernel& kernel) {
+  return contains(kernel.files.text("README"), "return probes support: $retval, $arg<N>");
+}
 inline bool has_profiler(const Kernel& kernel) { return kernel.files.has("function_profile_enabled"); }
 inline bool graph_has_results(const Kernel& kernel) { return kernel.files.has("options/funcgraph-retval"); }
 

@@ -48,7 +48,7 @@ LinePrefixPrinter::LinePrefixPrinter(const TraceInfo& info) : info_(info), times
   for (const std::string& name : info.instances) instance_width_ = std::max(instance_width_, name.size() + 2);
 }
 
-void LinePrefixPrinter::renew(Start& start, const Event& event) {
+void LinePrefixPrinter::renew(Start& start, const Event& event, const TaskState* task) {
   scratch_.clear();
   if (event.instance < info_.instances.size() && !info_.instances[event.instance].empty()) {
     scratch_.put_printable(info_.instances[event.instance]);
@@ -56,7 +56,7 @@ void LinePrefixPrinter::renew(Start& start, const Event& event) {
   }
   scratch_.pad_right(0, instance_width_);
   const size_t name_start = scratch_.size();
-  scratch_.put_printable(info_.tasks.name(event.tid, event.ts_ns));
+  scratch_.put_printable(task != nullptr ? std::string_view(task->name) : info_.tasks.name(event.tid, event.ts_ns));
   scratch_.pad_left(name_start, 16);
   scratch_.put('-');
   const size_t tid_start = scratch_.size();
@@ -65,16 +65,17 @@ void LinePrefixPrinter::renew(Start& start, const Event& event) {
   scratch_.put(" [");
   scratch_.put_unsigned(event.cpu, 3, '0');
   scratch_.put("] ");
-  start.task = info_.tasks.span(event.tid, event.ts_ns);
+  start.task = task != nullptr ? TaskSpan() : info_.tasks.span(event.tid, event.ts_ns);
   start.instance = event.instance;
   start.text.assign(scratch_.view());
 }
 
-void LinePrefixPrinter::put(TextBuffer& out, const Event& event) {
+void LinePrefixPrinter::put(TextBuffer& out, const Event& event, const TaskState* task) {
   if (event.cpu >= starts_.size()) starts_.resize(event.cpu + 1);
   Start& start = starts_[event.cpu];
-  if (!info_.tasks.still_holds(start.task, event.tid, event.ts_ns) || start.instance != event.instance)
-    renew(start, event);
+  if (task != nullptr || !info_.tasks.still_holds(start.task, event.tid, event.ts_ns) ||
+      start.instance != event.instance)
+    renew(start, event, task);
   char* at = start.text.write(out.reserve(start.text.room() + 8 + TimestampPrinter::kRoom));
   if (info_.has_flags) {
     at = write_flag_letters(at, event);

@@ -42,7 +42,8 @@ class LinePrefixPrinter {
  public:
   explicit LinePrefixPrinter(const TraceInfo& info);
 
-  void put(TextBuffer& out, const Event& event);
+  // `task` is who made the event, where the trace may know another by its id.
+  void put(TextBuffer& out, const Event& event, const TaskState* task = nullptr);
 
  private:
   // The text up to the flags, which stays the same while a task stays on a CPU.
@@ -52,7 +53,7 @@ class LinePrefixPrinter {
     PaddedText text;
   };
 
-  void renew(Start& start, const Event& event);
+  void renew(Start& start, const Event& event, const TaskState* task);
 
   const TraceInfo& info_;
   TimestampPrinter times_;

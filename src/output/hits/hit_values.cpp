@@ -37,6 +37,18 @@ void put_json_number(JsonWriter& json, const Field& field, uint64_t number) {
   field.is_pointer ? json.hex(number) : field.is_signed ? json.value(static_cast<int64_t>(number)) : json.value(number);
 }
 
+// A file is mapped by whole pages, so an address tells its place unless several lie alike in theirs.
+std::string_view name_of_place(const std::vector<NamedPlace>& places, uint64_t address) {
+  constexpr uint64_t kSmallestPage = 4096;
+  std::string_view name;
+  for (const NamedPlace& place : places) {
+    if (place.file_offset % kSmallestPage != address % kSmallestPage || place.name == name) continue;
+    if (!name.empty()) return "?";
+    name = place.name;
+  }
+  return name.empty() ? "?" : name;
+}
+
 void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
   if (!ns) return out.put('?');
   out.put_unsigned(*ns / 1000);
@@ -47,11 +59,8 @@ void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
 
 }  // namespace
 
-const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
-  if (format.id >= shapes_.size()) shapes_.resize(std::max<size_t>(info_.formats.id_limit(), format.id + 1));
-  if (shapes_[format.id]) return *shapes_[format.id];
-
-  Shape& shape = shapes_[format.id].emplace();
+HitValues::Shape HitValues::shape_by_format(const EventFormat& format) {
+  Shape shape;
   const bool is_function = format.kind == EventKind::function;
   for (const Field& field : format.fields) {
     if (field.name == "__probe_ip" || field.name == "__probe_func" || (is_function && field.name == "ip")) {
@@ -72,28 +81,78 @@ const HitValues::Shape& HitValues::shape_of(const EventFormat& format) {
     }
   }
 
-  const auto is_its_probe = [&](const ProbeEvent& probe) {
-    return probe.system == format.system && probe.event == format.name;
-  };
-  const auto probe = std::ranges::find_if(info_.probes, is_its_probe);
-  if (probe == info_.probes.end() || probe->display == ProbeEvent::Display::by_format) return shape;
+  return shape;
+}
+
+const HitValues::Shape& HitValues::shape_of(const HitSite& site, const EventFormat& format, bool is_exit) {
+  // A function of the tracers may have records of both.
+  const size_t index = 3 * size_t{site.index} + (is_exit ? 1 : format.kind == EventKind::function ? 2 : 0);
+  if (index >= shapes_.size()) shapes_.resize(index + 1);
+  if (shapes_[index]) return *shapes_[index];
+
+  Shape& shape = *(shapes_[index] = std::make_unique<Shape>(shape_by_format(format)));
+  const ProbeEvent* probe = shape.probe = is_exit ? site.exit_probe : site.probe;
+  if (probe == nullptr || probe->display == ProbeEvent::Display::by_format) return shape;
   if (probe->display == ProbeEvent::Display::values) shape.place = shape.caller = nullptr;
   const std::vector<Value> fields = std::exchange(shape.values, {});
   for (const TypedValue& typed : typed_values(*probe, format)) {
     const auto field = std::ranges::find_if(fields, [&](const Value& value) { return value.field == typed.field(); });
-    shape.values.push_back(
-        {typed.field(), field != fields.end() ? field->style : Style::decimal, JsonKey(typed.name()), typed});
+    if (!typed.value().is_decoding()) {
+      shape.values.push_back(
+          {typed.field(), field != fields.end() ? field->style : Style::decimal, JsonKey(typed.name()), typed});
+    } else if (typed.form() != nullptr) {
+      shape.decodings.push_back(typed);
+    }
   }
   return shape;
 }
 
-// An entry without a line of its own gives its values to the exit's. The event is null if that entry was lost.
+// That of an entry without a line of its own, which gives its values to the exit's.
+const HitValues::Shape* HitValues::joined_shape_of(const Hit& hit) {
+  const HitSite& site = *hit.site;
+  const bool is_joined = hit.phase == Hit::Phase::exit && site.entry_format != nullptr && site.probe->is_silent;
+  return is_joined ? &shape_of(site, *site.entry_format, false) : nullptr;
+}
+
+// The event is null if the entry was lost.
 template <typename Visit>
 void HitValues::for_each_value(const Hit& hit, Visit visit) {
-  if (hit.phase == Hit::Phase::exit && hit.site->entry_format != nullptr && hit.site->probe->is_silent) {
-    for (const Value& value : shape_of(*hit.site->entry_format).values) visit(value, hit.entry);
+  if (const Shape* joined = joined_shape_of(hit)) {
+    for (const Value& value : joined->values) visit(value, hit.entry);
   }
-  for (const Value& value : shape_of(*hit.event->format).values) visit(value, hit.event);
+  for (const Value& value : shape_of(hit).values) visit(value, hit.event);
+}
+
+bool HitValues::has_decodings(const Hit& hit) {
+  const Shape* joined = joined_shape_of(hit);
+  return !shape_of(hit).decodings.empty() || (joined != nullptr && !joined->decodings.empty());
+}
+
+// Into scratch_.
+bool HitValues::decode(const Hit& hit, std::string_view name) {
+  scratch_.clear();
+  for (const auto& [shape, event] : {std::pair(joined_shape_of(hit), hit.entry), {&shape_of(hit), hit.event}}) {
+    if (shape == nullptr || event == nullptr) continue;
+    for (const TypedValue& decoding : shape->decodings) {
+      if (decoding.value().form.decodes == name) return decoding.show(scratch_, event->data, info_);
+    }
+  }
+  return false;
+}
+
+void HitValues::put_decoded_json(JsonWriter& json, const Hit& hit) {
+  json.open('{');
+  for_each_value(hit, [&](const Value& value, const Event* source) {
+    const auto number = value.typed && value.typed->style().may_be_error && source != nullptr
+                            ? value.typed->number(source->data)
+                            : std::nullopt;
+    if (decode(hit, value.name())) {
+      json.key(value.json_key).value(scratch_.view());
+    } else if (const std::string error = number ? value.typed->style().name_of(*number) : ""; !error.empty()) {
+      json.key(value.json_key).value(error);
+    }
+  });
+  json.close('}');
 }
 
 // Where a return is being traced, the kernel has put the address of its own trampoline in place of the caller's.
@@ -111,7 +170,9 @@ void HitValues::put_caller(TextBuffer& out, uint64_t address) {
 void HitValues::put_place(TextBuffer& out, const Hit& hit, const Shape& shape) {
   const ByteView data = hit.event->data;
   out.put('(');
-  if (hit.event->format->kind == EventKind::return_probe) {
+  if (shape.probe != nullptr && !shape.probe->places.empty()) {
+    out.put_printable(name_of_place(shape.probe->places, shape.place->integer(data)));
+  } else if (hit.event->format->kind == EventKind::return_probe) {
     symbols().put_name_and_offset(out, shape.caller->integer(data));
     out.put(" <- ");
     symbols().put_name(out, shape.place->integer(data));
@@ -135,8 +196,8 @@ void HitValues::put_number(TextBuffer& out, const Value& value, uint64_t number,
   }
 }
 
-void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event& event) const {
-  if (value.typed && put_typed_text(out, *value.typed, event.data)) return;
+void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event& event) {
+  if (value.typed && put_typed_text(out, *value.typed, event.data, info_, scratch_)) return;
   const Field& field = *value.field;
   if (field.shape == Field::Shape::integer) return put_number(out, value, field.integer(event.data), field.size);
   if (field.shape == Field::Shape::array) {
@@ -157,7 +218,7 @@ void HitValues::put_value_text(TextBuffer& out, const Value& value, const Event&
 void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   const Event& event = *hit.event;
   if (prints_itself(hit)) return printer_.put(out, event);
-  const Shape& shape = shape_of(*event.format);
+  const Shape& shape = shape_of(hit);
   out.put_printable(hit.site->name);
   if (shape.caller != nullptr && event.format->kind != EventKind::return_probe) {
     const uint64_t caller = shape.caller->integer(event.data);
@@ -171,10 +232,12 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
     out.put(' ');
     put_place(out, hit, shape);
   }
+  const bool decodes = has_decodings(hit);
   for_each_value(hit, [&](const Value& value, const Event* source) {
     out.put(' ');
     out.put_printable(value.name());
     out.put('=');
+    if (decodes && decode(hit, value.name())) return out.put_printable(scratch_.view());
     value.is_in(source) ? put_value_text(out, value, *source) : out.put('?');
   });
   if (hit.phase != Hit::Phase::exit) return;
@@ -188,7 +251,7 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
 }
 
 void HitValues::put_value_json(JsonWriter& json, const Value& value, const Event& event) {
-  if (value.typed && put_typed_json(json, *value.typed, event.data)) return;
+  if (value.typed && put_typed_json(json, *value.typed, event.data, info_, scratch_)) return;
   const Field& field = *value.field;
   if (field.shape == Field::Shape::integer) return put_json_number(json, field, field.integer(event.data));
   if (field.shape == Field::Shape::array) {
@@ -217,7 +280,7 @@ void HitValues::put_json(JsonWriter& json, const Hit& hit) {
     json.member("text", trim(line));
   }
 
-  const Field* caller = shape_of(*hit.event->format).caller;
+  const Field* caller = shape_of(hit).caller;
   if (caller != nullptr && hit.event->format->kind != EventKind::return_probe) {
     json.key("caller");
     scratch_.clear();
@@ -242,6 +305,8 @@ void HitValues::put_frames(JsonWriter& json, std::initializer_list<StackId> stac
 
 void HitValues::put_details(JsonWriter& json, const Hit& hit) {
   put_json(json.open('{').member("cpu", hit.event->cpu).key("fields"), hit);
+  if (has_decodings(hit)) put_decoded_json(json.key("decoded"), hit);
+  if (hit.site->is_span) json.member("duration_ns", hit.duration_ns);
   if (hit.has_stack()) put_frames(json.key("stack"), {hit.stack, hit.user_stack});
   if (hit.unfinished) json.member("unfinished", name_of(*hit.unfinished));
   json.close('}');

@@ -5,6 +5,8 @@
 #include "decode/print/event_printer.h"
 #include "probe/probe.h"
 
+#include <memory>
+
 namespace zond {
 
 // Prints what a hit says: as the text after a line's prefix, and as JSON.
@@ -16,6 +18,10 @@ class HitValues {
 
   // The `fields` object.
   void put_json(JsonWriter& json, const Hit& hit);
+
+  // The `decoded` object, which only some hits have.
+  bool has_decodings(const Hit& hit);
+  void put_decoded_json(JsonWriter& json, const Hit& hit);
 
   // One array with the frames of them all.
   void put_frames(JsonWriter& json, std::initializer_list<StackId> stacks);
@@ -41,25 +47,33 @@ class HitValues {
     }
   };
 
-  // What is worked out once for each format.
+  // What is worked out once for each of a site's two records.
   struct Shape {
     std::vector<Value> values;
+    std::vector<TypedValue> decodings;
+    const ProbeEvent* probe = nullptr;
     const Field* place = nullptr;
     const Field* caller = nullptr;
   };
 
-  const Shape& shape_of(const EventFormat& format);
+  const Shape& shape_of(const HitSite& site, const EventFormat& format, bool is_exit);
+  const Shape& shape_of(const Hit& hit) {
+    return shape_of(*hit.site, *hit.event->format, hit.phase == Hit::Phase::exit);
+  }
+  const Shape* joined_shape_of(const Hit& hit);
+  static Shape shape_by_format(const EventFormat& format);
+  bool decode(const Hit& hit, std::string_view name);
   template <typename Visit>
   void for_each_value(const Hit& hit, Visit visit);
   void put_caller(TextBuffer& out, uint64_t address);
   void put_place(TextBuffer& out, const Hit& hit, const Shape& shape);
   void put_number(TextBuffer& out, const Value& value, uint64_t number, size_t size) const;
-  void put_value_text(TextBuffer& out, const Value& value, const Event& event) const;
-  static void put_value_json(JsonWriter& json, const Value& value, const Event& event);
+  void put_value_text(TextBuffer& out, const Value& value, const Event& event);
+  void put_value_json(JsonWriter& json, const Value& value, const Event& event);
 
   const TraceInfo& info_;
   EventPrinter printer_;
-  std::vector<std::optional<Shape>> shapes_;
+  std::vector<std::unique_ptr<Shape>> shapes_;
   TextBuffer scratch_;
 };
 

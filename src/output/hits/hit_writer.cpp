@@ -4,14 +4,22 @@
 
 namespace zond {
 
+namespace {
+
+std::vector<std::string_view> event_keys(const TraceInfo& info) {
+  std::vector<std::string_view> keys = {"ts_ns",  "cpu",         "tid",   "comm",       "flags",      "name",
+                                        "fields", "duration_ns", "stack", "user_stack", "unfinished", "open_ns"};
+  const auto decodes = [](const ProbeEvent& probe) {
+    return std::ranges::any_of(probe.values, &ProbeValue::is_decoding);
+  };
+  if (std::ranges::any_of(info.probes, decodes)) keys.emplace_back("decoded");
+  return keys;
+}
+
+}  // namespace
+
 HitWriter::HitWriter(Output& output, const TraceInfo& info)
-    : output_(output),
-      info_(info),
-      values_(info),
-      prefix_(info),
-      records_(output, "event",
-               {"ts_ns", "cpu", "tid", "comm", "flags", "name", "fields", "duration_ns", "stack", "user_stack",
-                "unfinished", "open_ns"}) {}
+    : output_(output), info_(info), values_(info), prefix_(info), records_(output, "event", event_keys(info)) {}
 
 void HitWriter::on_hit(const Hit& hit) {
   if (hit.phase == Hit::Phase::entry && hit.site->probe != nullptr && hit.site->probe->is_silent) return;
@@ -39,11 +47,11 @@ void HitWriter::write_stack_record(const Event& event) {
 
 void HitWriter::write_text(const Hit& hit) {
   TextBuffer& out = output_.text();
-  prefix_.put(out, *hit.event);
+  prefix_.put(out, *hit.event, hit.task);
   values_.put_text(out, hit);
   out.put('\n');
   const auto put_stack = [&](StackId stack, std::string_view heading) {
-    prefix_.put(out, *hit.event);
+    prefix_.put(out, *hit.event, hit.task);
     out.put(heading);
     for (const Frame& frame : stack->frames) put_frame(frame);
   };
@@ -55,13 +63,17 @@ void HitWriter::write_text(const Hit& hit) {
 void HitWriter::write_record(const Hit& hit) {
   const Event& event = *hit.event;
   const auto flags = flag_letters(event);
-  begin_with_origin(records_, info_, event.ts_ns, event.cpu, event.tid, info_.tasks.name(event.tid, event.ts_ns));
+  begin_with_origin(records_, info_, event.ts_ns, event.cpu, event.tid, hit.task_name(info_.tasks));
   info_.has_flags ? records_.text({flags.data(), flags.size()}) : records_.null();
   records_.text(hit.site->name).nested([&](JsonWriter& json) { values_.put_json(json, hit); });
   hit.phase == Hit::Phase::exit ? records_.number(hit.duration_ns) : records_.omit();
   for (const StackId stack : {hit.stack, hit.user_stack})
     stack != nullptr ? records_.nested([&](JsonWriter& json) { values_.put_frames(json, {stack}); }) : records_.omit();
   if (hit.unfinished) records_.text(name_of(*hit.unfinished)).number(hit.open_ns);
+  if (values_.has_decodings(hit)) {
+    if (!hit.unfinished) records_.omit().omit();
+    records_.nested([&](JsonWriter& json) { values_.put_decoded_json(json, hit); });
+  }
   records_.end();
 }
 

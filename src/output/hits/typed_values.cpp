@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "decode/forms/forms.h"
+
 namespace zond {
 namespace {
 
@@ -10,6 +12,8 @@ using ValueKind = ValueStyle::Kind;
 bool is_left_to_format(const TypedValue& value, ByteView record) {
   return value.style().kind == ValueKind::as_fetched && value.field() != nullptr && value.is_known(record);
 }
+
+bool is_shown_by_form(const TypedValue& value) { return value.form() != nullptr && value.form()->network_bytes == 0; }
 
 void put_real(TextBuffer& out, double real, const ValueStyle& style) {
   constexpr size_t kLongest = 32;
@@ -40,10 +44,15 @@ void put_typed_number(TextBuffer& out, uint64_t number, const ValueStyle& style)
 
 }  // namespace
 
-bool put_typed_text(TextBuffer& out, const TypedValue& value, ByteView record) {
+bool put_typed_text(TextBuffer& out, const TypedValue& value, ByteView record, const TraceInfo& info,
+                    TextBuffer& scratch) {
   if (is_left_to_format(value, record)) return false;
   const ValueStyle& style = value.style();
-  if (style.kind == ValueKind::text) {
+  if (is_shown_by_form(value)) {
+    scratch.clear();
+    value.show(scratch, record, info) ? out.put_printable(scratch.view())
+                                      : out.put(value.address(record) == 0 ? "NULL" : "?");
+  } else if (style.kind == ValueKind::text) {
     put_quoted_text(out, value, record);
   } else if (style.kind == ValueKind::floating) {
     const auto real = value.real_number(record);
@@ -55,10 +64,16 @@ bool put_typed_text(TextBuffer& out, const TypedValue& value, ByteView record) {
   return true;
 }
 
-bool put_typed_json(JsonWriter& json, const TypedValue& value, ByteView record) {
+bool put_typed_json(JsonWriter& json, const TypedValue& value, ByteView record, const TraceInfo& info,
+                    TextBuffer& scratch) {
   if (is_left_to_format(value, record)) return false;
   const ValueStyle& style = value.style();
-  if (style.kind == ValueKind::text) {
+  if (value.value().form.name == "strings" && value.is_known(record)) {
+    json.value(strings_in(value, record).texts);
+  } else if (is_shown_by_form(value)) {
+    scratch.clear();
+    value.show(scratch, record, info) ? json.value(scratch.view()) : json.null();
+  } else if (style.kind == ValueKind::text) {
     json.value(value.text(record));
   } else if (style.kind == ValueKind::floating) {
     const double real = value.real_number(record).value_or(NAN);

@@ -14,7 +14,22 @@ namespace zond {
 namespace {
 
 // Raised only for a change that an older reader would get wrong. New kinds and keys need none.
-constexpr int kNotesVersion = 1;
+constexpr int kNotesVersion = 2;
+
+// A trace that has neither spans nor forms is still right for a reader of version 1.
+int least_version_for(const TraceInfo& info) {
+  const auto has_form = [](const ProbeValue& value) { return !value.form.name.empty(); };
+  const auto is_newer = [&](const ProbeEvent& probe) {
+    return probe.span || std::ranges::any_of(probe.values, has_form);
+  };
+  return std::ranges::any_of(info.probes, is_newer) ? kNotesVersion : 1;
+}
+
+std::string encoded(const auto& value) {
+  std::string bytes;
+  wire::Encoder{bytes}(value);
+  return bytes;
+}
 
 // Each of these names the keys of one kind of note, for both writing and reading. Enums are kept as numbers.
 void keys_of_probe(auto& note, auto& probe) {
@@ -134,6 +149,21 @@ class NoteIn {
   std::vector<std::string_view> pairs_;
 };
 
+ProbeEvent probe_in(const NoteIn& note) {
+  const auto decode = [&](std::string_view key, auto& value) {
+    if (const auto bytes = note.get<std::string>(key); !bytes.empty()) wire::Decoder{bytes}(value);
+  };
+  ProbeEvent probe;
+  std::vector<ValueForm> forms;
+  keys_of_probe(note, probe);
+  decode("values", probe.values);
+  decode("forms", forms);
+  decode("places", probe.places);
+  decode("span", probe.span);
+  for (size_t i = 0; i < std::min(forms.size(), probe.values.size()); ++i) probe.values[i].form = forms[i];
+  return probe;
+}
+
 KernelSymbols as_call_sites(const KernelSymbols& symbols) {
   std::string text;
   for (const KernelSymbol& symbol : symbols.all()) {
@@ -149,7 +179,7 @@ void NoteWriter::note_news(const TraceInfo& info) {
   std::string trace_line;
   {
     NoteOut note(trace_line, "trace");
-    note("version", kNotesVersion)("only_call_sites", info.symbols.knows_only_call_sites());
+    note("version", least_version_for(info))("only_call_sites", info.symbols.knows_only_call_sites());
     keys_of_trace(note, info);
   }
   if (trace_line != trace_line_) lines_ += trace_line_ = trace_line;
@@ -158,9 +188,11 @@ void NoteWriter::note_news(const TraceInfo& info) {
     NoteOut note(lines_, "probe");
     const ProbeEvent& probe = info.probes[probes_noted_++];
     keys_of_probe(note, probe);
-    std::string values;
-    wire::Encoder{values}(probe.values);
-    if (!probe.values.empty()) note("values", values);
+    const std::vector<ValueForm> forms = each_of(probe.values, &ProbeValue::form);
+    if (!probe.values.empty()) note("values", encoded(probe.values));
+    if (forms != std::vector<ValueForm>(forms.size())) note("forms", encoded(forms));
+    if (!probe.places.empty()) note("places", encoded(probe.places));
+    if (probe.span) note("span", encoded(probe.span));
   }
   while (roots_noted_ < info.graph_roots.size())
     NoteOut(lines_, "graph_root")("name", info.graph_roots[roots_noted_++]);
@@ -215,9 +247,7 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       keys_of_trace(note, info);
       info.cpu_count = std::min(info.cpu_count, kMaxCpus);
     } else if (note.kind == "probe") {
-      keys_of_probe(note, info.probes.emplace_back());
-      if (const auto values = note.get<std::string>("values"); !values.empty())
-        wire::Decoder{values}(info.probes.back().values);
+      info.probes.push_back(probe_in(note));
     } else if (note.kind == "graph_root") {
       info.graph_roots.push_back(note.get<std::string>("name"));
     } else if (note.kind == "constant") {

@@ -2,6 +2,7 @@
 
 #include "probe/watchpoint.h"
 #include "resolve/resolve.h"
+#include "symbols/values/location.h"
 
 namespace zond {
 
@@ -26,6 +27,15 @@ void fail_if_meant_as_tracepoint(const Kernel& kernel, std::string_view where);
 // False if the probe is not about tracepoints. Throws Error.
 bool resolve_tracepoints(const Resolving& resolving);
 
+// Those of its fields whose numbers have names, as far as the question may want those.
+std::vector<ProbeValue> named_fields_of(const Resolving& resolving, const Tracepoint& tracepoint);
+
+// With numbers in the place of enumerators, so that the kernel can test it too.
+std::string with_enumerators_as_numbers(const Resolving& resolving, const Site& site, const std::string& condition);
+
+// Makes each field of the site's tracepoint a value, and adds those of the probe. Throws Error.
+void add_tracepoint_values(const Resolving& resolving, Site& site);
+
 struct SyscallParameter {
   std::string name;
   std::string type;
@@ -34,11 +44,15 @@ struct SyscallParameter {
 struct Syscall {
   std::string name;         // as its manual page has it
   std::string kernel_name;  // as its tracepoints and its function have it
+  std::optional<uint32_t> number;
   std::vector<SyscallParameter> parameters;
 };
 
 // By name, glob or number. Throws Error, with near matches, if there is none.
 std::vector<Syscall> find_syscalls(const Sources& sources, const std::string& pattern);
+
+// Adds what --decode shows of the site's values. `locations` has one for each of the call's parameters.
+void add_syscall_decodings(const Syscall& call, const std::vector<Location>& locations, uint32_t word_size, Site& site);
 
 // `syscall:NAME`: arguments, result and duration as one hit.
 void resolve_syscalls(const Resolving& resolving, const std::string& pattern);

@@ -70,9 +70,9 @@ class SyscallValues {
     }
   }
 
-  std::optional<std::vector<std::string>> plain_arguments() const {
-    return are_plain_ ? std::optional(arguments_) : std::nullopt;
-  }
+  const std::map<std::string, std::string>& event_fields() const { return event_fields_; }
+  const std::vector<Location>& locations() const { return locations_; }
+
   bool has(std::string_view name) const { return index_of(name) < call_.parameters.size(); }
 
   void add(Site& site, const Value& value) {
@@ -83,17 +83,16 @@ class SyscallValues {
     const std::string type =
         value.type.empty() && is_whole && is_text_parameter(call_, parameter) ? "ustring" : value.type;
     const Fetch fetch = !is_whole ? follow(index, value)
-                        : type.ends_with(']')
+                        : type.ends_with(']') && !ValueType::of(type)
                             ? Fetch{locations_[index].pointee().fetch(), type, {}, {locations_[index].fetch()}}
-                            : fetch_as(locations_[index], styles_[index], type);
+                            : fetch_as(locations_[index], styles_[index], type, architecture_.word_size);
     const bool is_number =
         fetch.style.kind == ValueStyle::Kind::integer || fetch.style.kind == ValueStyle::Kind::pointer;
     // On a 32-bit kernel the tracepoint splits a 64-bit argument, and so misplaces those after it.
-    are_plain_ &= is_whole && is_number && std::ranges::none_of(styles_, [&](const ValueStyle& style) {
-                    return style.bits > 8 * architecture_.word_size;
-                  });
+    const auto is_split = [&](const ValueStyle& style) { return style.bits > 8 * architecture_.word_size; };
     add_fetch(site.at_entry, value.name, fetch, value.typed);
-    arguments_.push_back(parameter.name);
+    if (is_whole && is_number && std::ranges::none_of(styles_, is_split))
+      event_fields_[site.at_entry.back().name] = parameter.name;
   }
 
   // The kernel's own $arg1 would be the registers that the call's function is given.
@@ -106,13 +105,15 @@ class SyscallValues {
       if (operand.loads.empty()) return add(site, {value.name, call_.parameters[index].name, value.type, value.typed});
       operand = operand.based_on(locations_[index].fetch());
     }
-    are_plain_ = false;
     site.at_entry.push_back({value.name, operand, value.type, value.typed});
   }
 
-  void add_all(Site& site) {
-    for (const SyscallParameter& parameter : call_.parameters)
-      add(site, {parameter.name, parameter.name, "", parameter.name});
+  // But for those whose names the probe's own values have taken.
+  void add_all(Site& site, const Probe& probe) {
+    for (const SyscallParameter& parameter : call_.parameters) {
+      if (!includes(each_of(probe.values, &Value::name), parameter.name))
+        add(site, {parameter.name, parameter.name, "", parameter.name});
+    }
   }
 
  private:
@@ -127,9 +128,20 @@ class SyscallValues {
                  "its arguments: " + (names.empty() ? "none" : join(names, ", ")));
   }
 
-  // Into a struct in the program's memory, such as `how->flags`.
+  // Into the program's memory, as `how->flags` and `argv[1]` go.
   Fetch follow(size_t index, const Value& value) const {
     const SyscallParameter& parameter = call_.parameters[index];
+    const Operand pointer = locations_[index].fetch();
+    std::string_view rest = std::string_view(value.expression).substr(parameter.name.size());
+    const auto element = take_prefix(rest, "[") ? parse_number<uint32_t>(take_until(rest, ']')) : std::nullopt;
+    if (element && rest.empty() && contains(parameter.type, "char") && std::ranges::count(parameter.type, '*') == 2) {
+      const uint32_t word = architecture_.word_size;
+      Fetch fetch = fetch_as(Location::memory(pointer, int64_t{*element} * word),
+                             {.kind = ValueStyle::Kind::pointer, .bits = 8 * word},
+                             value.type.empty() ? "ustring" : value.type, word);
+      fetch.guards.insert(fetch.guards.begin(), pointer);
+      return fetch;
+    }
     const std::vector<std::string_view> words = split_words(parameter.type);
     const auto keyword = std::ranges::find_if(words, [](auto word) { return word == "struct" || word == "union"; });
     if (words.end() - keyword != 3)
@@ -142,9 +154,7 @@ class SyscallValues {
         .function = call_.name,
         .architecture = &architecture_,
         .parameters = {{parameter.name, btf->find_record(keyword[1]), locations_[index].pointee()}}};
-    Fetch fetch = resolve_value(scope, value.expression, value.type);
-    fetch.guards.insert(fetch.guards.begin(), locations_[index].fetch());
-    return fetch;
+    return resolve_behind(scope, pointer, value.expression, value.type);
   }
 
   const Syscall& call_;
@@ -152,8 +162,7 @@ class SyscallValues {
   const Architecture& architecture_;
   std::vector<ValueStyle> styles_;
   std::vector<Location> locations_;
-  std::vector<std::string> arguments_;
-  bool are_plain_ = true;
+  std::map<std::string, std::string> event_fields_;
 };
 
 Fetch syscall_result(const Syscall& call, const Architecture& architecture, const std::string& type) {
@@ -164,7 +173,7 @@ Fetch syscall_result(const Syscall& call, const Architecture& architecture, cons
                    .is_signed = true,
                    .is_hex = is_address,
                    .may_be_error = true},
-                  type);
+                  type, architecture.word_size);
 }
 
 void resolve_syscall(const Resolving& resolving, const Syscall& call, bool is_exact) {
@@ -179,13 +188,13 @@ void resolve_syscall(const Resolving& resolving, const Syscall& call, bool is_ex
   SyscallValues values(call, *kernel.sources);
   const bool shows_values = question.needs().values();
   const auto is_result = [](const Value& value) { return value.expression == "$retval"; };
-  if (shows_values && std::ranges::all_of(probe.values, is_result)) values.add_all(site);
+  if (shows_values && std::ranges::all_of(probe.values, is_result)) values.add_all(site, probe);
   Value result{"ret"};
   for (const Value& value : probe.values) {
     if (is_result(value)) {
       result = value;
     } else if (value.expression == "$args" || value.expression == "$arg*") {
-      values.add_all(site);
+      values.add_all(site, probe);
     } else if (value.is_fetch()) {
       values.add_operand(site, value);
     } else {
@@ -199,9 +208,12 @@ void resolve_syscall(const Resolving& resolving, const Syscall& call, bool is_ex
   for (const SyscallParameter& parameter : call.parameters) site.other_fields.push_back(parameter.name);
   if (returns) add_fetch(site.at_exit, result.name, syscall_result(call, architecture, result.type), result.typed);
 
-  site.place = SystemCall{
-      call.kernel_name, {std::string(architecture.syscall_prefix) + call.kernel_name}, values.plain_arguments()};
+  site.place = SystemCall{call.kernel_name,
+                          {std::string(architecture.syscall_prefix) + call.kernel_name},
+                          call.number,
+                          values.event_fields()};
   mark_paths(site);
+  if (question.decodes) add_syscall_decodings(call, values.locations(), architecture.word_size, site);
   add_site(resolving, site);
 }
 
@@ -216,7 +228,7 @@ std::vector<Syscall> find_syscalls(const Sources& sources, const std::string& pa
   for (const SyscallName& entry : table) {
     near.consider(entry.name);
     if (glob.matches(entry.name) || pattern == entry.kernel_name || parse_number(pattern) == entry.number)
-      wanted.push_back({std::string(entry.name), std::string(entry.kernel_name)});
+      wanted.push_back({std::string(entry.name), std::string(entry.kernel_name), entry.number});
   }
   // A kernel may have calls that are newer than the table.
   const std::vector<std::string> offered = sources.tracepoints().names("syscalls", kEntryPrefix);
@@ -234,7 +246,8 @@ std::vector<Syscall> find_syscalls(const Sources& sources, const std::string& pa
   const auto fields = sources.tracepoints().fields("syscalls", events);
   std::vector<Syscall> found;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    if (const auto& own = fields[i]) found.push_back({wanted[i].name, wanted[i].kernel_name, parameters_in(*own)});
+    if (const auto& own = fields[i])
+      found.push_back({wanted[i].name, wanted[i].kernel_name, wanted[i].number, parameters_in(*own)});
   }
   if (!found.empty()) return found;
   if (!wanted.empty())

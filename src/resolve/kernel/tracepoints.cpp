@@ -3,33 +3,38 @@
 #include "probe/function_pattern.h"
 #include "probe/tracepoint_pattern.h"
 #include "resolve/kernel/kernel.h"
+#include "resolve/site_values.h"
 
 namespace zond {
 namespace {
 
-bool has_fields_for(const Tracepoint& tracepoint, const std::string& condition) {
-  return std::ranges::all_of(fields_in(condition), [&](const std::string& name) {
-    return is_universal_field(name) || find_field(tracepoint.fields, name) != nullptr;
+bool has_fields_for(const Tracepoint& tracepoint, const Probe& probe) {
+  return std::ranges::all_of(fields_in(probe.condition), [&](const std::string& name) {
+    return is_universal_field(name) || find_field(tracepoint.fields, name) != nullptr ||
+           includes(each_of(probe.values, &Value::name), name);
   });
 }
 
-void check_tracepoint_probe(const Question& question, const Probe& probe, const std::vector<const Tracepoint*>& found) {
+void check_tracepoint_probe(const Question& question, const Probe& probe) {
   const std::string subject = "'" + probe.where + "' is a tracepoint, ";
   if (question.needs().callees())
     throw UsageError(subject + "and graph takes kernel functions", "`zond trace` shows tracepoints");
   if (probe.at_return || probe.offset) throw UsageError(subject + "which has no return and no offsets");
-  // A system call's data is recorded only on request.
+}
+
+void resolve_tracepoint(const Resolving& resolving, const Tracepoint& tracepoint) {
+  Site site{.name = tracepoint.name, .place = &tracepoint, .is_function_start = false};
+  site.named_fields = named_fields_of(resolving, tracepoint);
+  // A system call's data is recorded only on request, and naming it asks for no more.
   const auto names_user_data = [&](const Value& value) {
-    return value.typed == value.expression && std::ranges::any_of(found, [&](const Tracepoint* tracepoint) {
-             const Field* field = find_field(tracepoint->fields, value.expression);
-             return field != nullptr && field->holds_user_data();
-           });
+    return value.typed == value.expression && value.expression.starts_with("__") && value.expression.ends_with("_val");
   };
-  if (!std::ranges::all_of(probe.values, names_user_data)) {
-    throw UsageError(
-        subject + "which always records its own fields and takes no values",
-        "a condition begins with `if`; `zond list --fields " + shell_quote(probe.where) + "` shows the fields");
-  }
+  const bool has_values = !std::ranges::all_of(resolving.probe.values, names_user_data);
+  if (has_values) add_tracepoint_values(resolving, site);
+  site.condition = with_enumerators_as_numbers(
+      resolving, site,
+      condition_for(resolving, has_values ? names_of(site.at_entry) : each_of(tracepoint.fields, &Field::name)));
+  resolving.resolved.sites.push_back(std::move(site));
 }
 
 }  // namespace
@@ -84,23 +89,18 @@ bool resolve_tracepoints(const Resolving& resolving) {
   if (probe.raw) return false;
   std::vector<const Tracepoint*> found = find_tracepoints(resolving.kernel, probe.where);
   if (found.empty()) return false;
-  check_tracepoint_probe(resolving.question, probe, found);
+  check_tracepoint_probe(resolving.question, probe);
 
   // If none has the condition's fields, the first stays to give the error.
-  const auto lacks_fields = [&](const Tracepoint* tracepoint) { return !has_fields_for(*tracepoint, probe.condition); };
+  const auto lacks_fields = [&](const Tracepoint* tracepoint) { return !has_fields_for(*tracepoint, probe); };
   if (!std::ranges::all_of(found, lacks_fields)) {
     if (const size_t skipped = std::erase_if(found, lacks_fields)) {
       resolving.findings.notes.push_back("'" + probe.where + "': skipped " + count_of(skipped, "tracepoint") +
                                          " without the condition's fields");
     }
   }
-  for (const Tracepoint* tracepoint : found) {
-    resolving.resolved.sites.push_back(
-        {.name = tracepoint->name,
-         .place = tracepoint,
-         .is_function_start = false,
-         .condition = condition_for(resolving, each_of(tracepoint->fields, &Field::name))});
-  }
+  for_each_match(probe, found.size(), "tracepoint", resolving.findings,
+                 [&](size_t index) { resolve_tracepoint(resolving, *found[index]); });
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "resolve/user/user.h"
+#include "symbols/demangle.h"
 
 namespace zond {
 namespace {
@@ -26,7 +27,10 @@ UserCode place_in(const FoundBinary& found, uint64_t address, Findings& findings
   if (!offset) throw found.binary->elf().damaged(fmt::format("the address {:#x} is in none of its segments", address));
   if (!includes(findings.binaries, found.binary)) findings.binaries.push_back(found.binary);
   findings.probed_files.insert(found.probe_path);
-  return {found.probe_path, *offset};
+  const ElfSymbol* function = found.binary->function_at(address);
+  return {found.probe_path, *offset, 0,
+          function != nullptr ? fmt::format("{}+{:#x}", source_name(function->name), address - function->address)
+                              : fmt::format("{}+{:#x}", found.binary->name(), address)};
 }
 
 Location locate_symbol(const Binary& binary, std::string_view name, uint64_t address) {

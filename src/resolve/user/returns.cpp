@@ -102,8 +102,8 @@ void UserReturn::add_instructions(Site& site, Findings& findings) const {
   const bool some_are_shared = site.entry_key.arguments.back().name == kReturnAddressField &&
                                any([](const ExitSite& exit) { return exit.is_shared; });
   for (const ExitSite& exit : sites) {
-    auto& arguments =
-        site.exit_instructions.emplace_back(FetchPlace{place_in(exit.file, exit.address, findings)}).arguments;
+    auto& [place, arguments] = site.exit_instructions.emplace_back();
+    place = place_in(exit.file, exit.address, findings);
     if (some_pop) arguments.push_back({kPoppedField, Operand::constant(exit.popped)});
     // It is the guard of the exit's values, where any plausible pointer passes.
     if (some_leave) arguments.push_back({kHasReturnedField, Operand::constant(exit.is_return ? 4096 : 0)});

@@ -23,7 +23,7 @@ void add_usdt_values(const Probe& probe, const Binary& binary, const UsdtSite& u
     const UsdtArgument argument =
         parse_usdt_operand(usdt.operands[number - 1], binary.architecture(),
                            [&](std::string_view symbol) { return locate_symbol(binary, symbol, usdt.address); });
-    const Fetch fetch = fetch_as(argument.location, argument.style, value.type);
+    const Fetch fetch = fetch_as(argument.location, argument.style, value.type, binary.architecture().word_size);
     add_fetch(site.at_entry, value.name, fetch, value.typed);
     if (!fetch.why_unknown.empty())
       findings.note(fmt::format("{} shows as ? in {}: {}", value.name, usdt.name, fetch.why_unknown));

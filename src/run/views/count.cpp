@@ -11,7 +11,7 @@ namespace {
 bool counts_functions(const TraceInfo& info) {
   const auto is_function = [&](const ProbeEvent& probe) {
     if (probe.role == ProbeEvent::Role::context || chooses_functions(probe)) return true;
-    const EventFormat* format = info.formats.find(probe.system, probe.event);
+    const EventFormat* format = probe.span ? nullptr : info.formats.find(probe.system, probe.event);
     const bool is_kprobe_or_uprobe =
         format != nullptr && (format->kind == EventKind::probe || format->kind == EventKind::return_probe);
     return is_kprobe_or_uprobe && !probe.name.starts_with("usdt:") && !probe.name.starts_with("syscall:") &&

@@ -10,11 +10,12 @@ namespace {
 // The whole run's table and the present interval's, and when each is shown.
 class HistDisplay {
  public:
-  HistDisplay(const HistQuestion& asked, const ViewContext& context)
+  HistDisplay(const HistQuestion& asked, const ViewContext& context, const HitKeys& keys)
       : output_(context.output),
         info_(context.info),
         spec_(asked.spec),
-        top_(asked.top),
+        asked_(asked),
+        keys_(keys),
         intervals_(context.output, asked.interval_ns),
         writer_(output_, spec_, intervals_.are_on()),
         whole_run_(spec_),
@@ -50,11 +51,13 @@ class HistDisplay {
 
  private:
   void show(Histogram histogram, std::optional<uint64_t> ts_ns) {
-    size_t rows = top_.value_or(SIZE_MAX);
+    size_t rows = asked_.top.value_or(SIZE_MAX);
     if (ts_ns && intervals_.redraws()) {
       const size_t lines = std::max<size_t>(output_.terminal_rows(), 4) - 3;
-      rows = std::min(rows, spec_.of.empty() && !spec_.uses("stack") ? lines : std::max<size_t>(lines / 12, 1));
+      rows = std::min(rows, spec_.of.empty() && !spec_.shows_stacks() ? lines : std::max<size_t>(lines / 12, 1));
     }
+    for (size_t i = 0; i < spec_.sums.size(); ++i) histogram.are_sums_signed[i] = keys_.is_signed(spec_.sums[i]);
+    histogram.sort_by(asked_.order, spec_);
     histogram.rows.resize(std::min(histogram.rows.size(), rows));
     writer_.write(histogram, ts_ns);
   }
@@ -62,7 +65,8 @@ class HistDisplay {
   Output& output_;
   const TraceInfo& info_;
   const HistogramSpec& spec_;
-  std::optional<size_t> top_;
+  const HistQuestion& asked_;
+  const HitKeys& keys_;
   Intervals intervals_;
   HistogramWriter writer_;
   HistogramTable whole_run_;
@@ -78,7 +82,7 @@ class HistView final : public TotalsView {
         spec_(asked.spec),
         hit_keys_(context.info, spec_),
         total_keys_(context.info, spec_),
-        display_(asked, context) {
+        display_(asked, context, hit_keys_) {
     if (!context.is_live()) return;
     tell_user({reader() != nullptr ? "aggregating in the kernel"
                                    : "aggregating on the host, because " + context.facts.why_on_host,
@@ -93,16 +97,21 @@ class HistView final : public TotalsView {
     if (sample == nullptr) return;
     on_time(hit.event->ts_ns);
     ++(sample->value ? hits_ : without_value_);
-    if (sample->value)
-      display_.add([&](HistogramTable& table) { table.add_value(sample->key, *sample->value, sample->is_signed); });
+    if (!sample->value) return;
+    without_summand_ += sample->lacks_a_summand ? 1 : 0;
+    display_.add(
+        [&](HistogramTable& table) { table.add_value(sample->key, *sample->value, sample->is_signed, sample->sums); });
   }
 
   void on_total(const Total& total) override {
     (total.has_value ? hits_ : without_value_) += total.hits;
     if (!total.has_value) return;
+    without_summand_ += total.lacks_a_summand ? total.hits : 0;
+    Sums sums{};
+    std::ranges::copy(total.sums, sums.begin());
     PackedKey key = total_keys_.key_of(total, last_showing_ns_);
     display_.add([&](HistogramTable& table) {
-      table.add_bucket(key, total.bucket, total_keys_.is_signed(total), total.hits, total.sum);
+      table.add_bucket(key, total.bucket, total_keys_.is_signed(total), total.hits, total.sum, sums);
     });
   }
 
@@ -126,6 +135,8 @@ class HistView final : public TotalsView {
     display_.show_end(reader() != nullptr ? "kernel" : "host");
     if (without_value_ > 0)
       tell_user("left out " + count_of(without_value_, "hit") + " whose " + spec_.of + " is not known");
+    if (without_summand_ > 0)
+      tell_user("the sums lack a value that is not known in " + count_of(without_summand_, "hit"));
     if (total_keys_.hits_of_renamed_tasks() == 0) return;
     tell_user(count_of(total_keys_.hits_of_renamed_tasks(), "hit") +
                   " came from tasks that were renamed meanwhile, as by an exec, and all count under their last name",
@@ -138,6 +149,7 @@ class HistView final : public TotalsView {
   HistDisplay display_;
   uint64_t hits_ = 0;
   uint64_t without_value_ = 0;
+  uint64_t without_summand_ = 0;
   uint64_t last_showing_ns_ = 0;
 };
 

@@ -51,7 +51,7 @@ class LatencyView final : public View, private EventStage {
                   fmt::format("`zond latency {} --save FILE` makes one that has{}", kind.name,
                               kind.tracepoints.empty() ? "" : "; it needs " + std::string(kind.tracepoints)));
     }
-    write_latencies(context_.output, kind, std::move(report), asked_.top);
+    write_latencies(context_.output, asked_, std::move(report));
   }
 
   const LatencyQuestion& asked_;

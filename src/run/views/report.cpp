@@ -116,6 +116,7 @@ class ReportView final : public View, private EventFork {
   EventSink& sink() override { return *this; }
   void catch_up() override { writer_->drain(); }
   uint64_t event_count() const override { return writer_->written(); }
+  std::optional<SpanTotals> span_totals() const override { return assembler_.span_totals(); }
 
  private:
   void on_event(const Event& event) override {

@@ -19,6 +19,7 @@ class TraceView final : public View {
   bool prints_as_it_goes() const override { return true; }
   uint64_t event_count() const override { return writer_->written(); }
   std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
+  std::optional<SpanTotals> span_totals() const override { return assembler_.span_totals(); }
 
  private:
   std::unique_ptr<Writer> writer_;

@@ -29,6 +29,8 @@ class View {
   virtual uint64_t event_count() const = 0;
   // Names, and probes as typed.
   virtual std::set<std::string> what_was_hit() const { return {}; }
+
+  virtual std::optional<SpanTotals> span_totals() const { return std::nullopt; }
 };
 
 // One that goes by hits.
@@ -37,6 +39,7 @@ class HitView : public View, protected HitSink {
   EventSink& sink() override { return assembler_; }
   uint64_t event_count() const override { return assembler_.record_count(); }
   std::set<std::string> what_was_hit() const override { return assembler_.what_was_hit(); }
+  std::optional<SpanTotals> span_totals() const override { return assembler_.span_totals(); }
 
  protected:
   HitView(const TraceInfo& info, const Question& question, bool with_stacks)

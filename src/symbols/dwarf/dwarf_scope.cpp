@@ -49,12 +49,18 @@ class LocationReader {
     }
     const Location location = read(expression_at(&attribute, address_), &attribute);
     // A single location stands for the whole function, and yet holds only after the prologue.
-    const bool is_early =
-        context_.is_function_entry && location.kind == Location::Kind::memory && !is_location_list(&attribute);
+    const bool is_early = context_.is_function_entry && location.kind == Location::Kind::memory &&
+                          !is_location_list(&attribute) && !is_in_callers_frame(location);
     return is_early ? Location::unknown(kNoFrameYet) : location;
   }
 
  private:
+  // Where the caller has put what it passes on the stack.
+  bool is_in_callers_frame(const Location& location) const {
+    const Location& frame = context_.frame_address;
+    return frame.is_known() && location.operand == frame.operand && location.offset >= frame.offset;
+  }
+
   Location read(Expression expression, Dwarf_Attribute* attribute) const {
     Location whole{.kind = Location::Kind::pieces};
     size_t start = 0;

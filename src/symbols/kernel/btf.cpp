@@ -71,9 +71,10 @@ uint32_t Btf::id_of_function(std::string_view name) const {
 
 uint32_t Btf::id_of(std::string_view name, Kind kind) const {
   if (kind == Kind::function) return id_of_function(name);
-  return std::max(
-      btf__find_by_name_kind(btf_, std::string(name).c_str(), kind == Kind::variable ? BTF_KIND_VAR : BTF_KIND_TYPEDEF),
-      0);
+  const uint32_t own_kind = kind == Kind::variable ? BTF_KIND_VAR
+                            : kind == Kind::alias  ? BTF_KIND_TYPEDEF
+                                                   : BTF_KIND_ENUM;
+  return std::max(btf__find_by_name_kind(btf_, std::string(name).c_str(), own_kind), 0);
 }
 
 std::optional<Prototype> Btf::find_function(std::string_view name) const {

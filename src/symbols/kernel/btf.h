@@ -26,7 +26,7 @@ class Btf : public TypeSource {
   void index_functions() const;                                         // as the first find_function() does
   std::optional<int64_t> find_enumerator(std::string_view name) const;  // nothing if two enums disagree on it
 
-  enum class Kind : uint8_t { function, variable, alias };
+  enum class Kind : uint8_t { function, variable, alias, enumeration };
   uint32_t id_of(std::string_view name, Kind kind) const;  // 0 if there is none
 
   Type find_record(std::string_view name) const override;

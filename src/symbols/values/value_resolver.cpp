@@ -259,14 +259,83 @@ ValueStyle style_of(const Object& object, const SourceScope& scope) {
   return style;
 }
 
-// Go's `string` and Rust's `&str`: a pointer and a length.
+// Go's `string`, Rust's `&str` and a std::string_view: a pointer and a length, in either order.
 Fetch fetch_counted_text(const Object& object, const std::vector<Member>& fields) {
-  const Object bytes = pointee_of(part_of(object, fields[0]));
-  const Location length = part_of(object, fields[1]).location;
+  const bool is_length_first = !is_pointer_kind(fields[0].type.underlying().info().kind);
+  const Object bytes = pointee_of(part_of(object, fields[is_length_first ? 1 : 0]));
+  const Location length = part_of(object, fields[is_length_first ? 0 : 1]).location;
   Fetch fetch =
       guarded(fetch_memory(bytes.location, fmt::format("u8[{}]", kLongestFetchedArray), StyleKind::text), object);
   if (!fetch.operand.empty()) fetch.length = length.fetch();
   return fetch.operand.empty() || !fetch.length.empty() ? fetch : unknown_value("its length is not known");
+}
+
+bool is_string_view(const TypeInfo& info) { return info.name.starts_with("basic_string_view<char,"); }
+
+// That of libstdc++, which begins with the pointer to its text. Most programs only declare the class.
+bool is_standard_string(const Type& type) {
+  const TypeInfo info = type.complete().info();
+  return info.name.starts_with("basic_string<char,") &&
+         (info.is_declaration || includes(each_of(fields_of(type), &Member::name), "_M_dataplus"));
+}
+
+Fetch fetch_standard_string(const Object& object) {
+  Fetch fetch = guarded(
+      fetch_memory(object.location.is_in_memory() ? object.location.pointee() : Location(), "string", StyleKind::text),
+      object);
+  if (!fetch.operand.empty()) fetch.guards.push_back(object.location.fetch());
+  return fetch;
+}
+
+// The struct that it is, or points to; else empty.
+std::string_view record_name_of(const Type& type) {
+  const TypeInfo own = type.underlying().info();
+  const TypeInfo info = is_pointer_kind(own.kind) ? own.target.underlying().info() : own;
+  return info.kind == TypeKind::record ? info.name : "";
+}
+
+Fetch fetch_path(Object object, const SourceScope& scope) {
+  const std::string_view record = record_name_of(object.type);
+  const TypeKind kind = object.type.underlying().info().kind;
+  if (kind == TypeKind::integer)
+    return guarded(fetch_as(object.location, style_of(object, scope), "path", scope.architecture->word_size), object);
+  if (!scope.is_kernel || !is_path_type(record)) {
+    throw Error(fmt::format("'{}' is {}, which has no path", object.name, object.type.declare()),
+                ":path takes a descriptor, or the kernel's struct file, path or dentry");
+  }
+  if (is_pointer_kind(kind)) object = pointee_of(std::move(object));
+  Fetch fetch = guarded(fetch_memory(object.location, record, StyleKind::text), object);
+  fetch.form = "path";
+  return fetch;
+}
+
+Fetch fetch_readable(Object object, const SourceScope& scope, const ValueType& type) {
+  const uint32_t word_size = scope.architecture->word_size;
+  if (type.takes == ValueType::Takes::path) return fetch_path(std::move(object), scope);
+  const TypeKind kind = object.type.underlying().info().kind;
+  const bool is_aggregate = kind == TypeKind::array || kind == TypeKind::record;
+  if (type.takes == ValueType::Takes::number && !is_aggregate && (type.size == 0 || !is_pointer_kind(kind)))
+    return guarded(fetch_as(object.location, style_of(object, scope), type.form, word_size), object);
+  if (!is_aggregate) object = pointee_of(std::move(object));
+  return guarded(fetch_object(object.location, type, word_size), object);
+}
+
+// The type of the probe language that the C type calls for; empty if it is as readable as it gets.
+std::string_view readable_type_of(const Object& object, const SourceScope& scope) {
+  const std::string_view record = record_name_of(object.type);
+  if (record == "in_addr") return "ip4";
+  if (record == "in6_addr") return "ip6";
+  if (record.starts_with("sockaddr") || record == "__kernel_sockaddr_storage") return "sockaddr";
+  if (!scope.is_kernel) return {};
+  if (is_path_type(record)) return "path";
+  const TypeInfo plain = object.type.underlying().info();
+  if (plain.kind == TypeKind::pointer && plain.target.underlying().info().kind == TypeKind::function) return "symbol";
+  TypeInfo info = object.type.info();
+  for (int depth = 0; depth < 8 && !info.name.starts_with("__be"); ++depth) {
+    if (info.kind == TypeKind::alias || info.kind == TypeKind::qualified) info = info.target.info();
+  }
+  if (info.name == "__be32" && contains(object.name, "addr")) return "ip4";
+  return info.name.starts_with("__be") && object.bit_size == 0 ? info.name.substr(2) : "";
 }
 
 // Nothing for a struct, which has no single value.
@@ -274,7 +343,9 @@ std::optional<Fetch> fetch_by_own_type(Object object, const SourceScope& scope, 
   const TypeInfo info = object.type.complete().info();
   if (info.kind == TypeKind::record) {
     const std::vector<Member> fields = fields_of(object.type);
-    if (fields.size() == 2 && (info.name == "string" || info.name == "&str")) return fetch_counted_text(object, fields);
+    if (fields.size() == 2 && (info.name == "string" || info.name == "&str" || is_string_view(info)))
+      return fetch_counted_text(object, fields);
+    if (is_standard_string(object.type)) return fetch_standard_string(object);
     if (fields.size() != 1 || depth > 8) return std::nullopt;
     return fetch_by_own_type(part_of(std::move(object), fields[0]), scope, depth + 1);  // as atomic_t and kuid_t
   }
@@ -293,15 +364,71 @@ std::optional<Fetch> fetch_by_own_type(Object object, const SourceScope& scope, 
     const Object text = pointee_of(std::move(object));
     return guarded(fetch_memory(text.location, "string", StyleKind::text), text);
   }
-  if (info.kind == TypeKind::reference && info.target.underlying().info().kind != TypeKind::record && depth <= 8)
+  if (const TypeInfo target = info.target.underlying().info();
+      info.kind == TypeKind::reference && depth <= 8 &&
+      (target.kind != TypeKind::record || is_string_view(target) || is_standard_string(info.target)))
     return fetch_by_own_type(pointee_of(std::move(object)), scope, depth + 1);
   return guarded(fetch_number(object.location, style_of(object, scope)), object);
 }
 
+// A struct that has no single value may have a readable one, as an address has.
+std::optional<Fetch> fetch_untyped(const Object& object, const SourceScope& scope) {
+  std::optional<Fetch> fetch = fetch_by_own_type(object, scope);
+  const auto type = ValueType::of(readable_type_of(object, scope));
+  if (!type) return fetch;
+  Fetch readable = fetch_readable(object, scope, *type);
+  if (!fetch) return readable;
+  if (!readable.operand.empty()) fetch->decoded = std::make_shared<Fetch>(std::move(readable));
+  return fetch;
+}
+
+Fetch fetch_readable_number(const Location& location, const ValueStyle& own, const ValueType& type) {
+  ValueStyle style{.kind = StyleKind::integer, .bits = own.bits, .shift = own.shift};
+  if (type.size != 0) style.bits = std::min(8 * type.size, own.bits);
+  style.is_signed = style.may_be_error = type.form == "errno";
+  Fetch fetch = fetch_number(location, style);
+  fetch.form = type.form;
+  return fetch;
+}
+
+// The parts are each pointer, and then its text.
+Fetch fetch_strings(Location pointer, uint32_t count, uint32_t word_size) {
+  Fetch fetch{.operand = pointer.fetch(), .style = {.kind = StyleKind::text}, .form = "strings"};
+  for (uint32_t i = 0; i < count; ++i, pointer.offset += word_size)
+    fetch.parts.insert(fetch.parts.end(), {{pointer.fetch()}, {pointer.pointee().fetch(), "string"}});
+  return fetch;
+}
+
 }  // namespace
 
-Fetch fetch_as(const Location& location, const ValueStyle& style, std::string_view type) {
+Fetch fetch_object(const Location& location, const ValueType& type, uint32_t word_size) {
+  if (type.takes == ValueType::Takes::number)
+    return fetch_readable_number(location, {.bits = 8 * (type.size != 0 ? type.size : word_size)}, type);
+  const std::string bytes = fmt::format("{}[{}]", kBytesType, type.size);
+  Fetch fetch = fetch_memory(location, type.takes == ValueType::Takes::path ? kFileType : bytes, StyleKind::text);
+  if (fetch.operand.empty()) return fetch;
+  if (type.takes == ValueType::Takes::strings) return fetch_strings(location, type.size, word_size);
+  fetch.form = type.form;
+  fetch.length_name = type.length;
+  if (type.form.empty() && type.length.empty()) fetch.length = Operand::constant(type.size);
+  return fetch;
+}
+
+Fetch fetch_pointee(const Location& pointer, const ValueType& type, uint32_t word_size) {
+  return guarded(fetch_object(pointer.pointee(), type, word_size), pointee_of({.location = pointer}));
+}
+
+Fetch fetch_as(const Location& location, const ValueStyle& style, std::string_view type, uint32_t word_size) {
   if (type.empty()) return fetch_number(location, style);
+  if (const auto readable = ValueType::of(type)) {
+    if (readable->takes == ValueType::Takes::number) return fetch_readable_number(location, style, *readable);
+    if (readable->takes != ValueType::Takes::path || style.kind == StyleKind::pointer)
+      return fetch_pointee(location, *readable, word_size);
+    if (location.fetch().empty() || (!location.is_in_memory() && location.offset != 0))
+      return unknown_value("it is not stored anywhere as it is");
+    return {
+        .operand = location.fetch(), .type = std::string(kDescriptorType), .style = {StyleKind::text}, .form = "path"};
+  }
   if (is_string_type(type)) {
     Fetch fetch = fetch_memory(location.pointee(), type, StyleKind::text);
     if (!fetch.operand.empty() && location.is_in_memory()) fetch.guards = {location.fetch()};
@@ -323,22 +450,25 @@ Fetch fetch_as(const Location& location, const ValueStyle& style, std::string_vi
 
 Fetch resolve_value(const SourceScope& scope, std::string_view expression, std::string_view type) {
   const bool wants_address = take_prefix(expression, "&");
+  const uint32_t word_size = scope.architecture->word_size;
   Object object = follow(scope, expression);
   if (wants_address) {
     if (object.location.kind != Location::Kind::memory) return unknown_value("it has no address that a probe can get");
     if (!object.guards.empty() && object.guards.back() == object.location.operand) object.guards.pop_back();
-    const ValueStyle pointer{.kind = StyleKind::pointer, .bits = 8 * scope.architecture->word_size};
-    return guarded(fetch_as(Location::computed(object.location.operand, object.location.offset), pointer, type),
-                   object);
+    const ValueStyle pointer{.kind = StyleKind::pointer, .bits = 8 * word_size};
+    return guarded(
+        fetch_as(Location::computed(object.location.operand, object.location.offset), pointer, type, word_size),
+        object);
   }
 
   const TypeKind kind = object.type.underlying().info().kind;
   if (type.empty()) {
-    if (auto fetch = fetch_by_own_type(object, scope)) return *fetch;
+    if (auto fetch = fetch_untyped(object, scope)) return *fetch;
     throw Error(fmt::format("'{}' is {}, which has no single value", expression, object.type.declare()),
                 kind == TypeKind::record ? list_choices("", "name one of its fields", fields_of(object.type))
                                          : fmt::format("name one of its elements, such as {}[0]", expression));
   }
+  if (const auto readable = ValueType::of(type)) return fetch_readable(std::move(object), scope, *readable);
   const bool is_aggregate = kind == TypeKind::array || kind == TypeKind::record;
   if (is_string_type(type) || type.ends_with(']')) {
     if (!is_aggregate) object = pointee_of(std::move(object));
@@ -346,11 +476,23 @@ Fetch resolve_value(const SourceScope& scope, std::string_view expression, std::
                    object);
   }
   const ValueStyle any_width{.shift = static_cast<uint32_t>(object.bit_offset)};
-  return guarded(fetch_as(object.location, is_aggregate ? any_width : style_of(object, scope), type), object);
+  return guarded(fetch_as(object.location, is_aggregate ? any_width : style_of(object, scope), type, word_size),
+                 object);
+}
+
+Fetch resolve_behind(const SourceScope& scope, const Operand& pointer, std::string_view expression,
+                     std::string_view type) {
+  const auto guarded_by_pointer = [&](Fetch fetch) {
+    fetch.guards.insert(fetch.guards.begin(), pointer);
+    return fetch;
+  };
+  Fetch fetch = guarded_by_pointer(resolve_value(scope, expression, type));
+  if (fetch.decoded) fetch.decoded = std::make_shared<Fetch>(guarded_by_pointer(*fetch.decoded));
+  return fetch;
 }
 
 Fetch resolve_parameter(const SourceScope& scope, const Variable& parameter) {
-  return fetch_by_own_type(whole(parameter), scope).value_or(unknown_value("it is a struct: name one of its fields"));
+  return fetch_untyped(whole(parameter), scope).value_or(unknown_value("it is a struct: name one of its fields"));
 }
 
 std::string_view root_of(std::string_view expression) {

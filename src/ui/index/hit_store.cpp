@@ -119,6 +119,9 @@ const Hit& HitStore::Cursor::next() {
     entry_ = event_;
     store_.info_.formats.decode(take_part(), entry_);
     hit_.entry = &entry_;
+    if (hit_.site->is_span)
+      event_ = {head.ts_ns, hit_.site->exit_format, event_.data, head.cpu, entry_.tid, entry_.flags};
+    if (hit_.site->is_span) entry_.format = hit_.site->entry_format;
   }
   if (head.has_stacks) {
     const auto stacks = load<StoredStacks>(take(sizeof(StoredStacks)).data());

@@ -145,7 +145,34 @@ void Program::require_unpaused(Label otherwise) {
   });
 }
 
+void Program::begin_message() {
+  store(kBeginning + offsetof(Beginning, cpu), r0, 4);
+  load(r0, kSite);
+  store(kBeginning + offsetof(Beginning, site), r0, 4);
+  load(r0, kTid);
+  store(kBeginning + offsetof(Beginning, tid), r0);
+}
+
 void Program::send(Map ring, uint32_t parts, uint32_t size, uint32_t frames) {
+  output(ring, parts, size, [&] {
+    if (frames == 0) return move(r0, 0);
+    move(r1, kContext);
+    point_to(r2, kMessage + size);
+    move(r3, frames * kWord);
+    move(r4, 0);
+    call(Helper::stack);
+    unless(r0, Is::not_above, frames * kWord, [&] { move(r0, 0); });
+  });
+}
+
+void Program::send_with_more(Map ring, uint32_t parts, uint32_t size, Address more, uint32_t most) {
+  output(ring, parts, size, [&] {
+    load(r0, more);
+    unless(r0, Is::not_above, most, [&] { move(r0, 0); });
+  });
+}
+
+void Program::output(Map ring, uint32_t parts, uint32_t size, const std::function<void()>& load_more) {
   const Label done = label();
   require_unpaused(done);
   store(kMessage + offsetof(Message, parts), parts, 4);
@@ -153,15 +180,7 @@ void Program::send(Map ring, uint32_t parts, uint32_t size, uint32_t frames) {
   store(kMessage + offsetof(Message, tid), r0);
   load_preempt_count(*this);
   store(kMessage + offsetof(Message, preempt_count), r0, 4);
-  move(r0, 0);
-  if (frames > 0) {
-    move(r1, kContext);
-    point_to(r2, kMessage + size);
-    move(r3, frames * kWord);
-    move(r4, 0);
-    call(Helper::stack);
-    unless(r0, Is::not_above, frames * kWord, [&] { move(r0, 0); });
-  }
+  load_more();
   move(r1, kContext);
   point_to_map(r2, ring);
   move(r3, uint64_t{BPF_F_CURRENT_CPU});

@@ -70,6 +70,12 @@ class Program : public Assembler {
   // Sends the Message with `size` bytes in all, and after those up to so many frames of the stack.
   void send(Map ring, uint32_t parts, uint32_t size, uint32_t frames = 0);
 
+  // The same, with as many more bytes as that word says, up to `most`.
+  void send_with_more(Map ring, uint32_t parts, uint32_t size, Address more, uint32_t most);
+
+  // The CPU is in r0, and the site's number in kSite.
+  void begin_message();
+
   void jump_if_session_returns(Label to);
   void point_to_session_word();  // r0, to one that lasts from a call's entry to its exit
 
@@ -83,8 +89,10 @@ class Program : public Assembler {
   Environment& environment;
   const KernelFacts& kernel = environment.kernel;
   std::optional<Address> other_task;  // holds the task that task.h asks about, if that is not the running one
+  Address path_walk;                  // room for paths.h, in the workspace
 
  private:
+  void output(Map ring, uint32_t parts, uint32_t size, const std::function<void()>& load_more);
   void require_unpaused(Label otherwise);
 };
 

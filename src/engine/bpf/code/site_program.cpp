@@ -1,5 +1,6 @@
 #include "engine/bpf/code/site_program.h"
 
+#include "engine/bpf/code/paths.h"
 #include "engine/bpf/code/tables.h"
 #include "engine/bpf/code/tally.h"
 #include "engine/bpf/code/task.h"
@@ -17,13 +18,12 @@ const FetchArgument* argument_named(const std::vector<FetchArgument>& arguments,
   return found != arguments.end() ? &*found : nullptr;
 }
 
-// The CPU is in r0, and the site's number in kSite.
-void begin_message(Program& program) {
-  program.store(kBeginning + offsetof(Beginning, cpu), r0, 4);
-  program.load(r0, kSite);
-  program.store(kBeginning + offsetof(Beginning, site), r0, 4);
-  program.load(r0, kTid);
-  program.store(kBeginning + offsetof(Beginning, tid), r0);
+// r0 has the frame, and r2 the site.
+void hash_in_process(Program& program) {
+  program.load(r1, kProcess, 4);
+  program.shift_left(r1, 32);
+  program.add(r1, r2);
+  hash_pair(program);
 }
 
 // Writes what happens at one hook of a site.
@@ -37,7 +37,8 @@ class SiteWriter {
     program_.require_switched_on(unwanted, hook_.on_with);
     if (hook_.kind == Kind::system_call) find_system_call(unwanted);
     load_task_ids(program_);
-    require_task_in_scope(program_, own(), unwanted);
+    const bool is_scoped = !site_.first.event.span.ignores_scope;
+    if (is_scoped) require_task_in_scope(program_, own(), unwanted);
     if (hook_.kind == Kind::system_call) {
       load_compat_flag(program_);
       program_.jump_if(r0, Is::unequal, 0, unwanted);
@@ -46,8 +47,8 @@ class SiteWriter {
     }
     in_workspace([&](Label done) {
       program_.call(Helper::cpu);
-      require_cpu_in_scope(program_, done);
-      begin_message(program_);
+      if (!site_.first.event.span.is_end) require_cpu_in_scope(program_, done);
+      program_.begin_message();
       if (has_whole_beginning()) complete_beginning();
       fetch(site_.first, kFirstRecord);
       site_.exit ? begin_call(done) : take_lone_hit(done);
@@ -103,9 +104,12 @@ class SiteWriter {
   }
 
   void in_workspace(const std::function<void(Label)>& write) {
-    const uint32_t size = site_.message_size() + (sends_events() ? site_.frames * kWord : site_.key_size);
+    const uint32_t size =
+        site_.message_size() + (sends_events() ? site_.frames * kWord : site_.key_size + site_.sums.size() * kWord);
+    const bool walks_paths = std::ranges::any_of(hook_.arguments, is_path_type, &FetchArgument::type);
+    program_.path_walk = kMessage + size;
     const auto write_all = [&] {
-      program_.with_workspace(size, [&] {
+      program_.with_workspace(size + (walks_paths ? kPathWalkSize : 0), [&] {
         const Label done = program_.label();
         // The verifier lets nothing on the stack be sent that was not written.
         if (sends_events() && Program::fits_on_stack(size)) program_.zero(kMessage, site_.message_size());
@@ -182,22 +186,18 @@ class SiteWriter {
 
   // A call is known by its frame, which tells apart tasks, interrupts and the levels of a recursion, on any CPU.
   void hash_call() {
+    // The exit of a system call does not say which it was, but only one is open.
+    if (hook_.kind == Kind::system_call) return hash_system_call(program_, hook_, site_.number);
     if (hook_.kind == Kind::uprobe) {
       load_frame_in_program();
     } else if (hook_.kind == Kind::session) {
       keep_frame_in_session();
-    } else if (hook_.kind == Kind::system_call && !hook_.is_through_perf()) {
-      program_.load(r0, {kContext});
     } else {
-      hook_.kind == Kind::system_call ? program_.call(Helper::typed_task) : program_.move(r0, kContext);
+      program_.move(r0, kContext);
       program_.subtract(r0, kState);  // The difference of two pointers is a number, for the verifier.
     }
-    // The exit of a system call does not say which it was, but only one is open.
-    program_.load(r1, kProcess, 4);
-    program_.shift_left(r1, 32);
-    hook_.kind == Kind::system_call ? program_.move(r2, site_.number) : program_.load(r2, kSite);
-    program_.add(r1, r2);
-    hash_pair(program_);
+    program_.load(r2, kSite);
+    hash_in_process(program_);
   }
 
   // Other functions may end at the same instruction.
@@ -230,6 +230,7 @@ class SiteWriter {
     if (!site_.waits_for_exit) take_first();
     hash_call();
     claim_call(program_, done);
+    site_.has_self_time ? note_nested_time(program_) : program_.store(kBeginning + offsetof(Beginning, nested_time), 0);
     program_.copy(Address{kFound} + kWord, kBeginning + kWord, held_size() - kWord);
     // Last, so that the duration has as little of zond's work in it as can be.
     program_.call(Helper::time);
@@ -294,6 +295,17 @@ void write_session(Program& program, const ProbedSite& site, const SiteNumbers& 
 }
 
 }  // namespace
+
+void hash_system_call(Program& program, const Hook& hook, uint32_t owner) {
+  if (hook.is_through_perf()) {
+    program.call(Helper::typed_task);
+    program.subtract(r0, kState);
+  } else {
+    program.load(r0, {kContext});
+  }
+  program.move(r2, owner);
+  hash_in_process(program);
+}
 
 void write_first(Program& program, const ProbedSite& site, const SiteNumbers& numbers) {
   if (site.hook.kind == Kind::session) return write_session(program, site, numbers);

@@ -140,6 +140,11 @@ void with_cell(Program& program, const Key& key, const std::function<void()>& up
   program.place(done);
 }
 
+void add_to_cell(Program& program, size_t offset, Address amount) {
+  program.load(r0, amount);
+  program.add_atomically(Address{kFound} + offset, r0);
+}
+
 void raise_to(Program& program, Address word, Register value) {
   program.load(r0, word);
   program.unless(r0, Is::not_below, value, [&] { program.store(word, value); });
@@ -226,14 +231,15 @@ void add_hit_to_fixed_cell(Program& program, const Key& key) {
   program.place(done);
 }
 
-void add_value(Program& program, const Key& key) {
+void add_values(Program& program, const Key& key, bool has_value, Address summands) {
   with_cell(program, key, [&] {
-    program.load(r0, kValue);
-    program.add_atomically(Address{kFound} + offsetof(Cell, sum), r0);
+    if (has_value) add_to_cell(program, offsetof(Cell, sum), kValue);
+    for (uint32_t at = 0; at < program.environment.sizes.sums * kWord; at += kWord)
+      add_to_cell(program, sizeof(Cell) + at, summands + at);
   });
 }
 
-void add_duration(Program& program, const Key& key) {
+void add_duration(Program& program, const Key& key, std::optional<Address> self_time) {
   const Address shift = key.start + offsetof(KeyHead, shift);
   const Address mantissa = key.start + offsetof(KeyHead, mantissa);
   program.load(r0, kValue);
@@ -245,6 +251,7 @@ void add_duration(Program& program, const Key& key) {
   program.store(mantissa, r0, 1);
   with_cell(program, key, [&] {
     const Address spread = Address{kFound} + sizeof(Cell);
+    if (self_time) add_to_cell(program, sizeof(Cell) + offsetof(Spread, self), *self_time);
     program.load(r1, kValue);
     raise_to(program, spread + offsetof(Spread, max), r1);
     program.move(r2, r1);

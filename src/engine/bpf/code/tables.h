@@ -29,10 +29,11 @@ struct Key {
 void add_hit(Program& program, const Key& key);
 // The same for a key that is only a head, whose cell is at r0 among TableSizes::fixed_cells.
 void add_hit_to_fixed_cell(Program& program, const Key& key);
-// The same, with kValue for the sum.
-void add_value(Program& program, const Key& key);
+// The same, with kValue for the sum if it has one, and the words at `summands` for TableSizes::sums.
+void add_values(Program& program, const Key& key, bool has_value, Address summands);
+
 // kValue is a duration. It goes to the cell of its bucket, which this notes in the KeyHead.
-void add_duration(Program& program, const Key& key);
+void add_duration(Program& program, const Key& key, std::optional<Address> self_time = std::nullopt);
 
 // `most_cells` is how many keys must fit. The sizes shrink to what the memory allows.
 void size_calls(TableSizes& sizes, uint32_t slot_size);

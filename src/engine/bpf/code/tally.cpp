@@ -94,11 +94,83 @@ void put_value(Program& program, const ProbedSite& site, bool has_duration, cons
   program.place(done);
 }
 
+// An unknown one adds nothing.
+void put_summand(Program& program, const ProbedSite& site, const Column& column, bool has_duration, const Key& key,
+                 Address to) {
+  const Label unknown = program.label();
+  const Label done = program.label();
+  if (column.kind == Column::Kind::field) {
+    const StoredValue value = value_of(program, site, column);
+    value.require_known(unknown);
+    value.load_number();
+  } else {
+    has_duration ? program.load(r0, kValue) : program.jump(unknown);
+  }
+  program.jump(done);
+  program.place(unknown);
+  set_in_byte(program, key.start + offsetof(KeyHead, flags), KeyHead::lacks_summand);
+  program.move(r0, 0);
+  program.place(done);
+  program.store(to, r0);
+}
+
+// r3 points to the task's word of state::kNestedTimes, and r2 has its id. Each CPU's idle task gets one of its own.
+void find_nested_time(Program& program) {
+  constexpr int32_t kLargestId = state::kBitmapSize * 8 - 1;
+  program.load(r2, kTid, 4);
+  program.unless(r2, Is::unequal, 0, [&] {
+    program.load(r2, kBeginning + offsetof(Beginning, cpu), 4);
+    program.flip_bits(r2, kLargestId);
+  });
+  program.move(r1, r2);
+  program.keep_bits(r1, state::kNestedTimeCount - 1);
+  program.shift_left(r1, 3);
+  program.point_into(r3, Map::state, state::kNestedTimes);
+  program.add(r3, r1);
+}
+
+// What the word has gained since the entry went to callees. If another task has taken it over, that is no such time.
+void take_self_time(Program& program, Address self_time) {
+  const Label unknown = program.label();
+  const Label done = program.label();
+  find_nested_time(program);
+  program.load(r1, kBeginning + offsetof(Beginning, nested_time));
+  program.load(r4, {r3});
+  program.subtract(r4, r1);
+  program.load(r0, kValue);
+  program.jump_if(r4, Is::above, r0, unknown);
+  program.add(r1, r0);
+  program.store({r3}, r1);
+  program.subtract(r0, r4);
+  program.jump(done);
+  program.place(unknown);
+  program.add_to_counter(offsetof(Counters, without_self));
+  program.load(r0, kValue);
+  program.place(done);
+  program.store(self_time, r0);
+}
+
 }  // namespace
+
+void note_nested_time(Program& program) {
+  find_nested_time(program);
+  program.load(r0, {r3});
+  program.move(r1, r0);
+  program.shift_right(r1, state::kNestedTimeBits);
+  program.unless(r1, Is::equal, r2, [&] {
+    program.move(r0, r2);
+    program.shift_left(r0, state::kNestedTimeBits);
+    program.store({r3}, r0);
+  });
+  program.store(kBeginning + offsetof(Beginning, nested_time), r0);
+}
 
 void add_to_counts(Program& program, const ProbedSite& site, uint8_t flags) {
   const Key key = begin_key(program, site, flags, program.environment.question.as<CountQuestion>()->per_cpu);
-  if ((flags & KeyHead::has_value) != 0) return add_duration(program, key);
+  if ((flags & KeyHead::has_value) != 0) {
+    if (site.has_self_time) take_self_time(program, kName);
+    return add_duration(program, key, site.has_self_time ? std::optional(kName) : std::nullopt);
+  }
   if (program.environment.sizes.fixed_cells == 0) return add_hit(program, key);
   program.load(r0, kBeginning + offsetof(Beginning, site), 4);
   program.multiply(r0, program.kernel.cpu_limit());
@@ -110,6 +182,9 @@ void add_to_counts(Program& program, const ProbedSite& site, uint8_t flags) {
 void add_to_histogram(Program& program, const ProbedSite& site, bool has_duration) {
   const auto is_cpu = [](const Column& column) { return column.kind == Column::Kind::cpu; };
   Key key = begin_key(program, site, KeyHead::counts, std::ranges::any_of(site.keys, is_cpu));
+  const Address summands = key.start + key.size;
+  for (size_t i = 0; i < site.sums.size(); ++i)
+    put_summand(program, site, site.sums[i], has_duration, key, summands + i * kWord);
   if (site.value) put_value(program, site, has_duration, key);
   for (size_t i = 0; i < site.keys.size(); ++i) {
     const Column& column = site.keys[i];
@@ -127,7 +202,7 @@ void add_to_histogram(Program& program, const ProbedSite& site, bool has_duratio
     program.move(r4, 0);
     program.call(Helper::stack);
   }
-  site.value ? add_value(program, key) : add_hit(program, key);
+  add_values(program, key, site.value.has_value(), summands);
 }
 
 }  // namespace zond::bpf

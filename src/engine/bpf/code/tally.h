@@ -11,4 +11,7 @@ void add_to_counts(Program& program, const ProbedSite& site, uint8_t flags);
 
 void add_to_histogram(Program& program, const ProbedSite& site, bool has_duration);
 
+// At an entry, for the call's self time.
+void note_nested_time(Program& program);
+
 }  // namespace zond::bpf

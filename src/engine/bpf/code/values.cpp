@@ -1,5 +1,6 @@
 #include "engine/bpf/code/values.h"
 
+#include "engine/bpf/code/paths.h"
 #include "engine/bpf/code/task.h"
 #include "engine/engine.h"
 
@@ -59,6 +60,12 @@ void load_word(Program& program, const Hook& hook, int64_t offset) {
   program.load(r0, kScratch);
 }
 
+void load_event_field(Program& program, const Field& field) {
+  if (field.offset % field.size == 0) return program.load(r0, Address{kContext} + field.offset, field.size);
+  program.move(r0, kContext);
+  program.follow(static_cast<int32_t>(field.offset), field.size);
+}
+
 void load_base(Program& program, const Hook& hook, const Operand& operand) {
   const Architecture& architecture = program.kernel.architecture;
   const KernelSymbol* symbol = nullptr;
@@ -73,6 +80,8 @@ void load_base(Program& program, const Hook& hook, const Operand& operand) {
       if (has_registers(hook))
         return load_register(program, hook, architecture.registers[architecture.result_register]);
       return load_parameter(program, hook, hook.kind == Kind::trampoline ? hook.parameter_count : 1);
+    case Base::event_field: return load_event_field(program, *find_field(hook.tracepoint->fields, operand.name));
+    case Base::entry_field: return program.load(r0, kFirstRecord + operand.number);
     case Base::constant:
     case Base::address: return program.move(r0, operand.number);
     case Base::symbol:
@@ -91,31 +100,11 @@ void note_length(Program& program, const Record& record, Address at, const Field
   program.store(at + field.offset, record.text_offset(field), 2);
 }
 
-void fetch_argument(Program& program, const Hook& hook, const FetchArgument& argument, const Record& record,
-                    Address at) {
-  const Field& field = *record.format.find(argument.name);
-  if (argument.operand.base == Base::task_name) {
-    store_task_name(program, at + record.text_offset(field));
-    program.move(r0, kTaskNameSize);
-    return note_length(program, record, at, field);
-  }
-  Operand pointer = argument.operand;
-  if (pointer.loads.empty()) {
-    evaluate(program, hook, pointer);
-    return program.store(at + field.offset, r0, field.size);
-  }
-  const int64_t offset = pointer.loads.back().offset;
-  pointer.loads.pop_back();
-  evaluate(program, hook, pointer);
-  if (field.shape != Field::Shape::string) return read_memory(program, hook, offset, at + field.offset, field.size);
-  read_memory(program, hook, offset, at + record.text_offset(field), record.text_size, true);
-  note_length(program, record, at, field);
-}
-
-void copy_field(Program& program, const Field& field, const Record& record, Address at) {
-  const Address source = Address{kContext} + field.offset;
+// From the tracepoint's `own` field.
+void copy_field(Program& program, const Field& own, const Field& field, const Record& record, Address at) {
+  const Address source = Address{kContext} + own.offset;
   if (field.storage == Field::Storage::fixed) {
-    if (field.shape != Field::Shape::integer || field.offset % field.size != 0) {
+    if (field.shape != Field::Shape::integer || own.offset % field.size != 0) {
       program.point_to(r3, source);
       return program.read(Helper::read_kernel, at + field.offset, field.size);
     }
@@ -123,7 +112,13 @@ void copy_field(Program& program, const Field& field, const Record& record, Addr
     return program.store(at + field.offset, r0, field.size);
   }
   const Address room = at + record.text_offset(field);
+  if (own.storage == Field::Storage::fixed) {
+    program.point_to(r3, source);
+    program.read(Helper::read_text, room, std::min(own.size + 1, record.text_size));
+    return note_length(program, record, at, field);
+  }
   program.load(r0, source, 2);
+  if (own.storage == Field::Storage::rel_loc) program.add(r0, own.offset + own.size);
   program.move(r3, kContext);
   program.add(r3, r0);
   if (field.shape == Field::Shape::string) {
@@ -138,6 +133,58 @@ void copy_field(Program& program, const Field& field, const Record& record, Addr
   note_length(program, record, at, field);
 }
 
+// r0 has what point_to_path() takes.
+void fetch_path(Program& program, std::string_view type, const Field& field, const Record& record, Address at) {
+  const Label unknown = program.label();
+  point_to_path(program, type, unknown);
+  program.read(Helper::read_text, at + record.text_offset(field), record.text_size);
+  note_length(program, record, at, field);
+  program.place(unknown);
+}
+
+void fetch_argument(Program& program, const Hook& hook, const FetchArgument& argument, const Record& record,
+                    Address at) {
+  const Field& field = *record.format.find(argument.name);
+  if (argument.operand.base == Base::task_name) {
+    store_task_name(program, at + record.text_offset(field));
+    program.move(r0, kTaskNameSize);
+    return note_length(program, record, at, field);
+  }
+  Operand pointer = argument.operand;
+  if (pointer.base == Base::event_field && pointer.loads.empty() && field.shape != Field::Shape::integer &&
+      argument.type != kDescriptorType)
+    return copy_field(program, *find_field(hook.tracepoint->fields, pointer.name), field, record, at);
+  if (argument.type == kDescriptorType) {
+    evaluate(program, hook, pointer);
+    return fetch_path(program, argument.type, field, record, at);
+  }
+  if (pointer.loads.empty()) {
+    evaluate(program, hook, pointer);
+    return program.store(at + field.offset, r0, field.size);
+  }
+  const int64_t offset = pointer.loads.back().offset;
+  pointer.loads.pop_back();
+  evaluate(program, hook, pointer);
+  if (field.storage == Field::Storage::fixed) return read_memory(program, hook, offset, at + field.offset, field.size);
+  const Address room = at + record.text_offset(field);
+  if (is_path_type(argument.type)) {
+    program.add(r0, offset);
+    return fetch_path(program, argument.type, field, record, at);
+  }
+  if (field.shape == Field::Shape::string) {
+    read_memory(program, hook, offset, room, record.text_size, true);
+  } else {
+    const uint32_t size = std::min(FetchType::of(argument).most_bytes, record.text_size);
+    program.move(r3, r0);
+    program.add(r3, offset);
+    read_bytes(program, hook.kind == Kind::uprobe ? Helper::read_user : Helper::read, size, [&] {
+      program.point_to(r1, room);
+      program.move(r2, size);
+    });
+  }
+  note_length(program, record, at, field);
+}
+
 }  // namespace
 
 void evaluate(Program& program, const Hook& hook, const Operand& operand) {
@@ -146,14 +193,43 @@ void evaluate(Program& program, const Hook& hook, const Operand& operand) {
 }
 
 void fetch_record(Program& program, const Hook& hook, const Record& record, Address at) {
-  if (hook.kind == Kind::tracepoint) {
-    for (const Field& field : record.format.fields) copy_field(program, field, record, at);
+  if (hook.kind == Kind::tracepoint && hook.arguments.empty()) {
+    for (const Field& field : record.format.fields) copy_field(program, field, field, record, at);
     return;
   }
   for (const FetchArgument& argument : hook.arguments) {
     // A trampoline does not give the caller, which the reader takes from the stack.
     if (argument.name != kCallerField || has_registers(hook)) fetch_argument(program, hook, argument, record, at);
   }
+}
+
+void read_bytes(Program& program, Helper helper, uint32_t most, const std::function<void()>& prepare) {
+  constexpr int32_t kSmallestPage = 4096;
+  const Label done = program.label();
+  const Label failed = program.label();
+  const auto try_reading = [&] {
+    program.store(kIndex, r2);
+    program.call(helper);
+    program.move(r1, r0);
+    program.load(r0, kIndex);
+    program.jump_if(r1, Is::equal, 0, done);
+  };
+  program.store(kScratch, r3);
+  prepare();
+  try_reading();
+  program.load(r3, kScratch);
+  prepare();
+  program.move(r4, r3);
+  program.keep_bits(r4, kSmallestPage - 1);
+  program.move(r0, kSmallestPage);
+  program.subtract(r0, r4);
+  program.jump_if(r0, Is::not_below, r2, failed);
+  program.jump_if(r0, Is::above, most, failed);
+  program.move(r2, r0);
+  try_reading();
+  program.place(failed);
+  program.move(r0, 0);
+  program.place(done);
 }
 
 void fetch_missing_paths(Program& program, const Record& record, Address at) {
@@ -213,6 +289,7 @@ void StoredValue::load_fetched() const { field_ != nullptr ? load(*field_) : pro
 void StoredValue::load_number() const {
   load_fetched();
   if (style().kind == ValueStyle::Kind::as_fetched) return;
+  if (value_.form.name.starts_with("be")) throw EngineCannot("only the host can read '" + value_.name + "'");
   if (style().addend != 0) program_.add(r0, style().addend);
   if (style().shift % 64 != 0) program_.shift_right(r0, style().shift % 64);
   program_.extend(r0, style().bits, style().is_signed);

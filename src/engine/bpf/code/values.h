@@ -10,6 +10,10 @@ namespace zond::bpf {
 void evaluate(Program& program, const Hook& hook, const Operand& operand);
 
 void fetch_record(Program& program, const Hook& hook, const Record& record, Address at);
+// Reads from where r3 points, as far as the size or else the page goes, and r0 gets how many bytes that were.
+// `prepare` points r1 to the room and gives r2 the size, which is at most `most`. It must leave r3 alone.
+void read_bytes(Program& program, Helper helper, uint32_t most, const std::function<void()>& prepare);
+
 // A path whose page was not in memory at the entry is there when the kernel has read it.
 void fetch_missing_paths(Program& program, const Record& record, Address at);
 

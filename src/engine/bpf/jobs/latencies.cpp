@@ -1,4 +1,5 @@
 // `latency`: the rows are added up in cells, and each case that is the worst so far is sent as an event.
+#include "decode/idle_calls.h"
 #include "decode/worst_case.h"
 #include "engine/bpf/code/tables.h"
 #include "engine/bpf/code/task.h"
@@ -75,14 +76,16 @@ class LatencyPrograms {
   }
 
   // The latency is in kValue, and the key is there but for its head. `describe` writes the kind's own fields.
-  void add_case(Program& program, uint16_t row_kind, uint32_t key_size, Label done,
-                const std::function<void()>& describe) const {
+  void add_case(
+      Program& program, uint16_t row_kind, uint32_t key_size, Label done, const std::function<void()>& describe,
+      const std::function<void()>& require_eligible = [] {}) const {
     program.store(key(), uint64_t{row_kind} << 8 * offsetof(KeyHead, site) | KeyHead::counts | KeyHead::has_value);
     add_duration(program, {key(), key_size, {{2 * kWord, key_size - 2 * kWord}}});
     // If two CPUs race here, some more cases are sent than need be.
     program.load(r0, kValue);
     program.load(r1, {kState, state::kWorstLatency});
     program.jump_if(r0, Is::below, r1, done);
+    require_eligible();
     program.add(r0, 1);
     program.store({kState, state::kWorstLatency}, r0);
     program.store(kMessage + kWord * 2, 0);
@@ -185,11 +188,28 @@ class SystemCalls : LatencyPrograms {
       program.shift_left(r1, 32);
       program.set_bits(r0, r1);
       program.store(key() + 2 * kWord, r0);
-      add_case(program, 0, 3 * kWord, done, [&] {
-        program.load(r0, kBeginning + offsetof(Beginning, cpu), 4);
-        program.store(field(worst::kFirstCpu), r0);
-      });
+      add_case(
+          program, 0, 3 * kWord, done,
+          [&] {
+            program.load(r0, kBeginning + offsetof(Beginning, cpu), 4);
+            program.store(field(worst::kFirstCpu), r0);
+          },
+          [&] { require_busy(program, done); });
     });
+  }
+
+  // A thread that only waits for work is no worst case. It leaves r0 alone.
+  void require_busy(Program& program, Label otherwise) const {
+    const Architecture& architecture = program.kernel.architecture;
+    program.load(r2, field(worst::kNumber));
+    program.load(r1, field(worst::kIsCompat));
+    for (const bool is_compat : {false, true}) {
+      program.unless(r1, is_compat ? Is::equal : Is::unequal, 0, [&] {
+        for (const SyscallName& call : is_compat ? architecture.compat_syscall_names() : architecture.syscall_names()) {
+          if (is_idle_call(call.name)) program.jump_if(r2, Is::equal, call.number, otherwise);
+        }
+      });
+    }
   }
 };
 

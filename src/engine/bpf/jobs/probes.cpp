@@ -21,14 +21,16 @@ void size_tables(const std::deque<ProbedSite>& sites, Output output, Environment
   TableSizes& sizes = environment.sizes;
   uint32_t slot_size = 0;
   for (const ProbedSite& site : sites) {
-    if (site.exit) slot_size = std::max<uint32_t>(slot_size, sizeof(Beginning) + site.first.size());
+    if (site.exit || site.reads)
+      slot_size = std::max<uint32_t>(slot_size, sizeof(Beginning) + (site.reads ? kCallWordsSize : site.first.size()));
     sizes.key_size = std::max(sizes.key_size, site.key_size);
   }
   size_calls(sizes, slot_size);
   if (output == Output::events) return;
   const size_t cpus = environment.kernel.kernel.online_cpus.size();
   const auto* count = environment.question.as<CountQuestion>();
-  sizes.key_offset = sizeof(Cell) + (count != nullptr ? sizeof(Spread) : 0);
+  sizes.sums = sites.empty() ? 0 : sites.front().sums.size();
+  sizes.key_offset = sizeof(Cell) + (count != nullptr ? sizeof(Spread) : sizes.sums * kWord);
   if (const size_t pairs = sites.size() * environment.kernel.cpu_limit(); count != nullptr && pairs <= kMostFixedCells)
     sizes.fixed_cells = pairs;
   // The cells are taken every second, and in that time few functions have durations in many buckets.
@@ -57,7 +59,10 @@ const ProbeEvent* event_in(const TraceInfo& info, const ProbedSite& site, const 
 Total::Key key_of(const Column& column, const ProbedSite& site, const TakenCell& cell, const TraceInfo& info) {
   using Kind = Column::Kind;
   const ByteView bytes = cell.key.substr(column.offset, column.size);
-  if (column.is_text) return {.form = Form::text, .text = std::string(bytes.substr(0, bytes.find('\0')))};
+  if (column.is_text)
+    return {.form = Form::text,
+            .text = std::string(bytes.substr(0, bytes.find('\0'))),
+            .event = column.kind == Kind::field ? event_in(info, site, column) : nullptr};
   const uint64_t number = bytes.empty() ? 0 : word_at(bytes, 0);
   switch (column.kind) {
     case Kind::thread:
@@ -80,6 +85,7 @@ Total total_of(const ProbedSite& site, const TakenCell& cell, const TraceInfo& i
   Total total = cell.total();
   total.name = site.first.event.name;
   total.typed = site.first.event.typed;
+  if (site.has_self_time && total.durations) total.self_ns = cell.spread->self;
   for (size_t i = 0; i < site.keys.size(); ++i)
     total.keys.push_back((cell.head.unknown >> i & 1) != 0 ? Total::Key{Form::unknown}
                                                            : key_of(site.keys[i], site, cell, info));

@@ -37,7 +37,8 @@ class CellReader final : public TotalsReader {
       TakenCell cell{.key = rest.substr(sizes_.key_offset, sizes_.key_size)};
       wire::Decoder decode{rest};
       decode(cell.sums);
-      if (sizes_.key_offset > sizeof(Cell)) decode(cell.spread.emplace());
+      for (uint32_t i = 0; i < sizes_.sums; ++i) decode(cell.field_sums.emplace_back());
+      if (sizes_.key_offset > sizeof(Cell) + sizes_.sums * kWord) decode(cell.spread.emplace());
       decode(cell.head);
       take(decode_(cell, info_));
     }
@@ -58,7 +59,10 @@ class CellReader final : public TotalsReader {
 }  // namespace
 
 Total TakenCell::total() const {
-  Total total{.hits = (head.flags & KeyHead::counts) != 0 ? sums.hits : 0, .cpu = head.cpu};
+  Total total{.hits = (head.flags & KeyHead::counts) != 0 ? sums.hits : 0,
+              .cpu = head.cpu,
+              .sums = field_sums,
+              .lacks_a_summand = (head.flags & KeyHead::lacks_summand) != 0};
   if (!spread || (head.flags & KeyHead::has_value) == 0 || sums.hits == 0) return total;
   const uint32_t shift = head.shift % 64;
   const int dropped_bits = static_cast<int>(std::max(shift, kMostBitsToSquare) - kMostBitsToSquare);

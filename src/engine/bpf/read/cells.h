@@ -10,6 +10,7 @@ namespace zond::bpf {
 struct TakenCell {
   Cell sums;
   std::optional<Spread> spread;
+  std::vector<uint64_t> field_sums;
   KeyHead head;
   ByteView key;  // with its head
 

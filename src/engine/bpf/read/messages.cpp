@@ -23,6 +23,7 @@ MessageDecoder::MessageDecoder(const std::deque<ProbedSite>& sites, const TraceI
   for (const ProbedSite& site : sites) {
     const EventFormat* format = info.formats.find(site.first.event.system, site.first.event.event);
     first_format_ids_.push_back(format != nullptr ? format->id : site.first.format.id);
+    if (site.reads && site.first.event.event == kPathCopyEvent) late_copy_ = &site.first;
   }
 }
 
@@ -70,6 +71,48 @@ ByteView MessageDecoder::make_record(const ProbedSite& site, bool is_exit, ByteV
   return record_;
 }
 
+void MessageDecoder::append(const Field& field, ByteView content) {
+  if (field.storage == Field::Storage::fixed) return void(content.copy(&record_[field.offset], field.size));
+  store<uint32_t>(&record_[field.offset], content.size() << 16 | record_.size(), kSwap);
+  record_ += content;
+}
+
+void MessageDecoder::decode_system_call(const ProbedSite& site, const Message& message, ByteView bytes,
+                                        const Take& take) {
+  const bool is_exit = message.parts == Message::exit;
+  if (bytes.size() < sizeof message + kCallWordsSize || (is_exit && !site.exit)) refuse_message();
+  const auto word_of = [&](const SystemCallRead& read) {
+    return bytes.substr(sizeof message + read.argument * kWord, kWord);
+  };
+  const auto begin = [&](const Record& record) {
+    record_.assign(record.fixed_size, '\0');
+    begin_record(record.format.id, message.tid, message.preempt_count);
+  };
+  chunks_.clear();
+  for (ByteView rest = bytes.substr(sizeof message + kCallWordsSize); rest.size() >= sizeof(Chunk);) {
+    Chunk chunk;
+    wire::Decoder{rest}(chunk);
+    if (chunk.read >= site.reads->size() || chunk.length > kLongestText ||
+        sizeof chunk + in_words(chunk.length) > rest.size())
+      refuse_message();
+    const SystemCallRead& read = (*site.reads)[chunk.read];
+    const ByteView content = rest.substr(sizeof chunk, chunk.length);
+    rest.remove_prefix(sizeof chunk + in_words(chunk.length));
+    if (read.is_of_exit == is_exit) chunks_.emplace_back(&read, content);
+    if (read.is_of_exit == is_exit || late_copy_ == nullptr) continue;
+    begin(*late_copy_);
+    for (const char* name : {"result", "address"}) append(*late_copy_->format.find(name), word_of(read));
+    append(*late_copy_->format.find("text"), content);
+    take(record_);
+  }
+  begin(is_exit ? *site.exit : site.first);
+  for (const SystemCallRead& read : *site.reads) {
+    if (read.kind == SystemCallRead::Kind::word && read.is_of_exit == is_exit) append(read.field, word_of(read));
+  }
+  for (const auto& [read, content] : chunks_) append(read->field, content);
+  take(record_);
+}
+
 void MessageDecoder::take_stack(const Message& message, std::span<const uint64_t> frames, const Take& take) {
   if (stack_format_ == nullptr || frames.empty()) return;
   record_.assign(stack_format_->find("caller")->offset, '\0');
@@ -84,6 +127,8 @@ void MessageDecoder::decode(ByteView bytes, const std::function<void(uint64_t, B
   wire::Decoder{bytes}(message);
   const ProbedSite& site = site_of(message.beginning);
   const bool has_exit = (message.parts & Message::exit) != 0;
+  if (site.reads)
+    return decode_system_call(site, message, bytes, [&](ByteView record) { take(message.ts_ns, record); });
   if (bytes.size() < site.message_size() || (has_exit && !site.exit)) refuse_message();
   const std::vector<uint64_t> frames =
       site.frames == 0 ? std::vector<uint64_t>() : frames_in(bytes.substr(site.message_size()), site, info_.symbols);

@@ -27,13 +27,17 @@ class MessageDecoder {
   void begin_record(uint32_t format_id, Tid tid, uint64_t preempt_count);
   void put(const EventFormat& format, std::string_view field, uint64_t number);
   ByteView make_record(const ProbedSite& site, bool is_exit, ByteView bytes, const Message& message, uint64_t caller);
+  void decode_system_call(const ProbedSite& site, const Message& message, ByteView bytes, const Take& take);
+  void append(const Field& field, ByteView content);
   void take_stack(const Message& message, std::span<const uint64_t> frames, const Take& take);
 
   const std::deque<ProbedSite>& sites_;
   const TraceInfo& info_;
   const EventFormat* stack_format_;
   std::vector<uint32_t> first_format_ids_;  // which for a tracepoint is the kernel's
+  const Record* late_copy_ = nullptr;
   std::string record_;
+  std::vector<std::pair<const SystemCallRead*, ByteView>> chunks_;
 };
 
 // Turns the perf records of one CPU's buffer into pages.

@@ -80,6 +80,7 @@ bool are_alike(const DynamicProbe& a, const DynamicProbe& b) {
 void absorb(DynamicProbe& kept, const DynamicProbe& other) {
   kept.event.jumps_to_itself |= other.event.jumps_to_itself;
   kept.event.may_return_unseen |= other.event.may_return_unseen;
+  kept.event.places.insert(kept.event.places.end(), other.event.places.begin(), other.event.places.end());
   add_place_to(kept, {other.place, other.arguments});
   for (const ProbePlace& place : other.more_places) add_place_to(kept, place);
 }

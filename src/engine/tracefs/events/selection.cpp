@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "engine/site_events.h"
 #include "engine/tracefs/events/dynamic_probes.h"
+#include "engine/tracefs/events/fetchable.h"
 #include "engine/tracefs/state.h"
 #include "probe/condition.h"
 #include "probe/function_pattern.h"
@@ -97,19 +99,69 @@ std::string kernel_filter_for(const Tracepoint& tracepoint, const std::string& c
   return matches_end_of_array(tracepoint, parsed) ? "" : parsed.to_kernel_filter();
 }
 
-void select_tracepoint(const Probe& probe, const Site& site, std::vector<StaticEvent>& events) {
+// Whether the fields that the condition names are the tracepoint's own, as it has them.
+bool tests_own_fields(const Site& site) {
+  return std::ranges::none_of(site.at_entry, [&](const FetchArgument& argument) {
+    return mentions(site.condition, argument.shown_name()) && argument.typed != argument.operand.name;
+  });
+}
+
+// An event probe takes its arguments from the tracepoint's record, of whose arrays it can have only text and one word.
+void select_event_probe(const Selecting& selecting, const Probe& probe, Site site) {
   const Tracepoint& tracepoint = *std::get<const Tracepoint*>(site.place);
+  if (!has_event_probes(selecting.kernel)) {
+    throw Error("'" + probe.typed +
+                "' follows a tracepoint's pointer, which needs BPF, or the event probes of Linux 5.15");
+  }
+  for (FetchArgument& argument : site.at_entry) {
+    if (!argument.operand.loads.empty() || !argument.type.ends_with(']') || !argument.value) continue;
+    if (argument.value->form.name == "ip4") {
+      argument.type = "u32";
+    } else {
+      argument.operand = {};
+      selecting.selection.note(fmt::format(
+          "{} shows as ?: beside a pointer that is followed, only BPF records an array", argument.shown_name()));
+    }
+  }
+  site.place = KernelCode{tracepoint.system + "." + tracepoint.name};
+  if (add_events(selecting, probe, site)) selecting.selection.dynamic_probes.back().is_on_event = true;
+}
+
+void select_tracepoint(const Selecting& selecting, const Probe& probe, Site site) {
+  const Tracepoint& tracepoint = *std::get<const Tracepoint*>(site.place);
+  if (site.fetches([](const FetchArgument& argument) { return !argument.operand.loads.empty(); }))
+    return select_event_probe(selecting, probe, std::move(site));
+  std::map<std::string, std::string> fields;
+  for (const FetchArgument& argument : site.at_entry) fields[argument.name] = argument.operand.name;
+  fields.erase("");
+  read_from_fields(site.at_entry, fields);
+  ProbeEvent event = event_of(probe, site, false, 0);
+  event.system = tracepoint.system;
+  event.event = tracepoint.name;
+
+  std::vector<StaticEvent>& events = selecting.selection.static_events;
   auto known = std::ranges::find_if(events, [&](const StaticEvent& earlier) {
-    return earlier.event.event == tracepoint.name && earlier.event.system == tracepoint.system;
+    return earlier.event.event == event.event && earlier.event.system == event.system && !site.is_one_hit &&
+           earlier.event.display == ProbeEvent::Display::by_format;
   });
   if (known == events.end()) {
-    const ProbeEvent event{tracepoint.system, tracepoint.name, site.name, probe.typed, site.condition};
     known = events.insert(known, {event});
   } else {
     // An event is a hit once, if any of the probes that name it wants it.
     known->event.condition = either_condition(known->event.condition, site.condition);
+    known->event.values.insert(known->event.values.end(), event.values.begin(), event.values.end());
   }
-  known->kernel_filter = kernel_filter_for(tracepoint, known->event.condition);
+  known->kernel_filter = tests_own_fields(site) ? kernel_filter_for(tracepoint, known->event.condition) : "";
+}
+
+// Where probes make different things of one tracepoint, the kernel is to record what any of them wants.
+void share_filters(std::vector<StaticEvent>& events) {
+  std::map<std::pair<std::string, std::string>, StaticEvent*> firsts;
+  for (StaticEvent& known : events) {
+    const auto [first, is_first] = firsts.emplace(std::pair(known.event.system, known.event.event), &known);
+    known.is_enabled_already = !is_first;
+    first->second->kernel_filter = either_condition(first->second->kernel_filter, known.kernel_filter);
+  }
 }
 
 // An event has one meaning in a capture, so a second probe of the same call gets kprobes of its own.
@@ -119,20 +171,25 @@ void select_syscall(const Selecting& selecting, const Probe& probe, Site site) {
     const auto is_it = [&](const StaticEvent& taken) { return taken.event.event == name; };
     return std::ranges::any_of(selecting.selection.static_events, is_it) ? "" : name;
   };
+  const auto fetches_only = [](const std::vector<FetchArgument>& arguments, const auto& is_in_event) {
+    return std::ranges::all_of(arguments,
+                               [&](auto& argument) { return argument.operand.empty() || is_in_event(argument); });
+  };
   SyscallEvents events;
-  if (call.arguments) events.entry = if_free("sys_enter_" + call.kernel_name);
-  for (size_t i = 0; call.arguments && !events.entry.empty() && i < site.at_entry.size(); ++i) {
-    if (auto& value = site.at_entry[i].value) value->field = (*call.arguments)[i];
-  }
-  if (FetchArgument* result = site.at_exit.empty() ? nullptr : &site.at_exit.back()) {
-    if (!result->type.ends_with("string")) events.exit = if_free("sys_exit_" + call.kernel_name);
-    if (!events.exit.empty() && result->value) result->value->field = "ret";
-  }
+  if (fetches_only(site.at_entry,
+                   [&](const FetchArgument& argument) { return call.event_fields.contains(argument.name); }))
+    events.entry = if_free("sys_enter_" + call.kernel_name);
+  if (!events.entry.empty()) read_from_fields(site.at_entry, call.event_fields);
+  const auto result = std::ranges::find(site.at_exit, Operand::result(), &FetchArgument::operand);
+  if (result != site.at_exit.end() && fetches_only(site.at_exit, [&](auto& argument) { return &argument == &*result; }))
+    events.exit = if_free("sys_exit_" + call.kernel_name);
+  if (!events.exit.empty()) read_from_fields(site.at_exit, {{result->name, "ret"}});
   if (events.entry.empty() && !has_kprobes(selecting.kernel)) {
     throw Error(fmt::format("the text in '{}' needs a kprobe, and this kernel was built without CONFIG_KPROBE_EVENTS",
                             probe.typed),
                 "name only arguments that are numbers");
   }
+  if (!site.span.is_end) selecting.selection.system_calls.push_back(call.number);
   site.place = call.function;
   add_events(selecting, probe, site, events);
 }
@@ -165,11 +222,12 @@ void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
   const std::vector<Site> sites = sites_of(resolved, selecting.question, kernel, selection);
   const char* noun = resolved.kind == Is::syscall ? "system call" : resolved.kind == Is::usdt ? "site" : "function";
   for_each_match(probe, sites.size(), noun, selection, [&](size_t index) {
+    Site site = as_fetchable(selecting, sites[index]);
     switch (resolved.kind) {
-      case Is::tracepoint: return select_tracepoint(probe, sites[index], selection.static_events);
-      case Is::syscall: return select_syscall(selecting, probe, sites[index]);
-      case Is::watchpoint: return select_watchpoint(selecting, probe, sites[index]);
-      default: add_events(selecting, probe, sites[index]);
+      case Is::tracepoint: return select_tracepoint(selecting, probe, std::move(site));
+      case Is::syscall: return select_syscall(selecting, probe, std::move(site));
+      case Is::watchpoint: return select_watchpoint(selecting, probe, std::move(site));
+      default: add_events(selecting, probe, site);
     }
   });
   if (is_in_program) merge_like_probes(selection, first);
@@ -186,6 +244,7 @@ void select_probes(const Selecting& selecting, const std::vector<ResolvedProbe>&
       if ((resolved.kind == Is::syscall) == wants_syscalls) select_probe(selecting, resolved);
     }
   }
+  share_filters(selection.static_events);
   std::ranges::sort(selection.functions);
   selection.functions.erase(std::unique(selection.functions.begin(), selection.functions.end()),
                             selection.functions.end());

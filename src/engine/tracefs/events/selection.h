@@ -23,13 +23,15 @@ struct DynamicProbe {
   bool is_user = false;
   std::vector<ProbePlace> more_places;  // of the same event, so with arguments of the same names and types
   std::string required_filter;          // events that fail it are not the probe's at all
+  bool is_on_event = false;             // its place is a tracepoint
 };
 
 // An event that the kernel already has.
 struct StaticEvent {
   ProbeEvent event;
   std::string kernel_filter;
-  bool has_user_stack = true;  // if the question takes any
+  bool has_user_stack = true;       // if the question takes any
+  bool is_enabled_already = false;  // for another probe, which has the filter of both
 };
 
 // The events and the functions that some sites come to in tracefs.
@@ -42,8 +44,9 @@ struct Selection : Findings {
   std::vector<StaticEvent> static_events;
   std::vector<std::string> held_files;  // whose paths a probe's definition cannot spell
   std::vector<Step> watchpoints;
-  std::set<std::string> event_names;  // in our group
-  std::set<std::string> site_keys;    // so that two probes that mean the same count once
+  std::vector<std::optional<uint32_t>> system_calls;  // the numbers of those that are probed
+  std::set<std::string> event_names;                  // in our group
+  std::set<std::string> site_keys;                    // so that two probes that mean the same count once
 };
 
 // The agent opens Selection::held_files under this descriptor and those after it.

@@ -48,6 +48,8 @@ KernelField EventSide::field(const std::string& name, bool for_buckets) const {
   }
 
   const ProbeValue* value = value_named(*event, name);
+  const bool has_values_of_tracepoint = tracepoint != nullptr && !event->name.starts_with("syscall:");
+  if (has_values_of_tracepoint || (for_buckets && value != nullptr && !value->form.name.empty())) throw unfit;
   const std::string& field_name = value != nullptr ? value->field : name;
   const FetchArgument* argument = argument_named(probe, field_name);
   // A system call's tracepoints have a word for each value. A probe's text may be unreadable, which a table cannot say.

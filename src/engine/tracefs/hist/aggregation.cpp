@@ -55,7 +55,12 @@ class TriggerBuilder {
     choose_sides();
     for (const std::string& name : spec.keys) histogram.keys.push_back(key_for(name));
     if (columns_.empty() && spec.of.empty()) number_column("common_cpu");
-    const std::optional<KernelField> value = spec.of.empty() ? std::nullopt : std::optional(add_value());
+    const std::optional<KernelField> value = spec.of.empty() ? std::nullopt : std::optional(carry_value(spec.of));
+    if (value) histogram.is_text.push_back(false);
+    if (value) summand_ = value->name;
+    if (spec.sums.size() + (value ? 1 : 0) > 1)
+      throw KernelCannot{"zond has the kernel's tables add up one field at most"};
+    if (!spec.sums.empty()) summand_ = carry_value(spec.sums.front()).name;
     if (histogram.is_text.size() > 3)
       throw KernelCannot{"the kernel's tables have three keys at most, and --of takes one"};
     if (only_side_ == nullptr) add_pair_triggers();
@@ -135,22 +140,21 @@ class TriggerBuilder {
     }
   }
 
-  KernelField add_value() {
+  KernelField carry_value(const std::string& name) {
     if (!contains(planning_.kernel.machine, "64")) throw KernelCannot{"a 32-bit kernel cuts values to 32 bits"};
     KernelField value{"ns", "u64"};
-    if (const EventSide* side = side_with(spec_.of)) {
-      value = side->field(spec_.of, true);
+    if (const EventSide* side = side_with(name)) {
+      value = side->field(name, true);
       value.name = carry(*side, value);
       histogram.value_event = side->path();
-    } else if (spec_.of == "duration" && only_side_ == nullptr) {
+    } else if (name == "duration" && only_side_ == nullptr) {
       synthetic_fields_.emplace_back("u64 ns");
       entry_variables_ += ",began=common_timestamp";
       exit_variables_.emplace_back("took=common_timestamp-$began");
       arguments_.emplace_back("$took");
     } else {
-      throw KernelCannot{"'" + histogram.name + "' has no field '" + spec_.of + "'"};
+      throw KernelCannot{"'" + histogram.name + "' has no field '" + name + "'"};
     }
-    histogram.is_text.push_back(false);
     return value;
   }
 
@@ -163,8 +167,8 @@ class TriggerBuilder {
     for (const ValueRange& range : ranges) {
       std::vector<std::string> keys = columns_;
       if (value) keys.push_back(range.column);
-      const std::string text =
-          fmt::format("hist:keys={}{}:size={}", join(keys, ","), value ? ":vals=" + value->name : "", spec_.most_cells);
+      const std::string text = fmt::format("hist:keys={}{}:size={}", join(keys, ","),
+                                           summand_.empty() ? "" : ":vals=" + summand_, spec_.most_cells);
       // The range comes first, so that the table which a hit is not for gives up at once.
       triggers.push_back({event, text, both_conditions(range.filter, filter), true});
     }
@@ -193,6 +197,7 @@ class TriggerBuilder {
   std::string synthetic_name_;
   const EventSide* only_side_ = nullptr;
   std::vector<std::string> columns_;
+  std::string summand_;  // the field of --of or of --sum
   std::vector<std::string> synthetic_fields_;
   std::string entry_variables_;
   std::vector<std::string> exit_variables_;
@@ -228,6 +233,8 @@ void check_question(const Question& question, const Kernel& kernel, const Setbac
        {!kernel.files.has("events/task/task_rename/hist"), "this kernel was built without CONFIG_HIST_TRIGGERS"},
        {!setbacks.triggers_refused.empty(), setbacks.triggers_refused},
        {question.starts_paused || question.limits.max_rate != 0, "--paused and --max-rate need the events"},
+       {question.has_spans(), "spans are paired on the host"},
+       {question.decodes, "--decode is done on the host"},
        {question.stacks.user, "user stacks are unwound on the host"},
        {!question.scope.names.empty() || !question.scope.cgroup.empty(), "--comm and --cgroup are tested on the host"},
        {!question.scope.processes.empty(), "the kernel cannot follow the threads of -p without its children"}});

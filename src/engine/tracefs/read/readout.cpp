@@ -38,9 +38,9 @@ void add_buffer(const PlannedBuffer& buffer, const PageLayout& layout, const Eng
 // An event of whose hits perf copies the user stack, at the event that it sees in its place.
 struct SampledProbe {
   const ProbeEvent& event;
-  std::string seen_by_perf;
-  std::string filter;
+  wire::SampledEvent seen_by_perf;
   bool is_user = false;
+  bool is_before = false;
   bool has_return_probe = false;
 };
 
@@ -48,15 +48,27 @@ std::vector<SampledProbe> sampled_probes(const Plan& plan, const Question& quest
   std::vector<SampledProbe> all;
   if (!question.stacks.user) return all;
   const auto& probes = plan.selection.dynamic_probes;
+  const auto all_calls = system_call_sampling(plan.selection.system_calls);
+  const auto is_among_calls = [&](const ProbeEvent& event) {
+    return plan.selection.system_calls.size() > kFewSystemCalls && event.name.starts_with("syscall:");
+  };
   for (const DynamicProbe& probe : probes) {
     if (!probe.event.begins_a_hit()) continue;
     const auto is_its_return = [&](auto& other) { return other.event.call == probe.event.call && other.at_return; };
-    all.push_back({probe.event, sampled_event_of(probe), kernel_filter_of(probe), probe.is_user,
+    // Of the uprobes at one place, the kernel runs first the one that was switched on last, which is perf's.
+    wire::SampledEvent own{probe.event.system + "/" + sampled_event_of(probe), kernel_filter_of(probe)};
+    // perf gets nothing from an event probe, and has the tracepoint just after it.
+    if (probe.is_on_event) own = {join(split(probe.place, '.'), "/")};
+    all.push_back({probe.event, is_among_calls(probe.event) ? all_calls : own, probe.is_user,
+                   probe.is_user || is_among_calls(probe.event),
                    probe.is_user && std::ranges::any_of(probes, is_its_return)});
   }
   for (const StaticEvent& known : plan.selection.static_events) {
+    // Any of the probes that share an event may want its hit.
+    const std::string filter = question.has_spans() || known.is_enabled_already ? "" : known.kernel_filter;
+    const wire::SampledEvent own{known.event.system + "/" + known.event.event, filter};
     if (known.event.begins_a_hit() && known.has_user_stack)
-      all.push_back({known.event, known.event.event, known.kernel_filter});
+      all.push_back({known.event, is_among_calls(known.event) ? all_calls : own});
   }
   return all;
 }
@@ -64,10 +76,11 @@ std::vector<SampledProbe> sampled_probes(const Plan& plan, const Question& quest
 void add_sampling(const Plan& plan, const Engine::Context& context, const FormatTable& formats, Readout& readout) {
   readout.start.sampling = user_stack_sampling(context.question, context.kernel, context.session);
   readout.start.sampling.events = sampled_events(plan, context);
-  for (const auto& [event, seen_by_perf, filter, is_user, has_return_probe] : sampled_probes(plan, context.question)) {
-    // Of the uprobes at one place, the kernel runs first the one that was switched on last, which is perf's.
-    if (const EventFormat* seen = formats.find(event.system, seen_by_perf))
-      readout.sampled.push_back({formats.find(event.system, event.event), seen->id, is_user, has_return_probe});
+  for (const SampledProbe& probe : sampled_probes(plan, context.question)) {
+    const std::vector<std::string_view> name = split(probe.seen_by_perf.name, '/');
+    if (const EventFormat* seen = formats.find(name[0], name[1]))
+      readout.sampled.push_back(
+          {formats.find(probe.event.system, probe.event.event), seen->id, probe.is_before, probe.has_return_probe});
   }
 }
 
@@ -77,8 +90,9 @@ std::vector<wire::SampledEvent> sampled_events(const Plan& plan, const Engine::C
   std::vector<wire::SampledEvent> events =
       activity_events(context.question, context.session, context.agent.welcome().is_in_pid_namespace);
   for (const SampledProbe& probe : sampled_probes(plan, context.question)) {
-    events.push_back({probe.event.system + "/" + probe.seen_by_perf,
-                      both_conditions(probe.filter, not_by_zond(context.session, probe.event, probe.is_user))});
+    const auto& [name, filter] = std::tie(probe.seen_by_perf.name, probe.seen_by_perf.filter);
+    if (!context.question.needs().activity && includes(each_of(events, &wire::SampledEvent::name), name)) continue;
+    events.push_back({name, both_conditions(filter, not_by_zond(context.session, probe.event, probe.is_user))});
   }
   return events;
 }

@@ -11,7 +11,8 @@ namespace {
 std::vector<wire::FileQuery> state_queries() {
   std::vector<wire::FileQuery> queries;
   for (const std::string_view path : split_words(
-           "available_tracers current_tracer tracing_on trace_clock trace_options buffer_size_kb tracing_cpumask "
+           "README available_tracers current_tracer tracing_on trace_clock trace_options buffer_size_kb "
+           "tracing_cpumask "
            "per_cpu/*/stats set_event set_event_pid set_ftrace_filter set_ftrace_notrace set_ftrace_pid "
            "set_ftrace_notrace_pid set_graph_function set_graph_notrace max_graph_depth tracing_thresh "
            "options/funcgraph-irqs options/sleep-time options/func-no-repeats options/func_stack_trace "

@@ -91,7 +91,9 @@ void survey_postponed_symbols(Agent& agent, Kernel& kernel, const Question& ques
                               bool has_unresolved_names) {
   const auto may_print_symbols = [&](const ProbeEvent& probe) {
     const EventFormat* format = info.formats.find(probe.system, probe.event);
-    return format != nullptr && !is_message(format->kind) && format->may_print_symbols();
+    const auto is_symbol = [](const ProbeValue& value) { return value.form.name == "symbol"; };
+    return (format != nullptr && !is_message(format->kind) && format->may_print_symbols()) ||
+           std::ranges::any_of(probe.values, is_symbol);
   };
   // Only the symbols say in which module's BTF to look for a name.
   if (!kernel.symbols.all().empty() || symbols_needed_by(question, kernel, agent) != SymbolNeed::when_printed) return;

@@ -67,6 +67,7 @@ class KernelTables final : public TotalsReader {
       }
     }
     if (spec_ == nullptr) total.cpu = entry.numbers[0];
+    if (spec_ != nullptr && !spec_->sums.empty()) total.sums = {total.sum};
     if (spec_ == nullptr || spec_->of.empty()) return;
     // Those without a logarithm come as 0 or as their top bit.
     total.bucket =

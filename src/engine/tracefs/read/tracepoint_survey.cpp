@@ -96,6 +96,7 @@ void survey_tracepoints(Agent& agent, Kernel& kernel, const std::vector<std::str
   if (wanted.empty()) return;
   const Files formats = agent.read(each_of(wanted, [](const auto& known) { return wire::FileQuery{known.first}; }));
   for (const auto& [path, index] : wanted) {
+    kernel.tracepoints[index].format = formats.content(path);
     std::vector<Field>& fields = kernel.tracepoints[index].fields = parse_fields(formats.content(path), {});
     std::erase_if(fields, [](const Field& field) { return field.name.starts_with("common_"); });
   }

@@ -42,6 +42,19 @@ std::string add_instance(const Planning& planning, const std::string& name) {
   return directory;
 }
 
+void size_buffer(const Planning& planning, const std::string& directory) {
+  planning.plan.add(write(directory + "buffer_size_kb", std::to_string(buffer_kibibytes(planning))));
+  planning.plan.last().purpose = PlannedStep::Purpose::buffer_size;
+}
+
+// Should both programs be killed, the kernel itself then stops the recording and frees its memory.
+// A ring must outlive its agent, for another one to save it.
+void free_with_agent(const Planning& planning, const std::string& directory) {
+  if (planning.question.needs().ring) return;
+  set_option(planning, directory, "disable_on_free", true);
+  planning.plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
+}
+
 // The main buffer is the one that marks go to, and that a program or `zond mark` starts and stops.
 void add_switch(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
@@ -92,17 +105,24 @@ std::string add_capture_instance(const Planning& planning) {
   Plan& plan = planning.plan;
   // zond/marker.h takes an instance of the session's bare name for the main buffer.
   std::string directory = add_instance(planning, planning.session.name + (plan.choice.on_top_level ? "_events" : ""));
-  plan.add(write(directory + "buffer_size_kb", std::to_string(buffer_kibibytes(planning))));
-  plan.last().purpose = PlannedStep::Purpose::buffer_size;
+  size_buffer(planning, directory);
   set_option(planning, directory, "stacktrace", planning.question.stacks.kernel || keys_need_stacks(planning));
   if (plan.kernel_narrows_cpus) plan.add(write(directory + "tracing_cpumask", cpu_mask(planning.question.scope.cpus)));
-  // Should both programs be killed, the kernel itself then stops the recording and frees its memory.
-  // A ring must outlive its agent, for another one to save it.
-  if (!planning.question.needs().ring) {
-    set_option(planning, directory, "disable_on_free", true);
-    plan.add({Action::Op::hold, directory + "free_buffer"}, {{Action::Op::release, directory + "free_buffer"}});
-  }
+  free_with_agent(planning, directory);
   add_switch(planning, directory);
+  return directory;
+}
+
+std::string add_instance_for_ends(const Planning& planning) {
+  Plan& plan = planning.plan;
+  std::string directory = add_instance(planning, planning.session.name + "_ends");
+  size_buffer(planning, directory);
+  set_option(planning, directory, "stacktrace", false);
+  free_with_agent(planning, directory);
+  // It is on for longer than the starts are, so that no span misses its end.
+  plan.buffers.push_back({directory});
+  plan.switch_on.insert(plan.switch_on.begin(), write(directory + "tracing_on", "1"));
+  plan.switch_off.insert(plan.switch_off.begin(), write(directory + "tracing_on", "0"));
   return directory;
 }
 

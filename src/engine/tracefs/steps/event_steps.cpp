@@ -18,7 +18,7 @@ uint32_t return_pool_size(size_t probe_count) {
 
 std::string probe_line(const DynamicProbe& probe, const std::string& event, const ProbePlace& place,
                        size_t probe_count) {
-  std::string kind = probe.at_return ? "r" : "p";
+  std::string kind = probe.is_on_event ? "e" : probe.at_return ? "r" : "p";
   if (probe.at_return && !probe.is_user)
     kind += std::to_string(probe.max_active.value_or(return_pool_size(probe_count)));
   std::string line = fmt::format("{}:{}/{} {}", kind, probe.event.system, event, place.place);
@@ -32,7 +32,9 @@ bool is_as_fetched(const FetchArgument& argument, const Condition& condition, bo
   const ProbeValue& value = *argument.value;
   const ValueStyle& style = value.style;
   const Comparison& comparison = condition.comparison;
-  if ((is_negated && !value.guards.empty()) || !value.length_field.empty() || !value.high_field.empty()) return false;
+  if ((is_negated && !value.guards.empty()) || !value.length_field.empty() || !value.high_field.empty() ||
+      !value.form.name.empty())
+    return false;
   if (style.kind == ValueStyle::Kind::text) return !comparison.is_number;
   return style.kind != ValueStyle::Kind::floating && comparison.is_number && style.shift == 0 && style.addend == 0 &&
          argument.type.ends_with(std::to_string(style.bits)) && !(style.may_be_error && !style.is_signed);
@@ -64,6 +66,15 @@ void add_event(const Planning& planning, const std::string& directory, const Pro
     plan.last().step.is_optional = true;
   }
   plan.add(write(path + "/enable", "1"));
+}
+
+void add_switching_off(const Planning& planning, const std::string& directory) {
+  Plan& plan = planning.plan;
+  // Removing the instance disables its events too, but someone who has one of its files open can prevent that.
+  plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
+  // Even while nothing is recorded, a probe costs its time, and a uprobe is a danger to a file that is written over.
+  if (!planning.question.needs().ring)
+    plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
 }
 
 void tie_to_probe(Plan& plan, size_t index) {
@@ -125,20 +136,29 @@ void add_probe_definitions(const Planning& planning) {
 
 void add_event_steps(const Planning& planning, const std::string& directory) {
   Plan& plan = planning.plan;
-  // Removing the instance disables them too, but someone who has one of its files open can prevent that.
-  plan.add(write(directory + "tracing_on", "0"), {write(directory + "events/enable", "0")});
-  // Even while nothing is recorded, a probe costs its time, and a uprobe is a danger to a file that is written over.
-  if (!planning.question.needs().ring)
-    plan.switch_off.insert(plan.switch_off.begin(), write(directory + "events/enable", "0"));
-  if (planning.question.scope.narrows_by_id() && !planning.question.needs().sees_every_task)
-    follow_tasks(planning, directory, "set_event_pid", "event-fork");
+  const Question& question = planning.question;
+  const bool follows_tasks = question.scope.narrows_by_id() && !question.needs().sees_every_task;
+  add_switching_off(planning, directory);
+  if (follows_tasks) follow_tasks(planning, directory, "set_event_pid", "event-fork");
+
+  // An instance's choice of tasks holds for all its events, so the ends of spans that anybody may make get another.
+  const std::vector<ProbeEvent> events = question.has_spans() ? plan.events() : std::vector<ProbeEvent>();
+  std::string of_ends;
+  const auto directory_for = [&](const ProbeEvent& event) {
+    if (event.span.ignores_scope && question.scope.narrows_tasks() && !is_beyond_scope(event, events))
+      plan.selection.note(event.name + " is also a start or a hit, so it ends a span only in the chosen tasks");
+    if (!follows_tasks || !is_beyond_scope(event, events)) return directory;
+    if (of_ends.empty()) add_switching_off(planning, of_ends = add_instance_for_ends(planning));
+    return of_ends;
+  };
   for (size_t i = 0; i < plan.selection.dynamic_probes.size(); ++i) {
     const DynamicProbe& probe = plan.selection.dynamic_probes[i];
-    add_event(planning, directory, probe.event, kernel_filter_of(probe), &probe);
+    add_event(planning, directory_for(probe.event), probe.event, kernel_filter_of(probe), &probe);
     tie_to_probe(plan, i);
   }
-  for (const StaticEvent& event : plan.selection.static_events)
-    add_event(planning, directory, event.event, event.kernel_filter);
+  for (const StaticEvent& event : plan.selection.static_events) {
+    if (!event.is_enabled_already) add_event(planning, directory_for(event.event), event.event, event.kernel_filter);
+  }
 }
 
 }  // namespace zond

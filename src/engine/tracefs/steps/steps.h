@@ -34,6 +34,7 @@ void add_task_instance(const Planning& planning);
 
 // Returns its directory, "instances/NAME/". That of the top level is empty.
 std::string add_capture_instance(const Planning& planning);
+std::string add_instance_for_ends(const Planning& planning);
 
 void borrow_top_level(const Planning& planning);
 

@@ -1,0 +1,45 @@
+#include "decode/field_values.h"
+
+#include "base/strings.h"
+#include "decode/print/print_format.h"
+
+namespace zond {
+
+ProbeValue value_of_field(const Field& field) {
+  ProbeValue value{.name = field.name, .field = field.name};
+  if (field.shape != Field::Shape::integer) return value;
+  value.style = {.kind = field.is_pointer ? ValueStyle::Kind::pointer : ValueStyle::Kind::integer,
+                 .bits = 8 * field.size,
+                 .is_signed = field.is_signed};
+  return value;
+}
+
+std::vector<ProbeValue> all_values_of(const ProbeEvent& probe, const EventFormat& format) {
+  if (probe.display != ProbeEvent::Display::by_format) return probe.values;
+  std::vector<ProbeValue> values;
+  for (const Field& field : format.fields) {
+    if (field.name.starts_with("__probe_") || field.name.starts_with("zond_")) continue;
+    const auto named = std::ranges::find(probe.values, field.name, &ProbeValue::name);
+    values.push_back(named != probe.values.end() ? *named : ProbeValue{.name = field.name, .field = field.name});
+  }
+  return values;
+}
+
+std::vector<ProbeValue> fields_with_names(const EventFormat& format, const TraceInfo& info) {
+  std::vector<ProbeValue> values;
+  if (!contains(format.print_format, "__print_symbolic")) return values;
+  const PrintFormat compiled(format, info);
+  for (const PrintExpression& node : compiled.expressions()) {
+    if (node.op != PrintExpression::Op::symbolic) continue;
+    const PrintExpression* number = node.a;
+    while (number->op == PrintExpression::Op::cast) number = number->a;
+    if (number->op != PrintExpression::Op::field || includes(each_of(values, &ProbeValue::name), number->field->name))
+      continue;
+    values.push_back(value_of_field(*number->field));
+    for (const auto& [value, name] : node.names)
+      values.back().style.enumerators.push_back({name, static_cast<int64_t>(value)});
+  }
+  return values;
+}
+
+}  // namespace zond
