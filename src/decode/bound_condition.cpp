@@ -58,7 +58,7 @@ bool BoundCondition::bind_typed(Node& node, const Comparison& comparison) {
   }
   if (!node.typed) return false;
   (node.source == Source::entry ? needs_entry_ : needs_exit_) = true;
-  needs_exit_ |= node.typed->is_path() || node.typed->is_appended();  // It may be filled in during the call.
+  needs_exit_ |= node.typed->may_come_late();  // It may be filled in during the call.
   node.field = node.typed->field();
   return true;
 }

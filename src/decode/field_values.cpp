@@ -25,9 +25,13 @@ std::vector<ProbeValue> all_values_of(const ProbeEvent& probe, const EventFormat
   return values;
 }
 
+bool may_have_named_fields(std::string_view print_format) {
+  return contains(print_format, "__print_symbolic") || contains(print_format, "%pI") || contains(print_format, "%pM");
+}
+
 std::vector<ProbeValue> fields_with_names(const EventFormat& format, const TraceInfo& info) {
   std::vector<ProbeValue> values;
-  if (!contains(format.print_format, "__print_symbolic")) return values;
+  if (!may_have_named_fields(format.print_format)) return values;
   const PrintFormat compiled(format, info);
   for (const PrintExpression& node : compiled.expressions()) {
     if (node.op != PrintExpression::Op::symbolic) continue;
@@ -38,6 +42,16 @@ std::vector<ProbeValue> fields_with_names(const EventFormat& format, const Trace
     values.push_back(value_of_field(*number->field));
     for (const auto& [value, name] : node.names)
       values.back().style.enumerators.push_back({name, static_cast<int64_t>(value)});
+  }
+  for (const Field& field : format.fields) {
+    const std::string_view extension = field.shape == Field::Shape::array ? compiled.extension_for(field) : "";
+    const char* form = extension == "I4"             ? "ip4"
+                       : extension.starts_with("I6") ? "ip6"
+                       : extension.starts_with("IS") ? "sockaddr"
+                       : extension == "M"            ? "mac"
+                                                     : "";
+    if (*form != '\0')
+      values.push_back({.name = field.name, .style = {ValueStyle::Kind::text}, .field = field.name, .form = {form}});
   }
   return values;
 }

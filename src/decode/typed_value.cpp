@@ -109,10 +109,13 @@ void TypedValue::erase_excess(std::string& record) const {
 void TypedValue::fill_in_path(std::string& record, uint64_t address, std::string_view path) const {
   if (!is_path() || guards_.empty() || !is_known(record) || text(record) || guards_.back()->integer(record) != address)
     return;
-  if (field_ == nullptr || field_->storage != Field::Storage::data_loc || field_->offset + uint64_t{4} > record.size())
-    return;
-  store<uint32_t>(record.data() + field_->offset, path.size() << 16 | record.size(), field_->swap);
-  record.append(path);
+  if (field_ != nullptr) fill_in_text(record, *field_, path);
+}
+
+void fill_in_text(std::string& record, const Field& field, ByteView text) {
+  if (field.storage != Field::Storage::data_loc || !field.is_in(record) || !field.bytes(record).empty()) return;
+  store<uint32_t>(record.data() + field.offset, text.size() << 16 | record.size(), field.swap);
+  record.append(text);
 }
 
 std::vector<TypedValue> typed_values(const ProbeEvent& probe, const EventFormat& format) {

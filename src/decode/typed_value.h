@@ -25,6 +25,8 @@ class TypedValue {
   const Field* field() const { return field_; }
   bool is_path() const { return value_->is_path; }
   bool is_appended() const { return field_ != nullptr && field_->storage == Field::Storage::appended; }
+  // Whether only the call's exit is sure to have it; see LateValues.
+  bool may_come_late() const { return is_path() || is_appended() || value_->form.argv_index; }
   const Form* form() const { return form_; }  // null for none
   // Null where there is no such part.
   const Field* part(size_t index) const { return index < parts_.size() ? parts_[index] : nullptr; }
@@ -67,6 +69,9 @@ class TypedValue {
 };
 
 std::vector<TypedValue> typed_values(const ProbeEvent& probe, const EventFormat& format);
+
+// For a field that could not be read. Any other stays as it is.
+void fill_in_text(std::string& record, const Field& field, ByteView text);
 
 // Neither null, nor a field of a null pointer, nor one of the kernel's error pointers.
 bool is_plausible_pointer(const Field& field, ByteView record);

@@ -58,6 +58,15 @@ ProbeEvent event_of(const Probe& probe, const Site& site, bool is_exit, uint32_t
   return event;
 }
 
+ProbeEvent helper_event(const std::string& system, const std::string& name,
+                        const std::vector<FetchArgument>& arguments) {
+  ProbeEvent event{.system = system, .event = name, .role = ProbeEvent::Role::context};
+  for (const FetchArgument& argument : arguments) {
+    if (argument.value) event.values.push_back(*argument.value);
+  }
+  return event;
+}
+
 // The kernel allows 63 letters, digits and '_'. What is shown is ProbeEvent::name, which has no limit.
 std::string new_event_name(std::string_view wanted, std::string_view suffix, std::set<std::string>& taken) {
   std::string base(wanted.substr(0, wanted.size() + suffix.size() <= kLongestKernelName ? wanted.size() : 48));

@@ -13,6 +13,10 @@ namespace zond {
 // What the event of its entry or of its exit stands for. The engine gives it its system and its name.
 ProbeEvent event_of(const Probe& probe, const Site& site, bool is_exit, uint32_t call);
 
+// An event that only tells the host something.
+ProbeEvent helper_event(const std::string& system, const std::string& name,
+                        const std::vector<FetchArgument>& arguments);
+
 // A name that tracefs and trace-cmd would take, and that is not yet among those `taken`.
 std::string new_event_name(std::string_view wanted, std::string_view suffix, std::set<std::string>& taken);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,12 @@ namespace zond {
 struct ValueForm {
   std::string name;
   std::vector<std::string> parts;
-  std::string decodes;       // for --decode: the value in whose place this one is shown
-  std::string result_field;  // of a call that must have succeeded for the value to be there
+  std::string decodes;                 // for --decode: the value in whose place this one is shown
+  std::string result_field;            // of a call that must have succeeded for the value to be there
+  std::optional<uint32_t> argv_index;  // of an exec's argument, or the first of several, for a kExecArgumentsEvent
 
   bool operator==(const ValueForm&) const = default;
-  void members(auto& visit) { visit(name, parts, decodes, result_field); }
+  void members(auto& visit) { visit(name, parts, decodes, result_field, argv_index); }
 };
 
 // A value as the user knows it, and the fields of an event that it is made from. Empty names stand for none.
@@ -103,7 +105,7 @@ struct ProbeEvent {
   bool jumps_to_itself = false;    // so that calls in progress may share a frame
   bool may_return_unseen = false;  // it can end in a library's function, which a program may have replaced
   Display display = Display::by_format;
-  std::vector<ProbeValue> values;  // if it is displayed by its format, only the fields whose numbers have names
+  std::vector<ProbeValue> values;  // if it is displayed by its format, only the fields that have names or are addresses
   std::vector<NamedPlace> places;
   SpanSide span;
 
@@ -149,6 +151,10 @@ enum class UnwindingStep : uint8_t { begins, exception_lands, longjmp_lands };
 
 // The kernel has copied a path from a program: its `result` is a pointer or an error, and `text` was at `address`.
 constexpr const char* kPathCopyEvent = "zond_path";
+
+// A program has been loaded. Its one value is the `count` arguments that it gets, from an `interpreter` if that is not
+// its `file`.
+constexpr const char* kExecArgumentsEvent = "zond_exec";
 
 // Events whose names begin so have the path of a file that a system call uses, or with kNewDescriptorField of one that
 // it has opened. The call's record gets that appended, for a value whose field is kAppendedField.

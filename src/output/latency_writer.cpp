@@ -112,14 +112,16 @@ void write_latency_records(Output& output, const LatencyKind& kind, const std::v
   }
 }
 
-void write_histograms(Output& output, const LatencyKind& kind, const std::vector<LatencyRow>& rows) {
+void write_histograms(Output& output, const LatencyKind& kind, const LatencyReport& report) {
   Histogram histogram;
-  for (const LatencyRow& row : rows) {
-    const std::string name = row.tid ? task_label(row.name, *row.tid) : row.name;
-    if (!row.histogram.empty())
-      histogram.rows.push_back({{{KeyValue::Kind::text, 0, name}}, row.hits.value_or(0), row.histogram});
-  }
-  if (histogram.rows.empty() && !rows.empty())
+  const auto add = [&](const std::string& name, const std::vector<Bucket>& buckets) {
+    HistogramRow row{.key = {{KeyValue::Kind::text, 0, name}}, .buckets = buckets};
+    for (const Bucket& bucket : buckets) row.hits += bucket.hits;
+    if (row.hits > 0) histogram.rows.push_back(std::move(row));
+  };
+  for (const LatencyRow& row : report.rows) add(row.tid ? task_label(row.name, *row.tid) : row.name, row.histogram);
+  add("(all)", report.histogram);
+  if (histogram.rows.empty() && !report.rows.empty())
     return tell_user(fmt::format("there is no histogram: the {} tracer keeps only its worst case", kind.name));
   if (output.format() == Format::text) output.text().put('\n');
   const HistogramSpec spec{.keys = {"name"}, .of = "duration"};
@@ -174,7 +176,7 @@ void write_latencies(Output& output, const LatencyQuestion& asked, LatencyReport
   if (is_text) write_latency_table(output, columns_of(kind), report.rows);
   if (!is_text && !(asked.shows_histograms && output.format() == Format::csv))
     write_latency_records(output, kind, report.rows);
-  if (asked.shows_histograms) write_histograms(output, kind, report.rows);
+  if (asked.shows_histograms) write_histograms(output, kind, report);
   if (report.worst && is_text) write_story_text(output, *report.worst);
   if (report.worst && output.format() == Format::json) write_worst_record(output, kind, *report.worst);
   output.flush();

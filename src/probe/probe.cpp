@@ -224,11 +224,17 @@ void parse_keys(std::string_view text, std::string_view rest, SpanEnd& end) {
   }
 }
 
-SpanEnd parse_span_end(std::string_view text, std::string_view side) {
+SpanEnd parse_span_end(std::string_view text, std::string_view side, const Probe& start) {
   if (std::string_view first = side; const auto more = cut_at_word(first, "until"))
     fail_at(text, trim(*more), "a span has one start and one end");
   const auto keys = cut_at_word(side, "on");
-  SpanEnd end{ProbeParser(text, side).parse()};
+  SpanEnd end{start};
+  // Without a place, the end is the start again under another condition.
+  if (std::string_view condition = trim(side); take_prefix(condition, "if ")) {
+    Condition::parse(end.probe.condition = trim(condition));
+  } else {
+    end.probe = ProbeParser(text, side).parse();
+  }
   if (keys) parse_keys(text, *keys, end);
   move_tests_of_duration(end);
   return end;
@@ -247,7 +253,7 @@ Probe Probe::parse(std::string_view text) {
   std::string_view start = text;
   const auto end = cut_at_word(start, "until");
   Probe probe = ProbeParser(text, start).parse();
-  if (end) probe.until = std::make_shared<SpanEnd>(parse_span_end(text, *end));
+  if (end) probe.until = std::make_shared<SpanEnd>(parse_span_end(text, *end, probe));
   return probe;
 }
 

@@ -38,6 +38,7 @@ struct Probe {
   std::optional<RawProbe> raw;
   std::vector<Value> values;
   std::string condition;                 // it has been checked to parse
+  std::vector<std::string> wanted;       // by the verb: each is a value too, where the place has such a variable
   std::shared_ptr<const SpanEnd> until;  // of a span, whose start all the above is
 
   // Throws UsageError, with a caret under the fault.

@@ -26,10 +26,19 @@ Fetch fetch_of_operand(const FetchArgument& argument, const ValueType& type, con
   return fetch_as(Location::computed(address), style, argument.type, word_size);
 }
 
+// The kernel takes a string only from memory, and `$retval:string` can mean nothing else.
+bool is_pointer_to_text(const FetchArgument& argument) {
+  using Base = Operand::Base;
+  return !argument.value && (argument.type == "string" || argument.type == "ustring") &&
+         argument.operand.loads.empty() &&
+         includes(std::array{Base::in_register, Base::argument, Base::result}, argument.operand.base);
+}
+
 void type_operands(const Resolving& resolving, const Site& site, Arguments& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const FetchArgument plain = arguments[i];
     const auto type = plain.value || plain.is_helper() ? std::nullopt : ValueType::of(plain.type);
+    if (!resolving.probe.raw && is_pointer_to_text(plain)) arguments[i].operand = plain.operand.load(0);
     if (!type || (resolving.probe.raw && plain.type == "symbol")) continue;
     const uint32_t word_size = resolving.kernel.sources->architecture().word_size;
     add_fetch(arguments, plain.name, fetch_of_operand(plain, *type, site, word_size), plain.typed);

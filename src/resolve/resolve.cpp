@@ -31,13 +31,23 @@ void check_cpus(const Scope& scope, const Kernel& kernel) {
   }
 }
 
+std::vector<std::string> names_wanted_of(const Probe& probe, const HistogramSpec* histogram) {
+  std::vector<std::string> names = histogram != nullptr && !probe.raw ? histogram->names() : std::vector<std::string>();
+  std::erase_if(names, [&](const std::string& name) {
+    return source_of_key(name) != KeySource::field || name == "ret" ||
+           includes(each_of(probe.values, &Value::name), name);
+  });
+  return names;
+}
+
 std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel& kernel, Findings& findings) {
   const bool is_why = question.as<WhyQuestion>() != nullptr;
   if (question.has_spans() && question.needs().callees())
     throw UsageError("a span is no call, and has no callees",
                      "`zond trace`, `count`, `hist`, `profile` and `slow` take spans");
   std::vector<ResolvedProbe> all;
-  for (const Probe& probe : is_why ? functions_that_may_fail(kernel, question.probes) : question.probes) {
+  for (Probe probe : is_why ? functions_that_may_fail(kernel, question.probes) : question.probes) {
+    probe.wanted = names_wanted_of(probe, question.needs().histogram);
     if (probe.until) {
       resolve_span(question, kernel, probe, findings, all);
       continue;

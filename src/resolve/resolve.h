@@ -23,7 +23,8 @@ struct ResolvedProbe {
   ProbeKind::Is kind = ProbeKind::Is::kernel_function;
   std::optional<FunctionSet> functions;
   std::vector<Site> sites;
-  std::vector<FetchPlace> unwinding;  // where an exception or longjmp shows that it leaves calls of those sites
+  std::vector<FetchPlace> unwinding;       // where an exception or longjmp shows that it leaves calls of those sites
+  std::vector<FetchPlace> exec_arguments;  // for a kExecArgumentsEvent
 };
 
 // What resolving learns on the way.

@@ -104,7 +104,7 @@ struct Site {
   bool jumps_to_itself = false;
   bool may_return_unseen = false;
 
-  std::vector<ProbeValue> named_fields;  // of a tracepoint without values: those whose numbers have names
+  std::vector<ProbeValue> named_fields;  // of a tracepoint without values: those that have names or are addresses
   SpanSide span;
 
   // What the question needs of it.

@@ -126,7 +126,9 @@ std::vector<std::string> add_source_values(const Probe& probe, const SourceScope
       as_fetched(value, site);
     }
   }
-  for (const std::string& field : implied_fields(probe)) {
+  std::vector<std::string> unlisted = implied_fields(probe);
+  unlisted.insert(unlisted.end(), probe.wanted.begin(), probe.wanted.end());
+  for (const std::string& field : unlisted) {
     if (!has_argument(site, field) && has_variable(scope, field))
       add(site.at_entry, field, resolve_value(scope, field, ""), "");
   }

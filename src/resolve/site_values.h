@@ -35,7 +35,7 @@ bool is_from_source(const Value& value);
 Operand with_argument_placed(const Operand& operand, const Architecture& architecture);
 
 // Fills in a site from the names of a scope: values, `$args`, the result, and the variables that only the condition
-// names. `as_fetched` adds a value that the user has spelt as an operand. Returns notes on what is unknown.
+// or the verb names. `as_fetched` adds a value that the user has spelt as an operand. Returns notes on what is unknown.
 using AddOperand = std::function<void(const Value& value, Site& site)>;
 std::vector<std::string> add_source_values(const Probe& probe, const SourceScope& scope, const AddOperand& as_fetched,
                                            Site& site);

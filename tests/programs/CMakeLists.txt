@@ -19,6 +19,11 @@ test_program(sample-split ${folder}/sample-O2
              ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=${folder}/sample.debug ${folder}/sample-O2 ${folder}/sample-split)
 test_program(server-O0 server.cpp ${CMAKE_CXX_COMPILER} -std=c++17 -gdwarf-4 -O0 server.cpp -o ${folder}/server-O0)
 test_program(server-O2 server.cpp ${CMAKE_CXX_COMPILER} -std=c++17 -g -O2 server.cpp -o ${folder}/server-O2)
+foreach(level O0 O2)
+  test_program(by-value-${level} by-value.cpp
+               ${CMAKE_CXX_COMPILER} -std=c++17 -g -${level} by-value.cpp -o ${folder}/by-value-${level})
+endforeach()
+test_program(everyday everyday.c ${C_COMPILER} -g -O1 everyday.c -o ${folder}/everyday)
 
 set(go ${CMAKE_COMMAND} -E env GOCACHE=${folder}/go-cache GOPATH=${folder}/go-path CGO_ENABLED=0 ${GO_COMPILER} build)
 test_program(gopher gopher.go ${go} -o ${folder}/gopher gopher.go)

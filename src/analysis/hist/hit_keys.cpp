@@ -136,7 +136,7 @@ HitKeys::Binding HitKeys::bind(const HitSite& site, const EventFormat& format) c
     }
     if (!part.value) part.source = source_of_key(name);
     binding.needs_exit = binding.needs_exit || part.is_of_exit || part.source == KeySource::duration ||
-                         (part.value && part.value->is_known_only_at_exit());
+                         (site.exit_probe != nullptr && part.value && part.value->is_known_only_at_exit());
     binding.parts.push_back(part);
   }
   return binding;
@@ -152,7 +152,8 @@ void HitKeys::check_names() {
         has_calls || probe.role == ProbeEvent::Role::entry || probe.span || probe.event.starts_with("funcgraph_");
     if (format == nullptr || probe.role == ProbeEvent::Role::context) continue;
     for (const std::string& field : public_fields(*format, &probe)) {
-      for (const std::string& name : {field, probe.span.is_end ? name_in_span(field, {field}) : field}) {
+      for (const std::string& name :
+           {field, probe.span.is_end && !includes(probe.span.keys, field) ? name_in_span(field, {field}) : field}) {
         fields.insert(name);
         if (!spec_.uses(name)) continue;
         const NamedValue value = *NamedValue::find(field, *format, &probe);

@@ -20,7 +20,7 @@ class NamedValue {
   bool is_number() const;
   bool is_signed() const;
   bool is_known_only_at_exit() const {
-    return (typed_ && typed_->is_appended()) || (decoding_ && decoding_->is_appended());
+    return (typed_ && typed_->may_come_late()) || (decoding_ && decoding_->may_come_late());
   }
 
   // Nothing for what is not known.

@@ -23,11 +23,6 @@ bool is_system_call(const HitSite& site) {
 HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink)
     : info_(info), sites_(info), sink_(sink) {
   for (const ProbeEvent& probe : info.probes) {
-    if (probe.event == kPathCopyEvent) path_copy_ = info.formats.find(probe.system, probe.event);
-    if (const EventFormat* format =
-            probe.event.starts_with(kFileEvents) ? info.formats.find(probe.system, probe.event) : nullptr;
-        format != nullptr && !probe.values.empty() && probe.values.front().form.name == "path")
-      file_events_.try_emplace(format, probe.values.front(), *format);
     if (probe.event == kUnwindingEvent) unwinding_ = info.formats.find(probe.system, probe.event);
   }
   for (const uint32_t cpu : cpus) {
@@ -42,37 +37,6 @@ HitAssembler::Task& HitAssembler::task_of(const Event& event) {
   const int64_t key = event.task_key();
   if (last_task_.first != key) last_task_ = {key, &tasks_[key]};
   return *last_task_.second;
-}
-
-void HitAssembler::on_path_copy(const Event& event) {
-  const Field* result = path_copy_->find("result");
-  const Field* address = path_copy_->find("address");
-  const Field* text = path_copy_->find("text");
-  if (result == nullptr || address == nullptr || text == nullptr || !is_plausible_pointer(*result, event.data)) return;
-  CallStack& calls = task_of(event).calls;
-  for (size_t depth = 0; depth < calls.depth(); ++depth) {
-    for (const TypedValue& value : calls[depth].site->entry_values)
-      value.fill_in_path(calls[depth].bytes, address->integer(event.data), text->bytes(event.data));
-  }
-}
-
-// The first file that a call uses is that of its descriptor. Any others are of a file system that lies below.
-void HitAssembler::on_file(const Event& event, const TypedValue& path) {
-  CallStack& calls = task_of(event).calls;
-  const bool is_new = event.format->find(kNewDescriptorField) != nullptr;
-  for (size_t depth = 0; depth < calls.depth(); ++depth) {
-    std::string& file = is_new ? calls[depth].opened_file : calls[depth].used_file;
-    if (!calls[depth].site->appends_files || !file.empty()) continue;
-    TextBuffer text;
-    file = path.show(text, event.data, info_) ? text.view() : std::string_view("", 1);
-  }
-}
-
-Event HitAssembler::with_files(OpenCall& call, Event exit) {
-  append_to_record(call.bytes, call.used_file.c_str());
-  append_to_record(exit_bytes_.assign(exit.data), call.opened_file.c_str());
-  exit.data = exit_bytes_;
-  return exit;
 }
 
 // An entry's stack is kept for the case that the call never returns.
@@ -100,9 +64,9 @@ void HitAssembler::end_task(Tid tid) {
 
 void HitAssembler::on_task_change(const TaskChange& change) {
   now_ns_ = std::max(now_ns_, change.ts_ns);
+  if (spans_) spans_->on_task_change(change);
   if (change.kind == TaskChange::Kind::exit) return end_task(change.tid);
 
-  if (spans_) spans_->on_exec(change);
   // The old program's calls are gone, and those in the kernel go on.
   if (auto process = processes_.extract(change.tid)) {
     std::vector<OpenCall> calls;
@@ -154,14 +118,12 @@ void HitAssembler::on_event(const Event& event) {
   if (const HitSiteTable::Match first = sites_.find(event); first.site != nullptr) {
     ++record_count_;
     for (const HitSiteTable::Match* match = &first; match != nullptr; match = match->next) on_match(event, *match);
-  } else if (event.format == path_copy_) {
-    on_path_copy(event);
+  } else if (late_values_.takes(event)) {
+    late_values_.fill_in(event, task_of(event).calls);
   } else if (event.format == unwinding_) {
     on_unwinding(event);
   } else if (event.format->kind == EventKind::kernel_stack) {
     on_kernel_stack(event);
-  } else if (const auto file = file_events_.find(event.format); file != file_events_.end()) {
-    on_file(event, file->second);
   }
   sink_.on_record(event);
 }
@@ -212,7 +174,7 @@ void HitAssembler::on_exit(const Event& event, const HitSite& site) {
   if (is_system_call(site)) task.last_system_call_exit_ns = event.ts_ns;
   OpenCall* call = close(task.calls, site, 0);
   // A new task returns from a system call that it never made.
-  if (call != nullptr && site.appends_files) return finish(call, with_files(*call, event), site);
+  if (call != nullptr && site.appends_files) return finish(call, late_values_.with_files(*call, event), site);
   if (call != nullptr || !is_system_call(site)) finish(call, event, site);
 }
 
@@ -227,8 +189,8 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   if (call.bytes.size() != entry.data.size()) call.bytes.resize(entry.data.size());
   entry.data.copy(call.bytes.data(), entry.data.size());
   call.stack.clear();
-  call.used_file.clear();
-  call.opened_file.clear();
+  call.used_file.reset();
+  call.opened_file.reset();
   call.nested_ns = task_of(entry).nested_ns;
   if (user_stacks_.has_any()) call.user_stack = hold(user_stacks_.stack_of(entry));
   call.is_wanted = is_on_chosen_cpu(call.entry, site) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
@@ -280,7 +242,7 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   if (call.entry.ts_ns < gap_end_ns_ && !call.was_held) how.reset();   // Its exit may be among what was lost.
   if (how == Unfinished::exited && is_system_call(site)) how.reset();  // Even SIGKILL lets it return first.
 
-  if (site.appends_files) append_to_record(call.bytes, call.used_file.c_str());
+  if (site.appends_files) append_to_record(call.bytes, call.used_file.value_or(""));
   call.entry.data = call.bytes;
   const std::string bytes = info_.formats.without_fields(call.bytes, *site.exit_format);
   Event exit = call.entry;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/hits/hit.h"
+#include "analysis/hits/late_values.h"
 #include "analysis/hits/open_calls.h"
 #include "analysis/hits/span_pairer.h"
 #include "decode/user_stack_text.h"
@@ -50,8 +51,6 @@ class HitAssembler : public EventSink {
 
   Task& task_of(const Event& event);
   Process& process_of(const Event& event);
-  void on_path_copy(const Event& event);
-  void on_file(const Event& event, const TypedValue& path);
   void on_kernel_stack(const Event& event);
   bool is_on_chosen_cpu(const Event& event, const HitSite& site) const {
     return cpus_.empty() || (event.cpu < cpus_.size() && cpus_[event.cpu]) ||
@@ -77,7 +76,6 @@ class HitAssembler : public EventSink {
 
   void begin(OpenCall& call, const Event& entry, const HitSite& site);
   void finish(OpenCall* call, const Event& exit, const HitSite& site);
-  Event with_files(OpenCall& call, Event exit);
   void abandon(OpenCall& call, std::optional<Unfinished> how);
   void abandon(std::vector<OpenCall> calls, Unfinished how);
   void end_task(Tid tid);
@@ -88,10 +86,8 @@ class HitAssembler : public EventSink {
   HitSiteTable sites_;
   HitSink& sink_;
   std::optional<SpanPairer> spans_;
-  const EventFormat* path_copy_ = nullptr;
   const EventFormat* unwinding_ = nullptr;
-  std::unordered_map<const EventFormat*, TypedValue> file_events_;
-  std::string exit_bytes_;
+  LateValues late_values_{info_};
   UserStackFollower user_stacks_{info_};
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;

@@ -15,8 +15,8 @@ struct OpenCall {
   HeldStack user_stack;
   std::optional<uint64_t> jumped_over_ns;  // by longjmp, which some coroutines use to come back later
   uint64_t nested_ns = 0;                  // its task's, when it began
-  std::string used_file;                   // the paths that kFileEvents have given
-  std::string opened_file;
+  std::optional<std::string> used_file;    // the paths that kFileEvents have given
+  std::optional<std::string> opened_file;
   bool is_wanted = false;
   bool was_held = false;  // by the kernel, which has paired it; see kAgeField
 };

@@ -19,6 +19,11 @@ SpanPairer::SpanPairer(const TraceInfo& info, HitSiteTable& sites, Deliver deliv
     (site.probe->span.is_end ? ends : starts).push_back(&site);
     spans_[site.probe->span.span].is_in_program |= !site.probe->places.empty();
   }
+  for (auto& [site, side] : sides_) {
+    for (const auto& [other_site, other] : sides_) {
+      if (site->probe->span.span == other_site->probe->span.span) side.narrow_keys_to(other);
+    }
+  }
   for (const HitSite* start : starts) {
     for (const HitSite* end : ends) {
       if (start->probe->span.span == end->probe->span.span) add_pair(sites, *start, *end);
@@ -147,18 +152,24 @@ void SpanPairer::on_loss(const Loss& loss) {
   for (auto& [number, span] : spans_) span.by_owner.clear();
 }
 
-void SpanPairer::on_exec(const TaskChange& exec) {
+void SpanPairer::on_task_change(const TaskChange& change) {
   for (auto& [number, span] : spans_) {
-    if (span.is_in_program) give_up(span, exec.tid, Unfinished::exited, exec.ts_ns);
+    if (!span.by_owner.contains(change.tid)) continue;
+    if (change.kind == TaskChange::Kind::exit) exits_ns_[change.tid] = change.ts_ns;
+    if (change.kind == TaskChange::Kind::exec && span.is_in_program)
+      give_up(span, change.tid, Unfinished::exited, change.ts_ns);
   }
+  if (change.kind == TaskChange::Kind::exec) exits_ns_.erase(change.tid);
 }
 
 // A process's id is free only when all its threads are gone.
 void SpanPairer::on_task_end(Tid tid, uint64_t now_ns) {
-  for (auto& [number, span] : spans_) give_up(span, tid, Unfinished::exited, now_ns);
+  const auto exit = exits_ns_.extract(tid);
+  for (auto& [number, span] : spans_) give_up(span, tid, Unfinished::exited, exit ? exit.mapped() : now_ns);
 }
 
 void SpanPairer::on_end(uint64_t now_ns) {
+  while (!exits_ns_.empty()) on_task_end(exits_ns_.begin()->first, now_ns);
   for (auto& [number, span] : spans_) give_up(span, std::nullopt, Unfinished::running, now_ns);
 }
 

@@ -20,7 +20,7 @@ class SpanPairer {
   void on_side(const Hit& hit);
   void on_kernel_stack(const Event& stack);
   void on_loss(const Loss& loss);
-  void on_exec(const TaskChange& exec);
+  void on_task_change(const TaskChange& change);
   void on_task_end(Tid tid, uint64_t now_ns);
   void on_end(uint64_t now_ns);
 
@@ -56,6 +56,7 @@ class SpanPairer {
   std::deque<ProbeEvent> ends_;  // with their values named as they are beside one start's
   std::map<uint32_t, Span> spans_;
   std::vector<Open*> awaiting_stack_;  // by CPU
+  std::map<Tid, uint64_t> exits_ns_;   // of the owners that are not gone yet
   size_t open_count_ = 0;
   uint64_t gap_end_ns_ = 0;
   SpanTotals totals_;

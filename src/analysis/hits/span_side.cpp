@@ -14,6 +14,11 @@ uint32_t fixed_size_of(const EventFormat& format) {
   return size;
 }
 
+void add_number(std::string& key, uint64_t number, uint32_t bits) {
+  number = ValueStyle{.bits = bits}.number(number);
+  key.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
+
 }  // namespace
 
 SideOfSpan::SideOfSpan(const HitSite& site, const TraceInfo& info)
@@ -33,7 +38,10 @@ SideOfSpan::SideOfSpan(const HitSite& site, const TraceInfo& info)
   for (const std::string& name : side.keys) {
     KeyPart& key = keys_.emplace_back(KeyPart{name});
     const auto value = std::ranges::find(probe_.values, name, &ProbeValue::name);
-    if (value != probe_.values.end()) key.value.emplace(*value, format_);
+    if (value == probe_.values.end()) continue;
+    const Field* field = key.value.emplace(*value, format_).field();
+    key.bits =
+        value->style.kind == ValueStyle::Kind::as_fetched && field != nullptr ? 8 * field->size : value->style.bits;
   }
 }
 
@@ -78,11 +86,17 @@ Tid SideOfSpan::owner_of(const Event& event) const {
   return owner_ == Owner::process ? info_.tasks.process_of(event.tid, event.ts_ns) : 0;
 }
 
-bool SideOfSpan::add_to_key(const TypedValue& value, ByteView record, std::string& key) const {
+void SideOfSpan::narrow_keys_to(const SideOfSpan& other) {
+  for (size_t i = 0; i < std::min(keys_.size(), other.keys_.size()); ++i)
+    keys_[i].bits = std::min(keys_[i].bits, other.keys_[i].bits);
+}
+
+bool SideOfSpan::add_to_key(const KeyPart& part, ByteView record, std::string& key) const {
+  const TypedValue& value = *part.value;
   const Field* field = value.field();
   if (value.style().kind != ValueStyle::Kind::text && (field == nullptr || field->shape == Field::Shape::integer)) {
     const auto number = value.number(record);
-    if (number) key.append(reinterpret_cast<const char*>(&*number), sizeof *number);
+    if (number) add_number(key, *number, part.bits);
     return number.has_value();
   }
   TextBuffer shown;
@@ -95,14 +109,15 @@ bool SideOfSpan::add_to_key(const TypedValue& value, ByteView record, std::strin
 
 bool SideOfSpan::make_key(const Event& event, ByteView record, std::string& key) const {
   key.clear();
-  for (const auto& [name, value] : keys_) {
-    if (value && !add_to_key(*value, record, key)) return false;
-    if (value) continue;
-    const int64_t number = name == "cpu"   ? event.cpu
-                           : name == "pid" ? info_.tasks.process_of(event.tid, event.ts_ns)
-                                           : int64_t{event.tid};
-    name == "comm" ? key.append(info_.tasks.name(event.tid, event.ts_ns)).push_back('\0')
-                   : void(key.append(reinterpret_cast<const char*>(&number), sizeof number));
+  for (const KeyPart& part : keys_) {
+    if (part.value) {
+      if (!add_to_key(part, record, key)) return false;
+    } else if (part.name == "comm") {
+      key.append(info_.tasks.name(event.tid, event.ts_ns)).push_back('\0');
+    } else {
+      const Tid task = part.name == "pid" ? info_.tasks.process_of(event.tid, event.ts_ns) : event.tid;
+      add_number(key, part.name == "cpu" ? event.cpu : task, part.bits);
+    }
   }
   return true;
 }

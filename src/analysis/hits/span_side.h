@@ -19,6 +19,9 @@ class SideOfSpan {
   // Who must be there for the span to end: a thread, a process, or with 0 nobody.
   Tid owner_of(const Event& event) const;
 
+  // Numbers are equal if they are in the bits that both sides have, as a `$retval` without a type has 32.
+  void narrow_keys_to(const SideOfSpan& other);
+
   // False if a part of it is not known.
   bool make_key(const Event& event, ByteView record, std::string& key) const;
 
@@ -26,10 +29,11 @@ class SideOfSpan {
   struct KeyPart {
     std::string name;
     std::optional<TypedValue> value;  // without one, it is the task's
+    uint32_t bits = 32;
   };
 
   void add_exit(const HitSite& site);
-  bool add_to_key(const TypedValue& value, ByteView record, std::string& key) const;
+  bool add_to_key(const KeyPart& part, ByteView record, std::string& key) const;
 
   const TraceInfo& info_;
   ProbeEvent probe_;

@@ -75,7 +75,9 @@ LatencyStory* LatencyAnalysis::as_worst(LatencyStory story) {
 
 LatencyReport LatencyAnalysis::report() const {
   LatencyReport report{.worst = worst_, .untimed = untimed_};
+  Distribution all;
   const auto add = [&](const Tally& tally, LatencyRow row) {
+    all.merge(tally.latencies);
     row.hits = tally.hits;
     row.latency = spread_of(tally.latencies);
     row.run = spread_of(tally.runs);
@@ -90,6 +92,7 @@ LatencyReport LatencyAnalysis::report() const {
   }
   if (others_.hits > 0)
     add(others_, {.name = others_.row.name, .errors = others_.row.errors, .total_ns = others_.row.total_ns});
+  report.histogram = all.by_powers_of_two();
   const auto longest = [](const LatencyRow& row) {
     return std::pair(!row.is_idle, std::max(row.latency.max_ns, row.run.max_ns));
   };

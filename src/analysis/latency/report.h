@@ -17,14 +17,12 @@ struct Spread {
   std::optional<uint64_t> max_ns;
 };
 
-// A line of `latency`'s table. The members after `histogram` belong to some kinds only.
+// A line of `latency`'s table. The members after `latency` belong to some kinds only.
 struct LatencyRow {
   std::string name;
   std::optional<uint64_t> hits;
-  Spread latency;                 // of a work item, its wait
-  Spread run;                     // of a work item
-  std::vector<Bucket> histogram;  // of `latency`, where each case was measured
-  bool is_idle = false;           // a wait for work, which comes after the delays
+  Spread latency;  // of a work item, its wait
+  Spread run;      // of a work item
   std::optional<Tid> tid;
   std::optional<uint32_t> cpu;
   std::string context;  // "hardirq" or "softirq"; for timerlat, "irq" or "thread"; of a lock, its type
@@ -34,6 +32,8 @@ struct LatencyRow {
   std::optional<uint64_t> total_ns;
   std::string caller;                   // that wanted a lock
   std::vector<std::string> user_stack;  // of a futex wait, innermost first
+  bool is_idle = false;                 // a wait for work, which comes after the delays
+  std::vector<Bucket> histogram;        // of `latency`, where each case was measured
 };
 
 struct StoryStep {
@@ -58,7 +58,8 @@ struct LatencyStory {
 struct LatencyReport {
   std::vector<LatencyRow> rows;  // the worst first
   std::optional<LatencyStory> worst;
-  uint64_t untimed = 0;  // began while too many others were in progress
+  uint64_t untimed = 0;           // began while too many others were in progress
+  std::vector<Bucket> histogram;  // of all rows together
 };
 
 }  // namespace zond

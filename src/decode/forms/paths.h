@@ -32,6 +32,6 @@ constexpr uint64_t kPadding = 0x4040404040404040;
 // An engine that can only follow a fixed chain of pointers gives parts in place of the text: kMagic, kInode, and for
 // each mount from the innermost on its address, its root, and so many dentries that are each followed by their name.
 // ValueStyle::addend is where a struct mount has its vfsmount, whose address the first mount comes as.
-constexpr std::array<uint32_t, 6> kDentriesByMount = {8, 4, 3, 2, 1, 0};
+constexpr std::array<uint32_t, 6> kDentriesByMount = {7, 4, 3, 2, 1, 0};
 
 }  // namespace zond::file_path

@@ -61,6 +61,15 @@ PrintFormat::PrintFormat(const EventFormat& format, const TraceInfo& info)
   }
 }
 
+std::string_view PrintFormat::extension_for(const Field& array) const {
+  for (const Piece& piece : pieces_) {
+    const PrintExpression* argument = piece.argument;
+    if (argument != nullptr && argument->op == PrintExpression::Op::field_memory && argument->field == &array)
+      return piece.conversion.extension;
+  }
+  return {};
+}
+
 void PrintFormat::compile(std::string_view directives, std::string_view arguments) {
   parsed_ = parse_print_arguments(arguments, format_, info_);
   directives_ = directives.substr(0, directives.find_last_not_of('\n') + 1);

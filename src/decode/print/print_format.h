@@ -27,6 +27,9 @@ class PrintFormat {
 
   const std::deque<PrintExpression>& expressions() const { return parsed_.nodes; }
 
+  // The "I4" of the %pI4 with which it prints that array; empty if it has no such.
+  std::string_view extension_for(const Field& array) const;
+
  private:
   // The commonest pieces: a field as it is, in a conversion without printf's options.
   enum class Shortcut : uint8_t { none, decimal, unsigned_decimal, hex, padded_hex, symbol, symbol_and_offset };

@@ -90,8 +90,15 @@ class Selector {
     const auto earlier = std::ranges::find_if(selection.sites, is_same);
     probed.first = earlier != selection.sites.end()
                        ? earlier->first
-                       : record_at({.system = session_.name, .event = name, .role = ProbeEvent::Role::context},
-                                   probed.hook, 2 * probed.number);
+                       : record_at(helper_event(session_.name, name, place.arguments), probed.hook, 2 * probed.number);
+  }
+
+  void add_helper_if_possible(const char* name, const FetchPlace& place) {
+    try {
+      add_helper(name, place);
+    } catch (const EngineCannot&) {
+      selection.sites.pop_back();
+    }
   }
 
   // The event by which the program for many system calls hands in what it could not read at an entry.
@@ -289,6 +296,7 @@ class Selector {
       probed.first = record_of(event, tracepoint, wanted, kFirstFormatId + 2 * probed.number);
       hooks_.choose(site, !probed.first.format.fields.empty(), probed);
       bind_condition(probed);
+      if (leaves_condition(probed)) probed.condition.reset();
     } else {
       hooks_.choose(site, true, probed);
       describe_call(probe, site, probed);
@@ -363,6 +371,8 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
     }
     for (const FetchPlace& place : output == Output::events ? resolved.unwinding : std::vector<FetchPlace>())
       selector.add_helper(kUnwindingEvent, place);
+    for (const FetchPlace& place : output == Output::events ? resolved.exec_arguments : std::vector<FetchPlace>())
+      selector.add_helper_if_possible(kExecArgumentsEvent, place);
   }
   selector.add_late_copies();
   selector.selection.notes = findings.notes;

@@ -3,6 +3,8 @@
 #include "base/strings.h"
 #include "output/hits/typed_values.h"
 
+#include <fmt/format.h>
+
 namespace zond {
 namespace {
 
@@ -47,6 +49,13 @@ std::string_view name_of_place(const std::vector<NamedPlace>& places, uint64_t a
     name = place.name;
   }
   return name.empty() ? "?" : name;
+}
+
+// Whether the line's last value, which is of a span's end, only says what the start has said, or that there was no end.
+bool adds_nothing(std::string_view line, size_t last, const Hit& span) {
+  std::string_view value = line.substr(last);
+  return span.unfinished ||
+         (take_prefix(value, " end_") && contains(line.substr(0, last + 1), fmt::format(" {} ", value)));
 }
 
 void put_microseconds(TextBuffer& out, std::optional<uint64_t> ns) {
@@ -233,12 +242,19 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
     put_place(out, hit, shape);
   }
   const bool decodes = has_decodings(hit);
+  const size_t first = out.size();
   for_each_value(hit, [&](const Value& value, const Event* source) {
+    const size_t start = out.size();
     out.put(' ');
     out.put_printable(value.name());
     out.put('=');
-    if (decodes && decode(hit, value.name())) return out.put_printable(scratch_.view());
-    value.is_in(source) ? put_value_text(out, value, *source) : out.put('?');
+    if (decodes && decode(hit, value.name())) {
+      out.put_printable(scratch_.view());
+    } else {
+      value.is_in(source) ? put_value_text(out, value, *source) : out.put('?');
+    }
+    if (hit.site->is_span && source == hit.event && adds_nothing(out.view().substr(first), start - first, hit))
+      out.truncate(start);
   });
   if (hit.phase != Hit::Phase::exit) return;
   out.put(" duration=");

@@ -27,7 +27,7 @@ void fail_if_meant_as_tracepoint(const Kernel& kernel, std::string_view where);
 // False if the probe is not about tracepoints. Throws Error.
 bool resolve_tracepoints(const Resolving& resolving);
 
-// Those of its fields whose numbers have names, as far as the question may want those.
+// Those of its fields that have names or are addresses, as far as the question may want those.
 std::vector<ProbeValue> named_fields_of(const Resolving& resolving, const Tracepoint& tracepoint);
 
 // With numbers in the place of enumerators, so that the kernel can test it too.

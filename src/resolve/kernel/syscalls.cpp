@@ -73,6 +73,9 @@ class SyscallValues {
   const std::map<std::string, std::string>& event_fields() const { return event_fields_; }
   const std::vector<Location>& locations() const { return locations_; }
 
+  uint32_t word_size() const { return architecture_.word_size; }
+  Operand operand_of(std::string_view name) const { return has(name) ? locations_[index_of(name)].fetch() : Operand(); }
+
   bool has(std::string_view name) const { return index_of(name) < call_.parameters.size(); }
 
   void add(Site& site, const Value& value) {
@@ -165,6 +168,25 @@ class SyscallValues {
   std::map<std::string, std::string> event_fields_;
 };
 
+// Returns how many of an exec's arguments it takes to fill in the site's.
+uint32_t mark_exec_arguments(Site& site, const SyscallValues& values) {
+  constexpr uint32_t kOfInterpreter = 2;
+  const Operand argv = values.operand_of("argv");
+  uint32_t count = 0;
+  for (FetchArgument& argument : site.at_entry) {
+    if (argv.empty() || !argument.value || argument.value->style.kind != ValueStyle::Kind::text ||
+        argument.operand.loads.size() <= argv.loads.size() ||
+        !std::equal(argv.loads.begin(), argv.loads.end(), argument.operand.loads.begin()) ||
+        argument.operand.name != argv.name)
+      continue;
+    ValueForm& form = argument.value->form;
+    form.argv_index = argument.operand.loads[argv.loads.size()].offset / values.word_size();
+    count =
+        std::max<uint32_t>(count, form.parts.empty() ? *form.argv_index + 1 : form.parts.size() / 2 + kOfInterpreter);
+  }
+  return std::min(count, ValueType::kMostStrings);
+}
+
 Fetch syscall_result(const Syscall& call, const Architecture& architecture, const std::string& type) {
   const bool is_address = is_one_of(call.name, "mmap mmap2 mremap brk shmat");
   return fetch_as(Location::computed(Operand::result()),
@@ -214,6 +236,8 @@ void resolve_syscall(const Resolving& resolving, const Syscall& call, bool is_ex
                           values.event_fields()};
   mark_paths(site);
   if (question.decodes) add_syscall_decodings(call, values.locations(), architecture.word_size, site);
+  if (const uint32_t count = mark_exec_arguments(site, values); count > 0 && resolved.exec_arguments.empty())
+    resolved.exec_arguments = exec_arguments(kernel, count);
   add_site(resolving, site);
 }
 

@@ -28,6 +28,7 @@ Fetch fetch_of_field(const Field& field, const Site& site) {
   Fetch fetch{{Operand::Base::event_field, field.name}, "string"};
   const auto named = std::ranges::find(site.named_fields, field.name, &ProbeValue::name);
   fetch.style = named != site.named_fields.end() ? named->style : value_of_field(field).style;
+  if (named != site.named_fields.end()) fetch.form = named->form.name;
   if (field.shape == Field::Shape::string) return fetch;
   const bool is_array = field.shape == Field::Shape::array;
   fetch.type = fmt::format("{}{}", field.is_signed ? 's' : 'u', 8 * (is_array ? field.element_size : field.size));
@@ -106,7 +107,7 @@ std::vector<ProbeValue> named_fields_of(const Resolving& resolving, const Tracep
            (histogram && histogram->uses(name));
   };
   std::vector<ProbeValue> values;
-  if (contains(tracepoint.format, "__print_symbolic") && std::ranges::any_of(tracepoint.fields, is_used, &Field::name))
+  if (may_have_named_fields(tracepoint.format) && std::ranges::any_of(tracepoint.fields, is_used, &Field::name))
     values = fields_with_names(EventFormat::parse(tracepoint.system, tracepoint.format, {}), TraceInfo());
   std::erase_if(values, [&](const ProbeValue& value) { return !is_used(value.name); });
 

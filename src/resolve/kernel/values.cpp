@@ -126,7 +126,8 @@ std::optional<SourceScope> scope_for(const Resolving& resolving, const KernelSym
   const Kernel& kernel = resolving.kernel;
   const Probe& probe = resolving.probe;
   const bool needs_names = names_source_values(probe);
-  if (kernel.sources == nullptr || (!needs_names && !uses_result(resolving.question, probe))) return std::nullopt;
+  if (kernel.sources == nullptr || (!needs_names && probe.wanted.empty() && !uses_result(resolving.question, probe)))
+    return std::nullopt;
   Sources& sources = *kernel.sources;
   const std::string module(symbol.module);
   const uint64_t offset = probe.offset.value_or(0);
@@ -226,6 +227,22 @@ std::vector<FetchPlace> path_copies(const Kernel& kernel) {
     return places;
   for (const char* function : {"getname_flags", "getname"}) add(function, in_struct);
   return places;
+}
+
+std::vector<FetchPlace> exec_arguments(const Kernel& kernel, uint32_t count) {
+  const KernelSymbol* symbol = kernel.symbols.find_by_name("finalize_exec");
+  const auto scope = symbol != nullptr ? scope_from_btf(*kernel.sources, *symbol) : std::nullopt;
+  if (!scope || scope->parameters.empty()) return {};
+  const auto member = [&](const char* name) {
+    return resolve_value(*scope, scope->parameters[0].name + "->" + name, "x64").operand;
+  };
+  const uint32_t word = scope->architecture->word_size;
+  FetchPlace place{KernelCode{.symbol = "finalize_exec", .address = symbol->address},
+                   {{"file", member("filename")}, {"interpreter", member("interp")}, {"count", member("argc"), "s32"}}};
+  // On the new stack, the list follows the count.
+  add_fetch(place.arguments, "argv",
+            fetch_object(Location::memory(member("p"), word), {"strings", ValueType::Takes::strings, count}, word), "");
+  return {place};
 }
 
 }  // namespace zond

@@ -22,6 +22,10 @@ const Binary& require_kernel_debug_info(Sources& sources, const std::string& mod
 // This marks the site's paths, to be filled in from the copy that the kernel makes of them during the call.
 void mark_paths(Site& site);
 
+// The same holds for an exec's arguments, which a child of fork() has seldom touched. This is where the new program has
+// the first so many, with the fields of kExecArgumentsEvent. None without BTF.
+std::vector<FetchPlace> exec_arguments(const Kernel& kernel, uint32_t count);
+
 // The functions at whose returns those copies are, with the fields of kPathCopyEvent.
 std::vector<FetchPlace> path_copies(const Kernel& kernel);
 

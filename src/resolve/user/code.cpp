@@ -104,8 +104,10 @@ class UserResolver {
            (histogram && (histogram->uses(kDurationField) || histogram->uses("ret")));
   }
 
+  bool wants_names() const { return names_source_values(probe_) || !probe_.wanted.empty(); }
+
   CodePlace place_at(uint64_t address) const {
-    const DebugInfo* debug = names_source_values(probe_) ? binary_.debug_info() : nullptr;
+    const DebugInfo* debug = wants_names() ? binary_.debug_info() : nullptr;
     return (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
   }
 
@@ -182,7 +184,7 @@ class UserResolver {
     const Operand result_operand = how ? how->result_operand() : Operand::result();
 
     // The result's type is worth reading debug information for. Counting and raw values are not.
-    const bool wants_types = names_source_values(probe_) || question_.needs().returns ||
+    const bool wants_types = wants_names() || question_.needs().returns ||
                              (demands_return(probe_) && !mentions(probe_.condition, kDurationField));
     const DebugInfo* debug = wants_types ? binary_.debug_info() : nullptr;
     uint64_t address = entry_address_of(binary_, body);

@@ -77,10 +77,13 @@ std::vector<Variable> parameters_at_entry(const Prototype& prototype, const Arch
   std::vector<Variable> variables;
   for (const Member& parameter : prototype.parameters) {
     const TypeKind kind = parameter.type.underlying().info().kind;
+    const std::string_view name = parameter.type.underlying().info().name;
     Variable& variable = variables.emplace_back(Variable{std::string(parameter.name), parameter.type});
     if (kind == TypeKind::floating) {
       variable.location = placer.next_float(parameter.type.size());
-    } else if (kind != TypeKind::record ||
+    } else if (name.starts_with("basic_string<")) {
+      variable.location = placer.next_integer(architecture.word_size).pointee();  // It has a destructor.
+    } else if (kind != TypeKind::record || name.starts_with("basic_string_view<") ||
                travels_in_registers(parameter.type, largest_result_in_registers(architecture))) {
       variable.location = placer.next_integer(parameter.type.size());
     } else {

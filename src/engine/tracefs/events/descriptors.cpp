@@ -79,15 +79,9 @@ bool add_file_event(const Selecting& selecting, const Site& site, const FetchArg
   const Btf* btf = kernel.sources->btf("");
   if (btf == nullptr) return false;
 
-  Site helper = as_fetchable(selecting, {.at_entry = arguments_for(*use, kernel.sources->architecture(), *btf)});
-  const auto path = std::ranges::find(helper.at_entry, "file", &FetchArgument::shown_name);
-  const ProbeValue value = *path->value;
-  helper.at_entry.erase(path);
+  const Site helper = as_fetchable(selecting, {.at_entry = arguments_for(*use, kernel.sources->architecture(), *btf)});
   const std::string event = std::string(kFileEvents) + std::to_string(static_cast<int>(use->given));
   add_helper_probe(selecting, event.c_str(), {{KernelCode{use->function}, helper.at_entry}}, false);
-  for (DynamicProbe& probe : selecting.selection.dynamic_probes) {
-    if (probe.event.event == event) probe.event.values = {value};
-  }
   return true;
 }
 

@@ -125,13 +125,14 @@ void add_helper_probe(const Selecting& selecting, const char* event, const std::
                       bool at_return) {
   std::vector<DynamicProbe>& probes = selecting.selection.dynamic_probes;
   for (const auto& [place, arguments] : places) {
-    const ProbePlace spelt = spell(selecting, place, arguments);
+    ProbePlace spelt = spell(selecting, place, arguments);
+    std::erase_if(spelt.arguments, [](const FetchArgument& argument) { return argument.operand.empty(); });
     const auto known =
         std::ranges::find_if(probes, [&](const DynamicProbe& probe) { return probe.event.event == event; });
     if (known != probes.end()) {
       add_place_to(*known, spelt);
     } else if (selecting.selection.event_names.insert(event).second) {
-      probes.push_back({.event = {.system = selecting.session.name, .event = event, .role = ProbeEvent::Role::context},
+      probes.push_back({.event = helper_event(selecting.session.name, event, arguments),
                         .place = spelt.place,
                         .at_return = at_return,
                         .arguments = spelt.arguments,

@@ -55,7 +55,9 @@ class PathChain {
   }
 
   void add(ProbeValue& value, const Operand& operand, const std::string& type = {}) {
-    const bool fits = definition_of({"", operand, type}).size() <= kLongestKernelName;
+    constexpr size_t kMostLoads = 8;  // as of Linux 7.3
+    const bool fits =
+        operand.loads.size() <= kMostLoads && definition_of({"", operand, type}).size() <= kLongestKernelName;
     value.form.parts.push_back(fits ? helper_field(arguments_, operand, type) : "");
   }
 

@@ -101,9 +101,13 @@ std::string kernel_filter_for(const Tracepoint& tracepoint, const std::string& c
 
 // Whether the fields that the condition names are the tracepoint's own, as it has them.
 bool tests_own_fields(const Site& site) {
-  return std::ranges::none_of(site.at_entry, [&](const FetchArgument& argument) {
+  const auto is_made = [&](const FetchArgument& argument) {
     return mentions(site.condition, argument.shown_name()) && argument.typed != argument.operand.name;
-  });
+  };
+  const auto is_address = [&](const ProbeValue& value) {
+    return !value.form.name.empty() && mentions(site.condition, value.name);
+  };
+  return std::ranges::none_of(site.at_entry, is_made) && std::ranges::none_of(site.named_fields, is_address);
 }
 
 // An event probe takes its arguments from the tracepoint's record, of whose arrays it can have only text and one word.
@@ -232,6 +236,7 @@ void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
   });
   if (is_in_program) merge_like_probes(selection, first);
   add_helper_probe(selecting, kUnwindingEvent, resolved.unwinding, false);
+  add_helper_probe(selecting, kExecArgumentsEvent, resolved.exec_arguments, false);
 }
 
 }  // namespace
