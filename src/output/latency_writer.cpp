@@ -121,6 +121,7 @@ void write_histograms(Output& output, const LatencyKind& kind, const LatencyRepo
   };
   for (const LatencyRow& row : report.rows) add(row.tid ? task_label(row.name, *row.tid) : row.name, row.histogram);
   add("(all)", report.histogram);
+  if (histogram.rows.size() == 2 && histogram.rows[0].hits == histogram.rows[1].hits) histogram.rows.pop_back();
   if (histogram.rows.empty() && !report.rows.empty())
     return tell_user(fmt::format("there is no histogram: the {} tracer keeps only its worst case", kind.name));
   if (output.format() == Format::text) output.text().put('\n');

@@ -15,7 +15,7 @@ class TotalKeys {
   // The total holds the hits since that time.
   PackedKey key_of(const Total& total, uint64_t since_ns);
   bool is_signed(const Total& total) {
-    return total.value_event != nullptr && value_of(spec_.of, total.value_event).is_signed();
+    return !spec_.of.empty() && total.value_event != nullptr && value_of(spec_.of, total.value_event).is_signed();
   }
   // They count under their task's last name.
   uint64_t hits_of_renamed_tasks() const { return hits_of_renamed_; }
