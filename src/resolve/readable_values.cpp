@@ -37,6 +37,7 @@ bool is_pointer_to_text(const FetchArgument& argument) {
 void type_operands(const Resolving& resolving, const Site& site, Arguments& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const FetchArgument plain = arguments[i];
+    if (plain.operand.empty()) continue;  // The engine provides it.
     const auto type = plain.value || plain.is_helper() ? std::nullopt : ValueType::of(plain.type);
     if (!resolving.probe.raw && is_pointer_to_text(plain)) arguments[i].operand = plain.operand.load(0);
     if (!type || (resolving.probe.raw && plain.type == "symbol")) continue;

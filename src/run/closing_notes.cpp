@@ -104,9 +104,10 @@ void write_span_totals(Output& output, const std::optional<SpanTotals>& totals, 
     if (count > 0) parts.push_back(fmt::format("{} {}", count_of(count, noun), what));
   };
   add(options.only_open ? 0 : open, "span", "never ended");
+  if (options.only_open && open == 0) parts.emplace_back("no span was left open");
   add(repeated_starts, "start", "came for a key that was open, and replaced it");
   add(unmatched_ends, "end", "had no start");
-  add(across_loss, "span", "met lost events, and were left out");
+  add(across_loss, "span", "could not be followed across lost events");
   add(without_key, "hit", "had no known key");
   if (!parts.empty()) tell_user(join(parts, "; "));
   if (without_room > 0) {

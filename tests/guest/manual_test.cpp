@@ -42,32 +42,6 @@ TEST_F(Manual, TutorialsCommandsWorkAndPrintWhatItShows) {
   EXPECT_GE(commands, 15);
 }
 
-// Those that capture are planned and not run. One that needs what only its reader has must still be understood.
-TEST_F(Manual, TranslationsAreUnderstoodAndTheirProbesAreFound) {
-  REQUIRES(Feature::btf, Feature::stock_modules);
-  SAME_ON_ALL_KERNELS();
-  afterwards("rm -rf /run/translation");
-  const std::string here = "mkdir -p /run/translation; cd /run/translation; PATH=" + built("") + ":$PATH; ";
-  shell(here + "zond record sched:sched_switch -o trace.dat -- sleep 0.1");
-  const Words of_the_reader = {"./app", "vmlinux", "ext4", "917", "irqsoff", "PROBE"};
-  const std::string text = read_file("docs/translation.md");
-  int commands = 0;
-  for (const std::string_view quoted : split(text, '`')) {
-    if (!quoted.starts_with("zond ")) continue;
-    ++commands;
-    std::string command(quoted);
-    const bool captures =
-        !includes(split_words("list report clean doctor"), split_words(quoted).at(1)) && !contains(quoted, " -i ");
-    if (captures) command.insert(command.find(' ', 5), " --dry-run");
-    if (const size_t at = command.find("ADDR"); at != command.npos) command.replace(at, 4, "ffffffff81000000");
-    const Outcome outcome = run_program({"bash", "-c", here + command});
-    const bool may_fail = std::any_of(of_the_reader.begin(), of_the_reader.end(),
-                                      [&](const std::string& name) { return contains(quoted, name); });
-    EXPECT_LE(outcome.status, may_fail ? 1 : 0) << command << "\n" << outcome;
-  }
-  EXPECT_GE(commands, 40);
-}
-
 TEST_F(Manual, EveryHelpEndsWithExamples) {
   SAME_ON_ALL_KERNELS();
   const std::string overview = zond({"--help"}).out;

@@ -140,7 +140,28 @@ static void spin(void) {
   }
 }
 
-static void linger(void) { sleep_ms(2500); }
+struct request {
+  const char* path;
+  long wait_ms;
+};
+
+__attribute__((noinline)) static size_t parse(const struct request* request) { return strlen(request->path); }
+
+__attribute__((noinline)) static void handle(const struct request* request) {
+  if (parse(request) > 0 && request->wait_ms > 0) sleep_ms(request->wait_ms);
+}
+
+// The last of ten takes 50 ms.
+static void requests(void) {
+  for (int i = 0; i < 10; ++i) handle(&(struct request){"/index.html", i == 9 ? 50 : 0});
+}
+
+static void linger(void) { sleep_ms(1200); }
+
+static void stay(void) { pause(); }
+
+// A process that is traced by its id does nothing until this FIFO has been opened for writing.
+static void gate(void) { must(close((int)must(open("gate", O_RDONLY)))); }
 
 int main(int argc, char** argv) {
   static const struct {
@@ -148,7 +169,7 @@ int main(int argc, char** argv) {
     void (*run)(void);
   } kSteps[] = {{"files", files}, {"children", children}, {"slow-read", slow_read}, {"tcp", tcp},
                 {"drops", drops}, {"disk", disk},         {"leak", leak},           {"retransmit", retransmit},
-                {"spin", spin},   {"linger", linger}};
+                {"spin", spin},   {"linger", linger},     {"requests", requests},   {"gate", gate}, {"stay", stay}};
   for (int i = 1; i < argc; ++i) {
     size_t step = 0;
     while (strcmp(kSteps[step].name, argv[i]) != 0) {

@@ -38,6 +38,16 @@ TEST_P(RemoteAnswers, ProfileUnwindsTheTargetsProgramAndSavesItsNames) {
   EXPECT_EQ(zond({"profile", "--json", "-i", file}, {}).rows("function"), live.rows("function"));
 }
 
+// ARM has other numbers for O_DIRECTORY and O_LARGEFILE, and on 32 bits other structs.
+TEST_P(RemoteAnswers, DecodeByTheTargetsArchitecture) {
+  ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
+  const std::string lines = zond({"trace", "syscall:*", "--decode", "--", "sh", "-c", "ls /opt; sleep 0.25"}).out;
+  EXPECT_THAT(lines, testing::ContainsRegex("filename=\"/opt\" flags=O_RDONLY[A-Z_|]*\\|O_DIRECTORY .*ret=3</opt>"));
+  EXPECT_THAT(lines, HasSubstr("_mode=S_IFDIR|0755"));
+  EXPECT_THAT(lines, HasSubstr("argv=[\"ls\", \"/opt\"]"));
+  EXPECT_THAT(lines, HasSubstr("{tv_sec=0, tv_nsec=250000000}"));
+}
+
 TEST_P(RemoteAnswers, SlowNamesASleep) {
   ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
   const Outcome outcome =

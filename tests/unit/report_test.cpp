@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "base/strings.h"
 #include "recording/recorder.h"
-#include "unit/support/made_up_trace.h"
+#include "unit/support/program_test.h"
 #include "unit/support/test_data.h"
 #include "write_file.h"
 
@@ -31,16 +30,8 @@ constexpr std::string_view kGraphLines =
     "    5.000005 |   1)         cat-7          |               |    /* kmalloc: bytes=8 */\n"
     "    5.000013 |   1)         cat-7          | + 12.250 us   |  }\n";
 
-// These run the real program: reading a recording needs no kernel.
-class Report : public testing::Test {
+class Report : public ProgramTest {
  protected:
-  // Its stdout and stderr, and its status unless that is 0.
-  std::string zond(const std::string& arguments, const std::string& environment = "") const {
-    const std::string self = output_of(fmt::format("readlink /proc/{}/exe", ::getpid()));
-    return output_of(fmt::format("cd {}; {} {}/zond 2>&1 {} || echo status $?", folder.path(), environment,
-                                 shell_quote(self.substr(0, self.rfind('/'))), arguments));
-  }
-
   static std::string lines(std::initializer_list<size_t> numbers) {
     std::string text;
     for (const size_t number : numbers) (text += split(kEventLines, '\n')[number]) += '\n';
@@ -60,8 +51,6 @@ class Report : public testing::Test {
     for (uint32_t n = 0; n < count; ++n) trace.ping(recorder, 1000 * uint64_t{n}, n % 4, static_cast<Tid>(n / 100), n);
     recorder.finish({});
   }
-
-  ScratchFolder folder;
 };
 
 TEST_F(Report, PrintsTheKernelsLayoutsAsTheyWere) {

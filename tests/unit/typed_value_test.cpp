@@ -20,19 +20,21 @@ class TypedRecord : public testing::Test {
 
   std::string shown(const ProbeValue& value) const {
     TextBuffer out;
-    put_typed_text(out, TypedValue(value, format_), record_);
+    TextBuffer scratch;
+    put_typed_text(out, TypedValue(value, format_), record_, info_, scratch);
     out.put(' ');
     JsonWriter json(out);
-    put_typed_json(json, TypedValue(value, format_), record_);
+    put_typed_json(json, TypedValue(value, format_), record_, info_, scratch);
     return std::string(out.view());
   }
 
   bool holds(const ProbeValue& value, std::string_view condition) const {
     const Event event{.format = &format_, .data = record_};
     return BoundCondition(Condition::parse(condition), format_, nullptr, {TypedValue(value, format_)})
-        .holds({&event}, {});
+        .holds({&event}, info_);
   }
 
+  TraceInfo info_;
   const EventFormat format_ = EventFormat::parse("zond",
                                                  "name: p\nID: 1\nformat:\n"
                                                  "\tfield:u64 pointer;\toffset:0;\tsize:8;\tsigned:0;\n"

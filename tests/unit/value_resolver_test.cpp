@@ -49,7 +49,7 @@ std::string usdt_fetch(std::string_view machine, std::string_view operand) {
     return symbol == "counter" ? Location{Location::Kind::fixed, {Operand::Base::file}, 4096} : Location();
   };
   const UsdtArgument argument = parse_usdt_operand(operand, *Architecture::of_uname(machine), locate);
-  const Fetch fetch = fetch_as(argument.location, argument.style, "");
+  const Fetch fetch = fetch_as(argument.location, argument.style, "", 8);
   if (fetch.style.kind == ValueStyle::Kind::unknown) return "?";
   return fetch.operand.empty() ? std::to_string(static_cast<int64_t>(fetch.style.number(0)))
                                : fetch.operand.text() + ":" + fetch.type;
@@ -116,7 +116,7 @@ TEST_F(KernelValue, FollowsEachCallingConvention) {
   // 32-bit ARM passes a 64-bit number in an even pair of registers, or aligned on the stack.
   ArgumentPlacer arm(*Architecture::of_uname("armv7l"));
   EXPECT_EQ(arm.next_integer(4).fetch().text(), "%r0");
-  const Fetch pair = fetch_as(arm.next_integer(8), {.kind = ValueStyle::Kind::integer}, "");
+  const Fetch pair = fetch_as(arm.next_integer(8), {.kind = ValueStyle::Kind::integer}, "", 4);
   EXPECT_EQ(pair.operand.text() + " " + pair.high_half.text(), "%r2 %r3");
   EXPECT_EQ(arm.next_integer(4).fetch().text(), "+0($stack)");
   EXPECT_EQ(arm.next_integer(8).fetch().text(), "+8($stack)");

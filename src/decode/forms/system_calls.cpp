@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/strings.h"
 #include "decode/forms/constants.h"
 #include "decode/forms/forms.h"
 
@@ -189,10 +190,11 @@ std::string_view name_of_part(const FormInput& input, Set set) {
   return name_of_constant(input.info, set, static_cast<uint32_t>(input.part_number(0).value_or(UINT32_MAX)));
 }
 
-bool show_fcntl_argument(TextBuffer& out, const FormInput& input) {
-  const std::string_view command = name_of_part(input, Set::fcntl);
-  if (command == "F_SETFD") return show_constants<Set::descriptor_flags>(out, input);
-  return command == "F_SETFL" && show_constants<Set::open_flags>(out, input);
+bool show_fcntl_flags(TextBuffer& out, const FormInput& input, std::string_view prefix) {
+  std::string_view command = name_of_part(input, Set::fcntl);
+  if (!take_prefix(command, prefix)) return false;
+  if (command == "FD") return show_constants<Set::descriptor_flags>(out, input);
+  return command == "FL" && show_constants<Set::open_flags>(out, input);
 }
 
 bool show_socket_option(TextBuffer& out, const FormInput& input) {
@@ -253,7 +255,8 @@ constexpr Form kSystemCallForms[] = {
     {"pointer", show_null},
     {"mode", show_mode},
     {"signal", show_signal},
-    {"fcntl_argument", show_fcntl_argument},
+    {"fcntl_argument", [](TextBuffer& out, const FormInput& input) { return show_fcntl_flags(out, input, "F_SET"); }},
+    {"fcntl_result", [](TextBuffer& out, const FormInput& input) { return show_fcntl_flags(out, input, "F_GET"); }},
     {"socket_option", show_socket_option},
     {"protocol", show_protocol},
     {"buffer", show_buffer, 32},

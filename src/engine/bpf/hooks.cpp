@@ -84,9 +84,16 @@ std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const Kernel
     if (!kernel.has_roomy_sessions() || site.first.event.event == kPathCopyEvent ||
         (kind != Kind::trampoline && kind != Kind::raw_tracepoint && kind != Kind::system_call))
       continue;
+    // A list of calls must be whole, and beside sending one the dearer hook costs little.
+    if (kind == Kind::system_call && site.output == ProbedSite::Output::events) {
+      site.hook.takes_perfs_event = true;
+      for (Hook& hook : site.exit_hooks) hook.takes_perfs_event = true;
+      continue;
+    }
     site.hook.on_with = kCheapPrograms;
     const auto change = [&](Hook& hook) {
-      if (kind == Kind::system_call) hook.on_with = kStandIns;
+      hook.on_with = kStandIns;
+      hook.takes_perfs_event = kind == Kind::system_call;
       if (kind == Kind::trampoline)
         hook = {.kind = Kind::session,
                 .at_return = hook.at_return,

@@ -34,6 +34,7 @@ class HookChooser {
 };
 
 // The same sites on hooks that run without preemption, for those that have none such. See Switch.
+// System calls whose hits are sent are moved to such hooks themselves.
 std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const KernelFacts& kernel);
 
 // Whether the kernel may call it on behalf of a program. Its hits would be zond's own doing.

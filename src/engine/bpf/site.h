@@ -31,10 +31,11 @@ struct Hook {
     uprobe,
     raw_tracepoint,
     tracepoint,
-    system_call,  // the raw tracepoint of them all, or as a stand-in perf's
+    system_call,  // the raw tracepoint of them all, or perf's
   };
   Kind kind = Kind::trampoline;
   bool at_return = false;
+  bool takes_perfs_event = false;  // of a system call, so that the program cannot be preempted
   Switch on_with = kAnyProgram;
   std::string target;  // a function, a file, or a tracepoint as "SYSTEM/NAME"
   uint64_t place = 0;  // an address, an offset in the file, or a system call's number
@@ -47,9 +48,7 @@ struct Hook {
   CallKey key;                           // in a program
   const Tracepoint* tracepoint = nullptr;
 
-  bool is_through_perf() const {
-    return kind == Kind::tracepoint || (kind == Kind::system_call && on_with == kStandIns);
-  }
+  bool is_through_perf() const { return kind == Kind::tracepoint || takes_perfs_event; }
   // With 0, the event would be kept from everybody who samples it with perf.
   int result() const { return is_through_perf() ? 1 : 0; }
 };

@@ -47,8 +47,16 @@ class SyscallDecoder {
   }
 
   void add_result() {
-    if (result_ && returns_descriptor(call_.kernel_name))
-      add_descriptor(site_.at_exit, *result_, Location::computed(Operand::result()));
+    if (!result_) return;
+    if (returns_descriptor(call_.kernel_name))
+      return add_descriptor(site_.at_exit, *result_, Location::computed(Operand::result()));
+    const auto command = call_.kernel_name.starts_with("fcntl") ? plain_value(1) : std::nullopt;
+    if (!command) return;
+    const std::string part = helper_field(site_.at_exit, as_at_entry(*command));
+    ProbeValue& decoding =
+        add_decoding(site_.at_exit, result_->name, {.style = result_->style, .form = "fcntl_result"});
+    decoding.field = decoding.form.result_field = result_->field;
+    decoding.form.parts.push_back(part);
   }
 
  private:
