@@ -144,7 +144,7 @@ TEST_F(Count, RedrawsATerminal) {
   const size_t last = screen.rfind("\033[H\033[J");
   EXPECT_LT(screen.find("\033[H\033[J"), last);
   EXPECT_THAT(screen.substr(last),
-              testing::ContainsRegex("In all.*CPU 1\r\nFunction +Hit +Time +Avg +s\\^2 +Min +p50 +p99 +Max\r\n"
+              testing::ContainsRegex("In all.*CPU 1\r\nFunction +Hit +Time +Self +Avg +s\\^2 +Min +p50 +p99 +Max\r\n"
                                      "__x64_sys_getppid +42 "));
   EXPECT_THAT(screen, testing::Not(HasSubstr("\033[1m")));
 }

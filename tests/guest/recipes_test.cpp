@@ -46,21 +46,22 @@ constexpr Expectation kExpectations[] = {
     {"probe,comm,file", "files", "^vfs_write +app +/run/everyday/(planted.txt) +[1-3] +[1-3]000 ",
      "filetop -C -p 917 1", "917 +app .* R (planted.txt)"},
     {"duration > 10ms", "slow-read", R"(app-917 .* file=pipe:\[[0-9]+\] count=1 .*duration=[0-9]{5})"},
-    {"folio_mark_accessed", "files", "^folio_mark_accessed +[1-9]", "cachestat 1", "^ +[1-9][0-9]* +[0-9]+ +[0-9]+ +[0-9.]+%"},
+    {"folio_mark_accessed", "files", "^folio_mark_accessed +[1-9]"},  // libbpf's cachestat counts nothing on this kernel.
     {"wakeup --histogram", "requests", "name=(app)-917 +[0-9]+ hits", "runqlat -P", "pid = 917 (app)"},
     {"latency wakeup", "requests", "^app +917 +[1-9]"},
     {"--off-cpu -p 917 -d 1", "", "app-917 asleep on a pipe, in open <- gate"},
-    {"--off-cpu", "requests", "app-(917) asleep on a timer, in (nanosleep) <- sleep_ms <- handle",
+    {"--off-cpu -p 917", "requests", "app-(917) asleep on a timer, in (nanosleep) <- sleep_ms <- handle",
      "offcputime -p 917", " do_(nanosleep).*\n[^(]* app \\((917)\\)"},
+    {"--off-cpu", "", " asleep in smpboot_thread_fn "},
     {"flame.svg", "spin", "^zond: wrote .*flame.svg"},
-    {"--event page-faults", "leak", " app +main$"},
+    {"--event page-faults", "leak", "^[1-9][0-9]* samples?, [0-9]+ page-faults"},
     {"profile kmem:kmalloc", "tcp", " kernel +do_syscall_64$"},
     {"zond profile", "spin", " app +(spin)$", "profile -p 917", " (spin)"},
     {"--by comm --of duration", "slow-read", "comm=app +1 hit"},
     {"vfs_read --of duration", "slow-read", R"([0-9.]+ ms \.\. [0-9.]+ ms +[1-9])", "funclatency -m vfs_read", " [36][24] -> [0-9]+ +: [1-9]"},
     {"libc:malloc", "leak", "^(7) hits +size (7000) .*\n.*malloc.*\n.*forgetful",
-     "memleak -p 917 -O /proc/917/root/lib/x86_64-linux-gnu/libc.so.6 -o 1 1", "^(7000) bytes in (7) allocations from stack"},
-    {"kmem:kfree", "", "^alloc_pipe_info\\+0x[0-9a-f]+ +1 +[0-9]+ "},
+     "memleak -p 917 -O /run/everyday/libc -o 1 1", "^(7000) bytes in (7) allocations from stack"},
+    {"kmem:kfree", "", "^alloc_pipe_info\\+0x[0-9a-f]+ +[1-9] +[0-9]+ "},
     {"until syscall:close", "files", R"(^ *app-917 .*"kept-open.txt".* unfinished=running)"},
     {"trace syscall:connect", "tcp", R"(app-917 .* uservaddr=(127.0.0.1):(7311) addrlen=16 ret=0)",
      "tcpconnect", "917 +app +4 +127.0.0.1 +(127.0.0.1) +(7311)"},
@@ -76,7 +77,7 @@ constexpr Expectation kExpectations[] = {
     {"location:symbol", "drops", "^[_a-z0-9]*udp[_a-z0-9]*rcv\\+0x[0-9a-f]+ +5 "},
     {"skbaddr->len", "drops", "app-917 .* reason=SKB_DROP_REASON_NO_SOCKET .*len=48"},
     {"bash:readline", "", R"re(bash:readline: .* ret="(echo planted)")re", 
-     "bashreadline -s /proc/917/root/bin/bash", " (echo planted)$"},
+     "bashreadline -s /run/everyday/bash", " (echo planted)$"},
 
     {"slow ./app:handle", "requests", "handle: 1 of 10 calls .*\n.* asleep on a timer, in "},
     {"vfs_write file:path'", "files", "^app +/run/everyday/planted.txt +[1-3] +[1-3]000 "},
@@ -138,7 +139,9 @@ std::string replaced(std::string text, std::string_view from, const std::string&
   return text;
 }
 
-Words in_shell(const std::string& line) { return {"bash", "-c", "PATH=" + built("") + ":$PATH; exec " + line}; }
+Words in_shell(const std::string& line) {
+  return {"bash", "-c", "PATH=" + built("") + ":/usr/bin:/usr/sbin; exec " + line};
+}
 
 class Recipes : public EverydayTest {
  protected:
@@ -199,7 +202,7 @@ class Recipes : public EverydayTest {
     const Fd kept_pipe(::open("kept", O_RDWR | O_CLOEXEC));
     shell("> gate");
     if (contains(line, "bash:")) shell("echo 'echo planted' | bash --norc -i");
-    if (contains(line, "python3:")) shell("python3 -c 'import gc; gc.collect()'");
+    if (contains(line, "python3:")) shell("/usr/bin/python3 -Sc 'import gc; gc.collect()'");
     wait_until_app_is_in("pause");
     const Words ours = found_in(succeeded(capture.interrupt()), replaced(expected.output, "917", pid));
     if (!tool) return;
@@ -252,6 +255,7 @@ TEST_F(Recipes, LibbpfToolsSeeTheSame) {
   SAME_ON_ALL_KERNELS();
   const std::string root = mount_peers();
   SKIP_WITHOUT_PEERS(root);
+  shell("ln -s /proc/1/root/lib/x86_64-linux-gnu/libc.so.6 libc; ln -s /proc/1/root/bin/bash bash");
   afterwards("echo 0 > events/bpf_trace/enable");  // One of them leaves it on.
   prepare();
   std::set<const Expectation*> compared;

@@ -43,6 +43,9 @@ class Strace : public EverydayTest {
     if (const auto address = groups_of(R"re(htons\(([0-9]+)\), sin_addr=inet_addr\("([0-9.]+))re", theirs)) {
       EXPECT_THAT(ours, testing::HasSubstr("=" + address->at(1) + ":" + address->at(0) + " ")) << whole;
     }
+    if (const auto path = groups_of(R"re(sun_path="([^"]*))re", theirs)) {
+      EXPECT_THAT(ours, testing::HasSubstr("=" + path->at(0) + " ")) << whole;
+    }
     for (const char* pattern : kOnlyInStrace) {
       while (const auto part = groups_of(pattern, theirs)) theirs.erase(theirs.find(part->at(0)), part->at(0).size());
     }
@@ -62,13 +65,16 @@ class Strace : public EverydayTest {
 
   // What docs/probes.md says that zond does not show, or shows in another way.
   static constexpr std::array kOnlyInStrace = {
-      R"(( \([A-Z][A-Za-z_]*[^)]*\))$)",  // the words for an error, or for another result
+      R"(( \([A-Z][^)]*\))$)",  // the words for an error
       R"(^rseq\((\{.*\}))",
       R"(^getrandom\(("[^"]*"))",
+      R"(^llistxattr\("[^"]*", ("[^"]*"))",
+      R"(^pipe2\(\[[0-9]+(<.*>))",
+      R"((AT_STATX_SYNC_AS_STAT|stx_mask=[^ ]*|stx_attributes=[^ ]*))",
       R"((MAP_DROPPABLE))",  // It is newer than Debian 12's headers.
-      R"((<char [0-9:]+>))",
+      R"((<char [0-9:]+>|<UNIX[^>]*>))",
       R"((<TCP:\[[0-9]+\]>))",  // strace has not found the endpoints, which zond has.
-      R"((\{sa_family=AF_INET,[^}]*\}))",
+      R"((\{sa_family=[^}]*\}))",
   };
 };
 
@@ -77,7 +83,7 @@ TEST_F(Strace, AgreesOnAShellPipelineAPythonStartAndTcp) {
   SAME_ON_ALL_KERNELS();
   const std::string root = mount_peers();
   SKIP_WITHOUT_PEERS(root);
-  compare(root, {"sh", "-c", "ls -l /etc | sort | head -n 3 > listed; cat missing 2>/dev/null; true"}, 300);
+  compare(root, {"sh", "-c", "ls -l /etc|sort|head>a;cat b||:"}, 300);
   shell("rm calls.*");
   compare(root, {"python3", "-c", "pass"}, 200);
   shell("rm calls.*");

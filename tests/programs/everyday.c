@@ -169,7 +169,8 @@ int main(int argc, char** argv) {
     void (*run)(void);
   } kSteps[] = {{"files", files}, {"children", children}, {"slow-read", slow_read}, {"tcp", tcp},
                 {"drops", drops}, {"disk", disk},         {"leak", leak},           {"retransmit", retransmit},
-                {"spin", spin},   {"linger", linger},     {"requests", requests},   {"gate", gate}, {"stay", stay}};
+                {"spin", spin},   {"linger", linger},     {"requests", requests},   {"gate", gate},
+                {"stay", stay}};
   for (int i = 1; i < argc; ++i) {
     size_t step = 0;
     while (strcmp(kSteps[step].name, argv[i]) != 0) {

@@ -139,7 +139,7 @@ TEST_F(UserBinary, ArgumentsAreWhereTheCallerPutThem) {
     EXPECT_EQ(at_entry(sample, "area", "factor"), "%si:s32") << name;
     EXPECT_EQ(at_entry(sample, "area", "shape->corners[1].y"), "+24(%di):s32") << name;
     EXPECT_EQ(at_entry(sample, "area", "shape->next->name"), "+0(+0(+48(%di))):string") << name;
-    EXPECT_EQ(at_entry(sample, "many", "eighth"), "+16($stack):s32") << name;
+    EXPECT_EQ(at_entry(sample, "many", "eighth"), "+16(%sp):s32") << name;
     EXPECT_EQ(at_entry(sample, "by_value", "last"), "%si:s32") << name;
     EXPECT_EQ(at_entry(sample, "by_value", "ratio"), "?") << name;
   }

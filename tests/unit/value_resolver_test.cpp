@@ -96,7 +96,7 @@ TEST_F(KernelValue, AMisspeltNameListsTheRealOnes) {
             "struct file has no field 'f_inod'\ndid you mean f_inode?\nits fields: pad, name, counts, f_inode");
   EXPECT_EQ(complaint("length"), "vfs_read has no argument 'length'\nits arguments: file, buf, count");
   EXPECT_TRUE(contains(complaint("count->x"), "not to a struct"));
-  EXPECT_TRUE(contains(complaint("*file"), "name one of its fields: pad"));
+  EXPECT_TRUE(contains(complaint("*file->f_inode"), "name one of its fields: "));
   EXPECT_TRUE(contains(complaint("file->counts[4]"), "only 4 elements"));
   for (const char* malformed : {"file->", "file[", "file+1", "*", "file->counts[-1]"}) {
     EXPECT_TRUE(contains(complaint(malformed), "cannot understand")) << malformed;

@@ -101,7 +101,7 @@ Strings strings_in(const TypedValue& value, ByteView record) {
 }
 
 void put_c_string(TextBuffer& out, std::string_view text) {
-  constexpr std::string_view kEscaped = "\"\\\n\r\t";
+  constexpr std::string_view kEscaped = "\"\\\n\r\t\f\v";
   out.put('"');
   for (size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<uint8_t>(text[i]);
@@ -111,7 +111,7 @@ void put_c_string(TextBuffer& out, std::string_view text) {
     }
     out.put('\\');
     if (const size_t known = kEscaped.find(text[i]); known != kEscaped.npos) {
-      out.put("\"\\nrt"[known]);
+      out.put("\"\\nrtfv"[known]);
       continue;
     }
     // A digit that follows must not be taken for one of the number's.
