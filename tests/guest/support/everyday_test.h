@@ -30,6 +30,7 @@ class EverydayTest : public SourceTest {
   void add_disk() {
     shell("modprobe -d $GUEST_KERNEL_DIR/package null_blk irqmode=2 completion_nsec=2000000");
     afterwards("rmmod null_blk");
+    shell("echo none > /sys/block/nullb0/queue/scheduler");  // Else a worker may issue it.
   }
 
   // The root that scripts/guest/peers has installed, made ready for chroot. Empty if there is none.
