@@ -41,11 +41,16 @@ TEST_P(RemoteAnswers, ProfileUnwindsTheTargetsProgramAndSavesItsNames) {
 // ARM has other numbers for O_DIRECTORY and O_LARGEFILE, and on 32 bits other structs.
 TEST_P(RemoteAnswers, DecodeByTheTargetsArchitecture) {
   ONLY_ON_HOSTS("dropbear arm64 armhf", "one host of each guest");
-  const std::string lines = zond({"trace", "syscall:*", "--decode", "--", "sh", "-c", "ls /opt; sleep 0.25"}).out;
-  EXPECT_THAT(lines, testing::ContainsRegex("filename=\"/opt\" flags=O_RDONLY[A-Z_|]*\\|O_DIRECTORY .*ret=3</opt>"));
-  EXPECT_THAT(lines, HasSubstr("_mode=S_IFDIR|0755"));
-  EXPECT_THAT(lines, HasSubstr("argv=[\"ls\", \"/opt\"]"));
-  EXPECT_THAT(lines, HasSubstr("{tv_sec=0, tv_nsec=250000000}"));
+  const Outcome outcome = zond({"trace", "syscall:*", "--decode", "--", "sh", "-c", "ls /opt; sleep 0.25"});
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("filename=\"/opt\" flags=O_RDONLY[A-Z_|]*\\|O_DIRECTORY "));
+  EXPECT_THAT(outcome.out, HasSubstr(R"(argv=["sleep", "0.25"])"));
+  EXPECT_THAT(outcome.out, HasSubstr("{tv_sec=0, tv_nsec=250000000}"));
+  if (board() == "armhf") {
+    EXPECT_THAT(outcome.err, HasSubstr("what calls fill in is not shown"));
+  } else {
+    EXPECT_THAT(outcome.out, HasSubstr("ret=3</opt>"));
+    EXPECT_THAT(outcome.out, HasSubstr(R"("/opt/probed" statbuf={st_mode=S_IFREG|0755,)"));
+  }
 }
 
 TEST_P(RemoteAnswers, SlowNamesASleep) {

@@ -80,7 +80,7 @@ void expand_paths(const Selecting& selecting, const Site& site, Arguments& argum
         arguments[i].value->field = kAppendedField;
       } else {
         selecting.selection.note(
-            "some descriptors have no path: without BPF, only those of the commonest system calls do");
+            "some descriptors have no path: without BPF that needs BTF, and one of the commonest system calls");
       }
       continue;
     }
