@@ -57,12 +57,13 @@ LiveStream::LiveStream(Capture& capture, Agent& agent, bool is_first, EventSink&
     merger_.add_source(buffer.cpu, buffer.layout, buffer.is_for_tasks ? tracker_ : first_stage);
   perf_.emplace(start_.sampling, agent, capture.info_, capture.session_, tracker_,
                 user_stacks_ ? &*user_stacks_ : nullptr);
+  // zond may be busy for seconds with debug information, or with a burst of calls to decode. Those wait in the agent.
+  if (question_.needs().activity || question_.decodes)
+    start_.backlog_bytes = std::min(64 * kMebibyte, capture_.kernel_.available_memory / 64);
   if (question_.needs().activity) follow_activity();
 }
 
 void LiveStream::follow_activity() {
-  // Reading a program's debug information can take seconds, and samples are few enough to wait for that.
-  start_.backlog_bytes = std::min(64 * kMebibyte, capture_.kernel_.available_memory / 64);
   activity_scope_.emplace(capture_.info_, capture_.session_, question_, tracker_,
                           cgroup_filter_ ? &*cgroup_filter_ : nullptr, *user_stacks_);
   perf_->make_activity(merger_, *activity_scope_);
@@ -127,9 +128,9 @@ CaptureOutcome LiveStream::run(uint64_t duration_ns) {
   if (has_other_clock()) most_clock_offset_ns_ = static_cast<int64_t>(side_->look() - start_ns_);
   sink_.on_time(delivered_ns_);
 
-  // Taking pages costs far less than saving their events, so a recording gets through a burst by falling behind.
+  // Taking pages costs far less than saving or decoding their events, so a burst is got through by falling behind.
   // Over a link it is the link that cannot keep up, and user stacks must be unwound while their files are there.
-  const bool may_lag = question_.is_saved && !agent_.remote_reader() && !user_stacks_;
+  const bool may_lag = (question_.is_saved || question_.decodes) && !agent_.remote_reader() && !user_stacks_;
   const uint64_t backlog_bytes = may_lag ? local_backlog_bytes(capture_.kernel_) : 0;
   for (;;) {
     const auto frame = next_message();

@@ -68,9 +68,13 @@ class Decoder {
   }
 
  private:
+  // Apart, so that take() is small enough to be inlined.
+  [[noreturn, gnu::cold, gnu::noinline]] static void refuse() {
+    throw Error("a message between zond and zond-agent is cut short");
+  }
   ByteView take(size_t count) {
-    if (count > in_.size()) throw Error("a message between zond and zond-agent is cut short");
-    const ByteView taken = in_.substr(0, count);
+    if (count > in_.size()) refuse();
+    const ByteView taken(in_.data(), count);
     in_.remove_prefix(count);
     return taken;
   }

@@ -66,7 +66,7 @@ class Strace : public EverydayTest {
   // What docs/probes.md says that zond does not show, or shows in another way.
   static constexpr std::array kOnlyInStrace = {
       R"(( \([A-Z][^)]*\))$)",  // the words for an error
-      R"(^rt_sigreturn(.+))",  // Its result is that of the call which the signal interrupted.
+      R"(^rt_sigreturn(.+))",   // Its result is that of the call which the signal interrupted.
       R"(^rseq\((\{.*\}))",
       R"(^getrandom\(("[^"]*"))",
       R"(^llistxattr\("[^"]*", ("[^"]*"))",

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "decode/forms/constants.h"
+#include "decode/forms/forms.h"
 #include "unit/support/program_test.h"
 #include "unit/support/test_data.h"
 #include "write_file.h"
@@ -100,6 +101,13 @@ TEST_F(RecordedSpans, NotesOfVersion2StillOpen) {
   EXPECT_THAT(lines, HasSubstr(R"(filename="planted.txt" flags=O_RDWR|O_CREAT|O_TRUNC|O_CLOEXEC mode=0640 fd=3)"));
   EXPECT_THAT(lines, testing::ContainsRegex("\"kept-open.txt\".* unfinished=exited"));
   EXPECT_THAT(lines, HasSubstr("uservaddr=127.0.0.1:7311"));
+}
+
+TEST(Forms, ABufferIsWrittenAsInC) {
+  using namespace std::string_view_literals;
+  TextBuffer text;
+  put_c_string(text, "a\"\\\n\f\0\0001\33\377"sv);
+  EXPECT_EQ(text.view(), R"("a\"\\\n\f\0\0001\33\377")");
 }
 
 TEST(Constants, AreThoseOfTheTracesArchitecture) {

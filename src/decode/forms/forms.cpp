@@ -1,12 +1,40 @@
 #include "decode/forms/forms.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <map>
 
 #include "decode/print/kernel_printf.h"
 
 namespace zond {
 namespace {
+
+// Of a byte in a string of C.
+struct alignas(8) Spelling {
+  std::array<char, 4> text{};
+  uint8_t size = 0;
+  bool is_short_number = false;
+};
+
+constexpr Spelling in_octal(size_t byte, uint8_t digits) {
+  Spelling spelling{{'\\'}, static_cast<uint8_t>(digits + 1), digits < 3};
+  for (size_t i = digits; i > 0; --i, byte /= 8) spelling.text[i] = static_cast<char>('0' + byte % 8);
+  return spelling;
+}
+
+constexpr auto kSpellings = [] {
+  std::array<Spelling, 256> all;
+  for (size_t byte = 0; byte < all.size(); ++byte) {
+    all[byte] = byte >= ' ' && byte <= '~' ? Spelling{{static_cast<char>(byte)}, 1}
+                                           : in_octal(byte, byte < 8    ? 1
+                                                            : byte < 64 ? 2
+                                                                        : 3);
+  }
+  for (const char* pair : {"\"\"", "\\\\", "\nn", "\rr", "\tt", "\ff", "\vv"})
+    all[static_cast<uint8_t>(pair[0])] = {{'\\', pair[1]}, 2};
+  return all;
+}();
 
 bool show_unsigned(TextBuffer& out, const FormInput& input) { return out.put_unsigned(input.number), true; }
 
@@ -101,25 +129,20 @@ Strings strings_in(const TypedValue& value, ByteView record) {
 }
 
 void put_c_string(TextBuffer& out, std::string_view text) {
-  constexpr std::string_view kEscaped = "\"\\\n\r\t\f\v";
-  out.put('"');
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
-      out.put(text[i]);
-      continue;
+  char* at = out.reserve(4 * text.size() + 1);
+  *at++ = '"';
+  const Spelling* last = kSpellings.data() + ' ';
+  for (const char character : text) {
+    // A digit must not be taken for one of a short number before it.
+    if (character >= '0' && character <= '7' && last->is_short_number) {
+      at -= last->size;
+      at = std::ranges::copy(in_octal(last - kSpellings.data(), 3).text, at).out;
     }
-    out.put('\\');
-    if (const size_t known = kEscaped.find(text[i]); known != kEscaped.npos) {
-      out.put("\"\\nrtfv"[known]);
-      continue;
-    }
-    // A digit that follows must not be taken for one of the number's.
-    const bool is_padded = i + 1 < text.size() && text[i + 1] >= '0' && text[i + 1] <= '7';
-    for (int shift = 6; shift >= 0; shift -= 3) {
-      if (is_padded || shift == 0 || byte >> shift != 0) out.put(static_cast<char>('0' + (byte >> shift & 7)));
-    }
+    last = &kSpellings[static_cast<uint8_t>(character)];
+    std::memcpy(at, last->text.data(), last->text.size());
+    at += last->size;
   }
+  out.commit(at);
   out.put('"');
 }
 

@@ -96,9 +96,12 @@ HitValues::Shape HitValues::shape_by_format(const EventFormat& format) {
 const HitValues::Shape& HitValues::shape_of(const HitSite& site, const EventFormat& format, bool is_exit) {
   // A function of the tracers may have records of both.
   const size_t index = 3 * size_t{site.index} + (is_exit ? 1 : format.kind == EventKind::function ? 2 : 0);
-  if (index >= shapes_.size()) shapes_.resize(index + 1);
-  if (shapes_[index]) return *shapes_[index];
+  return index < shapes_.size() && shapes_[index] ? *shapes_[index] : add_shape(index, site, format, is_exit);
+}
 
+const HitValues::Shape& HitValues::add_shape(size_t index, const HitSite& site, const EventFormat& format,
+                                             bool is_exit) {
+  if (index >= shapes_.size()) shapes_.resize(index + 1);
   Shape& shape = *(shapes_[index] = std::make_unique<Shape>(shape_by_format(format)));
   const ProbeEvent* probe = shape.probe = is_exit ? site.exit_probe : site.probe;
   if (probe == nullptr || probe->display == ProbeEvent::Display::by_format) return shape;

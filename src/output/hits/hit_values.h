@@ -57,6 +57,7 @@ class HitValues {
   };
 
   const Shape& shape_of(const HitSite& site, const EventFormat& format, bool is_exit);
+  [[gnu::noinline]] const Shape& add_shape(size_t index, const HitSite& site, const EventFormat& format, bool is_exit);
   const Shape& shape_of(const Hit& hit) {
     return shape_of(*hit.site, *hit.event->format, hit.phase == Hit::Phase::exit);
   }

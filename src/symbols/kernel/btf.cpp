@@ -101,10 +101,12 @@ std::optional<int64_t> Btf::find_enumerator(std::string_view name) const {
 }
 
 Type Btf::find_record(std::string_view name) const {
-  for (uint32_t id = first_own_id(), end = btf__type_cnt(btf_); id < end; ++id) {
+  const auto [known, is_new] = records_.try_emplace(std::string(name));
+  for (uint32_t id = first_own_id(), end = btf__type_cnt(btf_); is_new && known->second == 0 && id < end; ++id) {
     const btf_type* type = btf__type_by_id(btf_, id);
-    if (btf_is_composite(type) && name_at(type->name_off) == name) return {this, id};
+    if (btf_is_composite(type) && name_at(type->name_off) == name) known->second = id;
   }
+  if (known->second != 0) return {this, known->second};
   return kernel_ != nullptr ? kernel_->find_record(name) : Type();
 }
 

@@ -45,6 +45,7 @@ class Btf : public TypeSource {
   const Btf* kernel_;
   mutable std::vector<std::pair<size_t, uint32_t>> functions_;  // the hash of the name, and the id
   mutable std::unordered_map<std::string_view, std::optional<int64_t>> enumerators_;
+  mutable std::unordered_map<std::string, uint32_t> records_;  // that were asked for; 0 if there is none
 };
 
 }  // namespace zond

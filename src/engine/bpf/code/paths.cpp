@@ -42,8 +42,9 @@ class PathWriter {
     if (type == kDentryType) {
       program_.store(dentry_, r0);
       program_.store(mount_, 0);
+    } else if (type == kDescriptorType) {
+      read_path_of_descriptor();
     } else {
-      if (type == kDescriptorType) find_descriptor();
       if (type == kFileType) program_.add(r0, at("file", "f_path"));
       read(mount_, 2 * kWord);
     }
@@ -77,25 +78,44 @@ class PathWriter {
     read(copy_, size);
   }
 
-  void follow_from_task(std::string_view member) {
-    program_.call(Helper::task);
-    program_.follow(at("task_struct", member));
+  // Where the verifier knows the task's type, what hangs from it takes one instruction to read, and not a helper's 150.
+  void take_task() { program_.call(is_typed_ ? Helper::typed_task : Helper::task); }
+  void follow_typed(int32_t offset) { is_typed_ ? program_.load(r0, {r0, offset}) : program_.follow(offset); }
+
+  void copy_typed(Address to, int32_t offset, uint32_t size) {
+    program_.load(r1, {r0, offset}, size);
+    program_.store(to, r1, size);
   }
 
-  // r0 gets the address of its struct path.
-  void find_descriptor() {
+  // The task's root or its working folder.
+  void read_path_of_task(Address to, std::string_view member) {
+    take_task();
+    follow_typed(at("task_struct", "fs"));
+    const int32_t offset = at("fs_struct", member);
+    if (!is_typed_) return program_.add(r0, offset), read(to, 2 * kWord);
+    for (const int32_t word : {0, 8}) copy_typed(to + word, offset + word, kWord);
+  }
+
+  void copy_descriptor_table() {
+    take_task();
+    follow_typed(at("task_struct", "files"));
+    follow_typed(at("files_struct", "fdt"));
+    program_.jump_if(r0, Is::equal, 0, unknown_);
+    if (!is_typed_) return copy_struct("fdtable", {"max_fds", "fd"});
+    copy_typed(copy_ + at("fdtable", "max_fds"), at("fdtable", "max_fds"), 4);
+    copy_typed(copy_ + at("fdtable", "fd"), at("fdtable", "fd"), kWord);
+  }
+
+  void read_path_of_descriptor() {
     const Label found = program_.label();
     program_.extend(r0, 32, true);
     program_.unless(r0, Is::unequal, AT_FDCWD, [&] {
-      follow_from_task("fs");
-      program_.add(r0, at("fs_struct", "pwd"));
+      read_path_of_task(mount_, "pwd");
       program_.jump(found);
     });
     program_.jump_if(r0, Is::less, 0, unknown_);
     program_.store(start_, r0);
-    follow_from_task("files");
-    program_.follow(at("files_struct", "fdt"));
-    copy_struct("fdtable", {"max_fds", "fd"});
+    copy_descriptor_table();
     program_.load(r1, start_);
     program_.load(r0, copy_ + at("fdtable", "max_fds"), 4);
     program_.jump_if(r1, Is::not_below, r0, unknown_);
@@ -105,6 +125,7 @@ class PathWriter {
     program_.follow(0);
     program_.jump_if(r0, Is::equal, 0, unknown_);
     program_.add(r0, at("file", "f_path"));
+    read(mount_, 2 * kWord);
     program_.place(found);
   }
 
@@ -162,9 +183,7 @@ class PathWriter {
     const Label cut = program_.label();
     const Label whole = program_.label();
     const Label done = program_.label();
-    follow_from_task("fs");
-    program_.add(r0, at("fs_struct", "root"));
-    read(root_mount_, 2 * kWord);
+    read_path_of_task(root_mount_, "root");
     has_mount ? note_top_of_mount() : program_.copy(mount_, root_mount_, kWord);
     program_.store(start_, kLongestText - 1);
     program_.store(text_ + (kLongestText - 1), 0, 1);
@@ -278,6 +297,7 @@ class PathWriter {
 
   Program& program_;
   Label unknown_;
+  bool is_typed_ = program_.kernel.features.has_typed_task;
   Address mount_ = program_.path_walk + offsetof(PathWalk, mount);
   Address dentry_ = program_.path_walk + offsetof(PathWalk, dentry);
   Address root_mount_ = program_.path_walk + offsetof(PathWalk, root_mount);
