@@ -72,14 +72,14 @@ void require_no_dash(const std::string& field, const std::string& word) {
     throw FieldError(field, "'" + word + "' begins with a dash, and options have their own fields");
 }
 
-Form::Form(const Parameters& form) : verb_(form.text("verb")) {
+CaptureForm::CaptureForm(const Parameters& form) : verb_(form.text("verb")) {
   if (!includes(split_words("count trace graph hist latency"), verb_))
     throw FieldError("verb", "expected count, trace, graph, hist or latency");
   take_options(form);
   take_probes(form);
 }
 
-void Form::take_probes(const Parameters& form) {
+void CaptureForm::take_probes(const Parameters& form) {
   if (verb_ == "latency") {
     probes_ = {form.text("kind")};
     if (!is_identifier(probes_.front())) throw FieldError("kind", "expected a kind of latency, such as wakeup");
@@ -95,7 +95,7 @@ void Form::take_probes(const Parameters& form) {
   }
 }
 
-void Form::take_options(const Parameters& form) {
+void CaptureForm::take_options(const Parameters& form) {
   for (const FormField& field : kFormFields) {
     if (!field.verbs.empty() && !includes(split_words(field.verbs), verb_)) continue;
     const std::string value = form.text(field.field);
@@ -112,7 +112,7 @@ void Form::take_options(const Parameters& form) {
   }
 }
 
-std::vector<std::string> Form::words(std::vector<std::string> start, std::string_view fields_left_out) const {
+std::vector<std::string> CaptureForm::words(std::vector<std::string> start, std::string_view fields_left_out) const {
   start.insert(start.begin() + 1, probes_.begin(), probes_.end());
   for (const Option& option : options_) {
     if (includes(split_words(fields_left_out), option.field)) continue;
@@ -121,7 +121,7 @@ std::vector<std::string> Form::words(std::vector<std::string> start, std::string
   return start;
 }
 
-std::vector<std::string> Form::typed() const {
+std::vector<std::string> CaptureForm::typed() const {
   std::vector<std::string> all = {verb_};
   all.insert(all.end(), probes_.begin(), probes_.end());
   for (const Option& option : options_) {
@@ -132,7 +132,7 @@ std::vector<std::string> Form::typed() const {
   return all;
 }
 
-std::vector<std::string> Form::capturing(const std::string& recording) const {
+std::vector<std::string> CaptureForm::capturing(const std::string& recording) const {
   const std::string save = "--save=" + recording;
   if (verb_ == "trace") return words({"record", save, "--json"}, "");
   if (verb_ == "graph") return words({"record", "--graph", save, "--json"}, "depth over");
@@ -141,11 +141,11 @@ std::vector<std::string> Form::capturing(const std::string& recording) const {
   return words({verb_, save, "--json"}, "");
 }
 
-std::vector<std::string> Form::asking(const std::string& recording) const {
+std::vector<std::string> CaptureForm::asking(const std::string& recording) const {
   return words({verb_, "--input=" + recording, "--json"}, "duration buffer");
 }
 
-std::string Form::field_of(std::string_view subject) const {
+std::string CaptureForm::field_of(std::string_view subject) const {
   if (subject == kProbeSubject) return verb_ == "latency" ? "kind" : "probes";
   const auto option = std::ranges::find(options_, subject, &Option::name);
   return option != options_.end() ? option->field : "";

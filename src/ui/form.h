@@ -8,10 +8,10 @@ namespace zond {
 // The page's form, checked. This is the only place where words from the page become arguments: the verbs and options
 // are fixed here, a value is always joined to its option, and a probe never begins with a dash. So the page cannot name
 // a command, a host or a file to write.
-class Form {
+class CaptureForm {
  public:
   // Throws FieldError.
-  explicit Form(const Parameters& form);
+  explicit CaptureForm(const Parameters& form);
 
   const std::string& verb() const { return verb_; }
   const GraphOptions& graph_options() const { return graph_; }

@@ -24,7 +24,7 @@ std::vector<std::string> notes_among(const std::vector<Diagnostic>& diagnostics)
 
 }  // namespace
 
-std::string command_line_for(const Form& form, const UiTarget& target) {
+std::string command_line_for(const CaptureForm& form, const UiTarget& target) {
   std::string line = target.is_local ? "sudo zond" : "zond";
   for (const std::string& word : form.typed()) line += " " + shell_quote(word);
   for (const std::string& word : target.options) line += " " + shell_quote(word);
@@ -40,7 +40,7 @@ UiSession::UiSession(std::string program, std::string name, std::string path, st
   });
 }
 
-UiSession::UiSession(std::string program, const UiTarget& target, Form form, std::string path, std::string page)
+UiSession::UiSession(std::string program, const UiTarget& target, CaptureForm form, std::string path, std::string page)
     : program_(std::move(program)),
       name_(target.name),
       path_(std::move(path)),
@@ -156,7 +156,7 @@ void UiSession::write_state(JsonWriter& json) const {
   json.close('}');
 }
 
-std::string UiSession::answer(const std::optional<Form>& form) const {
+std::string UiSession::answer(const std::optional<CaptureForm>& form) const {
   if (form) return json_lines_of(Child(program_, form->asking(path_)).wait(kLongestAnswer));
   if (!form_ || !form_->is_charted()) throw FieldError("verb", "expected hist or latency");
   if (!is_capturing()) return json_lines_of(child_->wait(kLongestAnswer));

@@ -15,7 +15,7 @@ class UiSession {
   UiSession(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording);
 
   // `page` stands for the page that started it. The file at `path` is removed with the session.
-  UiSession(std::string program, const UiTarget& target, Form form, std::string path, std::string page);
+  UiSession(std::string program, const UiTarget& target, CaptureForm form, std::string path, std::string page);
 
   UiSession(const UiSession&) = delete;
   ~UiSession();
@@ -31,7 +31,7 @@ class UiSession {
   void write_state(JsonWriter& json) const;
 
   // The output of hist or latency, for the recording. Without a form, for the capture's own.
-  std::string answer(const std::optional<Form>& form) const;
+  std::string answer(const std::optional<CaptureForm>& form) const;
 
  private:
   void follow_capture();
@@ -44,7 +44,7 @@ class UiSession {
   std::string path_;
   std::string page_;
   std::string command_line_;
-  std::optional<Form> form_;
+  std::optional<CaptureForm> form_;
   std::unique_ptr<Child> child_;
   IndexProgress progress_;
 
@@ -57,6 +57,6 @@ class UiSession {
 };
 
 // What one would type to ask the same on that target.
-std::string command_line_for(const Form& form, const UiTarget& target);
+std::string command_line_for(const CaptureForm& form, const UiTarget& target);
 
 }  // namespace zond

@@ -62,10 +62,11 @@ std::optional<std::string> Workbench::look(std::string_view name, const Paramete
   if (name == "check") return catalog(query).check();
   if (name == "search") return catalog(query).search(query.text("text"));
   if (name == "fields") return catalog(query).fields(query.text("probe"));
-  if (name == "command") return JsonWriter().value(command_line_for(Form(query), catalog(query).target())).text();
+  if (name == "command")
+    return JsonWriter().value(command_line_for(CaptureForm(query), catalog(query).target())).text();
   if (name == "answer") {
     if (query.text("verb").empty()) return session()->answer(std::nullopt);
-    const Form form(query);
+    const CaptureForm form(query);
     if (!form.is_charted()) throw FieldError("verb", "expected hist or latency");
     return session()->answer(form);
   }
@@ -94,7 +95,7 @@ std::optional<std::string> Workbench::act(std::string_view name, const Parameter
 }
 
 void Workbench::start(const Parameters& query) {
-  Form form(query);
+  CaptureForm form(query);
   const UiTarget& target = catalog(query).target();
   const std::string page = query.text("page");
   std::shared_ptr<UiSession> before;  // It goes after the lock, because that may take a while.

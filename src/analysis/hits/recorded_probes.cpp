@@ -88,10 +88,10 @@ class RecordedProbeChooser {
   }
 
   void add_filter(const std::string& filter) {
-    const auto sides =
-        std::ranges::stable_partition(chosen_, [](const Recorded& recorded) { return !recorded.first().span; });
-    std::vector<Recorded> of_spans(sides.begin(), sides.end());
-    chosen_.erase(sides.begin(), sides.end());
+    const auto sides = std::stable_partition(chosen_.begin(), chosen_.end(),
+                                             [](const Recorded& recorded) { return !recorded.first().span; });
+    std::vector<Recorded> of_spans(sides, chosen_.end());
+    chosen_.erase(sides, chosen_.end());
     if (!add_to_spans(of_spans, filter) ||
         std::ranges::any_of(chosen_, [&](auto& one) { return !misfit(one, Condition::parse(filter)); }))
       add_condition(chosen_, filter, "the recording");

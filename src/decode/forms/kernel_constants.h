@@ -29,6 +29,7 @@
 namespace zond {
 
 // clang-format off
+// NOLINTNEXTLINE(misc-definitions-in-headers): one source file of each architecture includes it
 const Constant ZOND_CONSTANTS[] = {
     ZOND_SET(directory), V(AT_FDCWD),
     ZOND_SET(open_flags), ZOND_FIELD(O_RDONLY, O_ACCMODE), ZOND_FIELD(O_WRONLY, O_ACCMODE),

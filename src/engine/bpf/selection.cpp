@@ -63,7 +63,7 @@ class Selector {
       : question_(question),
         session_(session),
         kernel_(kernel),
-        hooks_(std::move(hooks)),
+        hooks_(hooks),
         output_(output),
         leaves_conditions_of_calls_(system_calls > kFewSystemCalls || question.stacks.user) {}
 

@@ -99,7 +99,8 @@ Fetch fetch_of_value(const Resolving& resolving, const Site& site, const Value& 
 }  // namespace
 
 std::vector<ProbeValue> named_fields_of(const Resolving& resolving, const Tracepoint& tracepoint) {
-  const auto& [question, kernel, probe, findings, resolved] = resolving;
+  const Question& question = resolving.question;
+  const Probe& probe = resolving.probe;
   const HistogramSpec* histogram = question.needs().histogram;
   const std::vector<std::string> tested = fields_in(both_conditions(probe.condition, question.filter));
   const auto is_used = [&](const std::string& name) {

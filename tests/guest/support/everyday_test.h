@@ -36,7 +36,7 @@ class EverydayTest : public SourceTest {
   // The root that scripts/guest/peers has installed, made ready for chroot. Empty if there is none.
   std::string mount_peers() {
     const char* given = std::getenv("GUEST_PEERS");
-    const std::string root = given != nullptr ? given : "";
+    std::string root = given != nullptr ? given : "";
     if (root.empty()) return root;
     shell("for d in proc sys dev run; do mount --rbind /$d " + root + "/$d; mount --make-rslave " + root + "/$d; done");
     afterwards("for d in proc sys dev run; do umount -R " + root + "/$d; done");
