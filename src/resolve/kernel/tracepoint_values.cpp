@@ -118,7 +118,7 @@ std::vector<ProbeValue> named_fields_of(const Resolving& resolving, const Tracep
     if (!take_prefix(type, "enum ") || field.shape != Field::Shape::integer ||
         !(is_used(field.name) || question.is_saved))
       continue;
-    const Btf* btf = btf_of(kernel);
+    const Btf* btf = btf_of(resolving.kernel);
     const uint32_t id = btf != nullptr ? btf->id_of(type, Btf::Kind::enumeration) : 0;
     if (id == 0) continue;
     auto value = std::ranges::find(values, field.name, &ProbeValue::name);
