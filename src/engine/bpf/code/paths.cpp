@@ -70,12 +70,17 @@ class PathWriter {
     program_.read(Helper::read_kernel, to, size);
   }
 
-  // Of the struct that r0 points to, as far as those members go.
+  // Of the struct that r0 points to, from the first of those members to the last.
   void copy_struct(std::string_view record, std::initializer_list<std::string_view> members) {
+    uint32_t first = kCopySize;
     uint32_t size = 0;
-    for (const std::string_view member : members) size = std::max<uint32_t>(size, at(record, member) + kWord);
+    for (const std::string_view member : members) {
+      first = std::min<uint32_t>(first, at(record, member));
+      size = std::max<uint32_t>(size, at(record, member) + kWord);
+    }
     if (size > kCopySize) throw EngineCannot(fmt::format("this kernel's struct {} is new to zond", record));
-    read(copy_, size);
+    program_.add(r0, first);
+    read(copy_ + first, size - first);
   }
 
   // Where the verifier knows the task's type, what hangs from it takes one instruction to read, and not a helper's 150.
@@ -205,7 +210,7 @@ class PathWriter {
         program_.jump(next);
       });
     }
-    copy_struct("dentry", {"d_parent", "d_name.name", "d_inode"});
+    copy_struct("dentry", {"d_parent", "d_name.len", "d_name.name", "d_inode"});
     program_.load(r0, dentry_);
     program_.load(r1, copy_ + at("dentry", "d_parent"));
     program_.jump_if(r1, Is::equal, 0, unknown_);
