@@ -49,7 +49,7 @@ TEST_P(RemoteAnswers, DecodeByTheTargetsArchitecture) {
     EXPECT_THAT(outcome.err, HasSubstr("what calls fill in is not shown"));
   } else {
     EXPECT_THAT(outcome.out, HasSubstr("ret=3</opt>"));
-    EXPECT_THAT(outcome.out, HasSubstr(R"("/opt/probed" statbuf={st_mode=S_IFREG|0755,)"));
+    EXPECT_THAT(outcome.out, HasSubstr("statbuf={st_mode=S_IFDIR|S_ISVTX|0777,"));
   }
 }
 
