@@ -19,9 +19,7 @@ std::optional<Member> member_of(const Type& record, std::string_view name) {
 }  // namespace
 
 std::optional<int32_t> KernelStructs::find(std::string_view record, std::string_view path) const {
-  auto known = records_.find(record);
-  if (known == records_.end()) known = records_.emplace(record, btf_.find_record(record)).first;
-  Member member{.type = known->second};
+  Member member{.type = btf_.find_record(record)};
   for (const std::string_view name : split(path, '.')) {
     const auto inner = member_of(member.type, name);
     if (!inner) return std::nullopt;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -18,7 +17,6 @@ class KernelStructs {
 
  private:
   const Btf& btf_;
-  mutable std::map<std::string, Type, std::less<>> records_;
 };
 
 }  // namespace zond

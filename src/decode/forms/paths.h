@@ -23,7 +23,6 @@ enum Word : uint8_t {
   kOwn6 = kPeer6 + 2,
   kWordCount = kOwn6 + 2,
 };
-constexpr uint64_t kSocketMagic = 0x534f434b;
 
 // So that text has no NUL, a word is written as two: its low and then its high halves of bytes, each with this added.
 constexpr uint64_t kHalfBytes = 0x0f0f0f0f0f0f0f0f;

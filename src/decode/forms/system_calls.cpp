@@ -46,9 +46,9 @@ bool show_buffer(TextBuffer& out, const FormInput& input) {
 }
 
 bool show_text(TextBuffer& out, const FormInput& input) {
-  put_c_string(out, input.bytes.substr(0, input.bytes.find('\0')));
-  if (input.value.is_cut(input.record)) out.put("...");
-  return true;
+  FormInput text = input;
+  text.bytes = input.bytes.substr(0, input.bytes.find('\0'));
+  return show_buffer(out, text);
 }
 
 void put_signal(TextBuffer& out, const TraceInfo& info, uint64_t signal) {

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 
 #include "decode/forms/paths.h"
 #include "engine/engine.h"
@@ -24,7 +25,7 @@ struct PathWalk {
   uint64_t top_of_mount;
   uint64_t start;  // of the text, which grows towards the front
   uint64_t words[kWordCount];
-  char copy[kCopySize];  // the start of a struct
+  char copy[kCopySize];  // of a struct, at its own offsets
   char text[kLongestText + kLongestName + 1];
 };
 static_assert(sizeof(PathWalk) <= kPathWalkSize);
@@ -288,7 +289,7 @@ class PathWriter {
     program_.follow(at("dentry", "d_sb"));
     program_.follow(at("super_block", "s_magic"));
     program_.store(word(kMagic), r0);
-    program_.unless(r0, Is::unequal, kSocketMagic, [&] {
+    program_.unless(r0, Is::unequal, SOCKFS_MAGIC, [&] {
       describe_socket();
       put_words(kSocketMark, kWordCount);
       program_.jump(done);
