@@ -20,7 +20,12 @@ void RateWatch::on_event(const Event& event) {
   if (until_sample_-- == 0) {
     until_sample_ = kEventsForASample - 1;
     if (!sites_) sites_.emplace(info_);
-    if (const HitSite* site = sites_->find(event).site) ++samples_[site];
+    const GraphPlaceFields* place = sites_->graph_place_of(event);
+    const HitSite* site =
+        place == nullptr
+            ? sites_->find(event).site
+            : sites_->callee_in(value_of(place->entered, event) != 0 ? place->entered : place->called, event);
+    if (site != nullptr) ++samples_[site];
   }
   count(1, event.ts_ns);
   next_.on_event(event);

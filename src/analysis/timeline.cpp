@@ -116,7 +116,9 @@ const Track& Timeline::track_of(Owner& owner, Track::Kind kind) {
 void Timeline::on_hit(const Hit& hit) {
   const Event& event = *hit.event;
   now_ns_ = std::max(now_ns_, event.ts_ns);
-  if (event.format->kind == EventKind::graph_entry || event.format->kind == EventKind::graph_exit) return;
+  if (event.format->kind == EventKind::graph_entry || event.format->kind == EventKind::graph_exit ||
+      hit.site->is_in_program_graph())
+    return;
   // Spans overlap as they like, which the slices of one track may not.
   if (hit.site->is_span)
     return sink_.on_instant({events_track(event.tid, event.cpu), hit.site->name, &hit}, event.ts_ns);
@@ -272,7 +274,8 @@ void Timeline::on_tree(const CallTree& tree) {
   for (const Call& call : tree.calls) {
     if (call.state == Call::State::note) continue;
     finish_down_to(call.depth);
-    if (!call.began_earlier) sink_.on_begin({track, call.function->name, nullptr, &call}, advance(call.ts_ns));
+    if (!call.began_earlier)
+      sink_.on_begin({track, call.function->name, nullptr, &call, tree.values_of(call)}, advance(call.ts_ns));
     open_calls_.push_back(&call);
   }
   finish_down_to(0);

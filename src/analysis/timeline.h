@@ -25,12 +25,13 @@ struct Track {
   std::string_view kind_name() const;
 };
 
-// Something on a track. At most one of the two pointers is set, and all lives only during the call.
+// Something on a track. It is at most one of a hit and a call, and all lives only during the call.
 struct TrackItem {
   const Track& track;
   std::string_view name;
   const Hit* hit = nullptr;
   const Call* call = nullptr;
+  const CallDetails* values = nullptr;  // of that call, where it begins
 };
 
 struct TaskSwitch {

@@ -21,7 +21,7 @@ TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sin
       stacks_(info, hits_),
       calls_(info, for_any_recording(std::move(options)), trees_),
       assembler_(std::in_place, info, cpus_, stacks_),
-      has_calls_(info.probes.empty() || std::ranges::any_of(info.probes, chooses_functions)) {
+      has_calls_(may_have_call_trees(info)) {
   first_ = &calls_;
   second_ = &*assembler_;
   const auto is_activity = [](const ProbeEvent& probe) { return probe.system == kOwnSystem && probe.begins_a_hit(); };
@@ -34,7 +34,7 @@ TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sin
 }
 
 void TraceWalk::take_calls_as_hits(TraceInfo& info) {
-  calls_are_hits_ = true;
+  hits_.takes_calls = true;
   if (info.graph_roots.empty()) return;
   replaced_probes_.swap(info.probes);
   for (const ProbeEvent& probe : replaced_probes_)
@@ -51,7 +51,8 @@ void TraceWalk::Stacks::on_record(const Event& event) {
 
 void TraceWalk::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
-  if (calls_are_hits_ || (kind != EventKind::graph_entry && kind != EventKind::graph_exit)) assembler_->on_event(event);
+  if (hits_.takes_calls || (kind != EventKind::graph_entry && kind != EventKind::graph_exit))
+    assembler_->on_event(event);
   if (has_calls_) calls_.on_event(event);
   if (event.format == context_switch_) sink_.on_context_switch(event);
   if (profiler_) profiler_->sink().on_event(event);

@@ -37,7 +37,9 @@ class TraceWalk final : public EventFork {
   void on_time(uint64_t ts_ns) override;
   void on_end() override;
 
-  uint64_t record_count() const { return assembler_->record_count() + (calls_are_hits_ ? 0 : calls_.record_count()); }
+  uint64_t record_count() const {
+    return assembler_->record_count() + (hits_.takes_calls ? 0 : calls_.kernel_record_count());
+  }
 
  private:
   // These two keep the sink from hearing of each loss, and of the end, twice.
@@ -48,9 +50,12 @@ class TraceWalk final : public EventFork {
   };
   struct Hits final : HitSink {
     explicit Hits(TraceSink& next) : sink(next) {}
-    void on_hit(const Hit& hit) override { sink.on_hit(hit); }
+    void on_hit(const Hit& hit) override {
+      if (takes_calls || !hit.site->is_in_program_graph()) sink.on_hit(hit);
+    }
     void on_loss(const Loss& loss) override { sink.on_loss(loss); }
     TraceSink& sink;
+    bool takes_calls = false;
   };
 
   // Holding each hit for its stack is slow, and a file does not say whether it has any. So this holds them only while
@@ -83,7 +88,6 @@ class TraceWalk final : public EventFork {
   std::optional<Profiler> profiler_;
   const EventFormat* context_switch_ = nullptr;
   bool has_calls_;
-  bool calls_are_hits_ = false;
 };
 
 }  // namespace zond

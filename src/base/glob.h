@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace zond {
 
@@ -22,6 +23,17 @@ class Glob {
  private:
   std::string pattern_;
   size_t literal_prefix_;
+};
+
+// Several, with spaces between them.
+class GlobList {
+ public:
+  explicit GlobList(std::string_view patterns);
+
+  bool matches(std::string_view text) const;
+
+ private:
+  std::vector<Glob> globs_;
 };
 
 }  // namespace zond

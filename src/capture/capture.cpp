@@ -6,6 +6,7 @@
 #include "capture/process_widths.h"
 #include "decode/attachments.h"
 #include "decode/syscall_width.h"
+#include "engine/site_events.h"
 #include "engine/survey.h"
 #include "resolve/kernel/kernel.h"
 #include "symbols/debuginfod.h"
@@ -263,6 +264,12 @@ void Capture::describe_trace() {
     info_.attachments.push_back({kProcessWidthsAttachment, list_process_widths(*agent_, files)});
   if (!queries.empty()) TaskTracker::add_snapshot(*agent_, files, info_.tasks);
   readout_ = engine_->describe(files, info_);
+  std::ranges::move(callee_events(sites_.callees, session_.name), std::back_inserter(info_.probes));
+  for (const ResolvedProbe& resolved : sites_.probes) {
+    const bool is_below = resolved.functions && resolved.functions->is_below_programs;
+    if (settings_.question.needs().callees() && !is_below && (resolved.functions || !resolved.graph_roots.empty()))
+      info_.graph_roots.push_back(resolved.probe.where);
+  }
   if (queries.empty()) return;
   if (settings_.question.unwinds_programs()) add_user_stack_format(info_);
   if (const Activity activity = settings_.question.needs().activity) describe_activity(activity, info_, readout_);

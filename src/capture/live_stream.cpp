@@ -99,6 +99,8 @@ EventSink& LiveStream::chain_stages() {
   TraceInfo& info = capture_.info_;
   EventSink* next = &sink_;
   if (question_.is_saved && eraser_.emplace(info, *next).has_work()) next = &*eraser_;
+  if (question_.needs().reach != nullptr && parameters_.emplace(info, capture_.kernel_, *next).has_work())
+    next = &*parameters_;
   if (question_.unwinds_programs()) {
     next = &user_stacks_.emplace(info, capture_.readout_, capture_.sites_.findings.binaries, *capture_.kernel_.sources,
                                  *next);

@@ -4,6 +4,7 @@
 #include "capture/capture.h"
 #include "capture/excess_eraser.h"
 #include "capture/page_merger.h"
+#include "capture/parameter_finder.h"
 #include "capture/perf/activity_scope.h"
 #include "capture/perf/perf_stream.h"
 #include "capture/postponed_messages.h"
@@ -65,6 +66,7 @@ class LiveStream {
   PageMerger merger_;
   wire::Start start_;
   std::optional<ExcessEraser> eraser_;
+  std::optional<ParameterFinder> parameters_;
   std::optional<UserStacks> user_stacks_;
   std::optional<PerfStream> perf_;
   std::optional<ActivityScope> activity_scope_;

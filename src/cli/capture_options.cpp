@@ -43,6 +43,14 @@ void CaptureOptions::declare_range(Options& options) {
   options.value("--to", "TIME", input.to, time_value, "End at this time");
 }
 
+void CaptureOptions::declare_reach(Options& options, GraphReach& reach) {
+  options.value("--depth", "N", reach.depth, positive_value, "Show N levels; 1 is the roots alone");
+  options.value("--exclude", "GLOB", reach.excluded, text_value, "Leave out these functions, and all that they call");
+  options.value("--include", "GLOB", reach.included, text_value,
+                "In a program, add these functions: those that are reached through pointers, or lie in libraries");
+  options.flag("--kernel", reach.enters_kernel, "In a program, go on below each system call and page fault");
+}
+
 void CaptureOptions::declare_save(Options& options, const std::string& names, const std::string& help) {
   const auto file_value = [](const std::string& text) {
     if (text.empty() || text == "-") throw UsageError("expected the name of a file");
@@ -152,10 +160,12 @@ void CaptureOptions::check_for_recording() const {
   if (targets.is_remote())
     throw UsageError("-i reads a recording on this machine, so it cannot go with another target");
   const auto* hist = question.as<HistQuestion>();
+  const GraphReach* reach = question.needs().reach;
   const std::pair<bool, const char*> live_only[] = {
       {hist != nullptr && hist->where == HistQuestion::Where::kernel, "--engine kernel"},
       {!question.command.empty(), "a command"},
       {all, "-a"},
+      {reach != nullptr && !reach->included.empty(), "--include"},
       {!question.scope.cgroup.empty(), "--cgroup"},
       {!user.empty(), "--user"},
       {is_dry_run, "--dry-run"},

@@ -21,6 +21,8 @@ struct CaptureOptions : RunSettings {
   void declare_text(Options& options);
   // The part of it that chooses among events: -p, -t, --comm, --cpu and --filter.
   void declare_narrowing(Options& options);
+  // For the verbs that capture graphs.
+  static void declare_reach(Options& options, GraphReach& reach);
   void declare_range(Options& options);
 
   // For one of the kernel's tracers. Throws UsageError for the options that it cannot heed.

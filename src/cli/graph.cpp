@@ -9,14 +9,15 @@ class GraphVerb final : public QuestionVerb {
     return {"graph", "What does it call, and where does its time go?", R"(
 sudo zond graph icmp_rcv -d 4
 sudo zond graph vfs_read --over 1ms --off-cpu -- cat big.iso
-sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917)"};
+sudo zond graph do_sys_openat2 --summary --depth 4 --no-irqs -p 917
+sudo zond graph ./app:handle --over 1ms -p 917
+sudo zond graph './app:parse $args $retval' --include 'on_*' --kernel -- ./app)"};
   }
 
   void declare(Options& options) override {
-    options.positionals("FUNCTION", capture_.probes, "The roots: kernel functions, or globs");
-    options.value("--depth", "N", graph_.depth, positive_value, "Show N levels; 1 is the roots alone");
-    options.value("--exclude", "GLOB", graph_.excluded, text_value,
-                  "Leave out these functions, and all that they call");
+    options.positionals("FUNCTION", capture_.probes,
+                        "The roots: functions of the kernel or of a program, or globs, with $args and $retval");
+    capture_.declare_reach(options, graph_.reach);
     options.flag("--no-irqs", graph_.hides_interrupts, "Leave out interrupts that land inside a call");
     options.value("--over", "TIME", graph_.over_ns, threshold_value,
                   "Keep only calls that took at least this long: 1ms");

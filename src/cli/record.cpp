@@ -15,13 +15,15 @@ zond record --finish killed.dat)"};
 
   void declare(Options& options) override {
     capture_.declare_probes(options);
-    options.flag("--graph", record_.graphs, "Save call graphs, with the probes as roots");
+    options.flag("--graph", saves_graphs_, "Save call graphs, with the probes as roots");
     options.flag("--off-cpu", record_.off_cpu, "With --graph, also save what `graph --off-cpu` needs");
     options.flag("--returns", record_.returns, "Add each return, with its value and the call's duration");
     options.value("--finish", "FILE", unfinished_, text_value,
                   "Make a trace.dat of what a killed capture left, in its place or at -o");
     capture_.declare_save(options, "-o,--output,--save", "Where to save: trace.dat by default");
     capture_.declare_text(options);
+    options.group("What a program's graph has");
+    capture_.declare_reach(options, reach_);
     options.group("Flight recorder");
     options.value("--ring", "SIZE", ring_bytes_, size_value,
                   "Keep only the last SIZE of each CPU, in the kernel, and save it when something happens");
@@ -34,7 +36,9 @@ zond record --finish killed.dat)"};
 
   Command command(const Invocation& invocation) override {
     if (!unfinished_.empty()) return finishing(invocation);
-    if (record_.off_cpu && !record_.graphs) throw UsageError("--off-cpu goes with --graph");
+    if (saves_graphs_) record_.graphs = reach_;
+    if (!record_.graphs && (record_.off_cpu || reach_ != GraphReach()))
+      throw UsageError("--off-cpu, --depth, --exclude, --include and --kernel go with --graph");
     if (record_.returns && record_.graphs) throw UsageError("--graph saves every return, so it takes no --returns");
     if (capture_.save.path.empty()) capture_.save.path = "trace.dat";
     if (ring_bytes_ != 0 || !until_.empty()) record_.ring = ring();
@@ -63,6 +67,8 @@ zond record --finish killed.dat)"};
   }
 
   RecordQuestion record_;
+  bool saves_graphs_ = false;
+  GraphReach reach_;
   std::string unfinished_;
   uint64_t ring_bytes_ = 0;
   std::vector<std::string> until_;

@@ -63,13 +63,13 @@ class Verb {
 
 using MakeVerb = std::unique_ptr<Verb>();
 MakeVerb make_count_verb, make_trace_verb, make_graph_verb, make_hist_verb, make_latency_verb, make_why_verb,
-    make_profile_verb, make_slow_verb, make_record_verb, make_report_verb, make_export_verb, make_list_verb,
-    make_mark_verb, make_share_verb, make_ui_verb, make_doctor_verb, make_clean_verb;
+    make_profile_verb, make_slow_verb, make_record_verb, make_report_verb, make_diff_verb, make_export_verb,
+    make_list_verb, make_mark_verb, make_share_verb, make_ui_verb, make_doctor_verb, make_clean_verb;
 
 // In the order of --help.
 constexpr MakeVerb* kVerbs[] = {
     make_count_verb,   make_trace_verb, make_graph_verb,  make_hist_verb,   make_latency_verb, make_why_verb,
-    make_profile_verb, make_slow_verb,  make_record_verb, make_report_verb, make_export_verb,  make_list_verb,
-    make_mark_verb,    make_share_verb, make_ui_verb,     make_doctor_verb, make_clean_verb};
+    make_profile_verb, make_slow_verb,  make_record_verb, make_report_verb, make_diff_verb,    make_export_verb,
+    make_list_verb,    make_mark_verb,  make_share_verb,  make_ui_verb,     make_doctor_verb,  make_clean_verb};
 
 }  // namespace zond

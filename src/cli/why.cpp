@@ -9,17 +9,20 @@ class WhyVerb final : public QuestionVerb {
     return {"why", "Which kernel function produced this error?", R"(
 sudo zond why syscall:mount --rerun -- mount --move a b
 sudo zond why syscall:connect -p 917
+sudo zond why 'syscall:openat if filename ~ "*.conf"' -- myserver
 sudo zond why vfs_rename -d 10)"};
   }
 
   void declare(Options& options) override {
-    options.positionals("PROBE", capture_.probes, "System calls or kernel functions that fail");
+    options.positionals("PROBE", capture_.probes,
+                        "System calls or kernel functions that fail, each with any condition");
     options.flag("--rerun", why_.may_rerun, "Run COMMAND a second time, if this kernel needs two failing calls");
     capture_.declare(options);
   }
 
   Command command(const Invocation& invocation) override {
-    if (!capture_.question.filter.empty()) throw UsageError("why takes no --filter", "-p, -t and --comm narrow it");
+    if (!capture_.question.filter.empty())
+      throw UsageError("why takes no --filter", "a probe takes a condition, and -p, -t and --comm narrow it");
     return capture_.settings(why_, invocation);
   }
 

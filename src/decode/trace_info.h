@@ -55,6 +55,10 @@ struct TraceInfo {
     return found;
   }
 
+  bool has_program_graph() const {
+    return std::ranges::any_of(probes, [](const ProbeEvent& probe) { return static_cast<bool>(probe.graph); });
+  }
+
   bool counts_nanoseconds() const {
     return clock != "counter" && clock != "uptime" && clock != "x86-tsc" && clock != "ppc-tb";
   }

@@ -47,7 +47,8 @@ ProbeEvent event_of(const Probe& probe, const Site& site, bool is_exit, uint32_t
                    .is_silent = !is_exit && !site.shows_entry,
                    .as_function = !is_exit && site.as_function,
                    .places = places_of_program(site, is_exit),
-                   .span = site.span};
+                   .span = site.span,
+                   .graph = site.graph};
   describe_values(site, is_exit, event);
   if (is_paired && site.pairing != ProbeEvent::Pairing::by_task) {
     event.pairing = site.pairing;
@@ -65,6 +66,20 @@ ProbeEvent helper_event(const std::string& system, const std::string& name,
     if (argument.value) event.values.push_back(*argument.value);
   }
   return event;
+}
+
+std::vector<ProbeEvent> callee_events(const Callees& callees, const std::string& system) {
+  constexpr uint32_t kFirstCall = 1 << 20;  // above those of sites
+  std::vector<ProbeEvent> events;
+  for (ProbeEvent event : callees.entries) {
+    event.system = system;
+    event.call = kFirstCall + event.graph.number;
+    events.push_back(event);
+    event.role = ProbeEvent::Role::exit;
+    event.is_silent = false;
+    events.push_back(std::move(event));
+  }
+  return events;
 }
 
 // The kernel allows 63 letters, digits and '_'. What is shown is ProbeEvent::name, which has no limit.

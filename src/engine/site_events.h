@@ -3,7 +3,7 @@
 #include <set>
 
 #include "probe/probe.h"
-#include "resolve/site.h"
+#include "resolve/resolve.h"
 #include "symbols/architecture.h"
 #include "wire/step.h"
 
@@ -16,6 +16,9 @@ ProbeEvent event_of(const Probe& probe, const Site& site, bool is_exit, uint32_t
 // An event that only tells the host something.
 ProbeEvent helper_event(const std::string& system, const std::string& name,
                         const std::vector<FetchArgument>& arguments);
+
+// What the events of the graph's places stand for, in that system: an entry and an exit for each function.
+std::vector<ProbeEvent> callee_events(const Callees& callees, const std::string& system);
 
 // A name that tracefs and trace-cmd would take, and that is not yet among those `taken`.
 std::string new_event_name(std::string_view wanted, std::string_view suffix, std::set<std::string>& taken);

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "export/exporter.h"
-#include "output/hits/hit_values.h"
+#include "output/call_values.h"
 
 namespace zond {
 namespace {
@@ -45,6 +45,10 @@ class ChromeExporter final : public Exporter, private TimelineSink {
   JsonWriter& open_event(const TrackItem& item, uint64_t ts_ns) {
     put_microseconds(open_event<Phase>(item.name, ids_[item.track.index]).key("ts"), ts_ns);
     if (item.hit != nullptr) values_.put_details(json_.key("args"), *item.hit);
+    if (item.values != nullptr) {
+      call_values_.put_json(json_.key("args").open('{').key("fields"), *item.call, *item.values);
+      json_.close('}');
+    }
     return json_;
   }
 
@@ -92,6 +96,7 @@ class ChromeExporter final : public Exporter, private TimelineSink {
   JsonWriter json_;
   const TraceInfo& info_;
   HitValues values_;
+  CallValues call_values_{info_};
   Timeline timeline_;
   std::vector<PaddedText> ids_;  // by track, as JSON members
   std::set<int64_t> processes_;

@@ -1,6 +1,6 @@
 #include "export/exporter.h"
+#include "output/call_values.h"
 #include "output/hits/event_line.h"
-#include "output/hits/hit_values.h"
 
 namespace zond {
 namespace {
@@ -41,8 +41,11 @@ class CsvExporter final : public Exporter, private TraceSink {
         return call.has_returned() && info_.has_durations ? std::optional(ns) : std::nullopt;
       };
       begin_row(call.ts_ns, call.cpu, tree.tid);
-      rows_.text("call").text(call.function->name).number(known(call.duration_ns)).null().null().null();
-      rows_.number(call.depth).number(known(call.self_ns)).number(call.result).end();
+      rows_.text("call").text(call.function->name).number(known(call.duration_ns)).null();
+      const CallDetails* values = tree.values_of(call);
+      values != nullptr ? rows_.nested([&](JsonWriter& json) { call_values_.put_json(json, call, *values); })
+                        : rows_.null();
+      rows_.null().number(call.depth).number(known(call.self_ns)).number(call.result).end();
     }
   }
 
@@ -54,6 +57,7 @@ class CsvExporter final : public Exporter, private TraceSink {
 
   const TraceInfo& info_;
   HitValues values_;
+  CallValues call_values_{info_};
   RecordWriter rows_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <fmt/format.h>
+#include <cmath>
 
 #include "base/strings.h"
 #include "base/units.h"
@@ -53,6 +54,34 @@ uint32_t warm_hue_of(std::string_view name) {
   return 8 + hash % 44;
 }
 
+// What a box says when it is pointed at, and its colour.
+struct BoxLook {
+  std::string details;
+  std::string fill;
+};
+
+BoxLook plain_look(const Flame& flame, const FlameNode& node) {
+  const Measure& measure = flame.measure;
+  const std::string calls = measure.quantity.empty()
+                                ? ""
+                                : count_of(node.hits, measure.hit) + ", self " + measure.describe(node.self_ns) + ", ";
+  return {fmt::format("{}, {}{:.1f}%", measure.describe(node.width), calls, 100.0 * node.width / flame.width),
+          fmt::format("hsl({},85%,68%)", warm_hue_of(node.name))};
+}
+
+uint64_t size_of(const FlameChange& change) {
+  return std::max(change.self_before, change.self_after) - std::min(change.self_before, change.self_after);
+}
+
+BoxLook changed_look(const Flame& flame, const FlameChange& change, uint64_t largest) {
+  const auto amount = [&](uint64_t value) { return flame.measure.describe(value); };
+  const double strength = static_cast<double>(size_of(change)) / static_cast<double>(std::max<uint64_t>(largest, 1));
+  return {fmt::format("{} before and {} after, self {} and {}", amount(change.before), amount(change.after),
+                      amount(change.self_before), amount(change.self_after)),
+          fmt::format("hsl({},{:.0f}%,{:.0f}%)", change.self_after >= change.self_before ? 0 : 220,
+                      90 * std::sqrt(strength), 90 - 30 * strength)};
+}
+
 std::vector<std::string> omissions_of(const Flame& flame, const auto& is_drawn) {
   size_t frames = 0;
   uint64_t width = 0;
@@ -85,7 +114,8 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   while (static_cast<size_t>(std::ranges::count_if(flame.nodes, is_drawn)) > kMostBoxes) narrowest *= 2;
   uint32_t rows = 1;
   for (const FlameNode& node : flame.nodes) rows = std::max(rows, is_drawn(node) ? node.depth + 1 : 0);
-  const auto amount = [&](uint64_t value) { return flame.measure.describe(value); };
+  uint64_t largest_change = 0;
+  for (const FlameChange& change : flame.changes) largest_change = std::max(largest_change, size_of(change));
   const std::vector<std::string> omissions = omissions_of(flame, is_drawn);
   const size_t height = kHeadHeight + (omissions.size() + rows) * kRowHeight;
 
@@ -94,8 +124,11 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
                       kFlameWidth, height, kFlameStyle));
   out.put(fmt::format(R"(<text x="6" y="17" font-size="14" font-weight="bold">{}</text>)", markup_text(title)));
   out.put(fmt::format(R"(<text x="6" y="34" fill="#555">{}</text>)",
-                      flame.width == 0 ? "Nothing to show."
-                                       : amount(flame.width) + " in all. Click a box to zoom, and here to go back."));
+                      flame.width == 0
+                          ? "Nothing to show."
+                          : (flame.changes.empty() ? flame.measure.describe(flame.width) + " in all."
+                                                   : "Red has more time of its own after, and blue less.") +
+                                " Click a box to zoom, and here to go back."));
   for (size_t i = 0; i < omissions.size(); ++i) {
     out.put(fmt::format(R"(<text x="6" y="{}" fill="#a00">Not drawn: {}.</text>)", 34 + (i + 1) * kRowHeight,
                         omissions[i]));
@@ -106,16 +139,16 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
   for (const FlameNode& node : flame.nodes) {
     if (!is_drawn(node)) continue;
     const std::string name = markup_text(node.name);
-    const std::string calls = flame.measure.quantity.empty()
-                                  ? ""
-                                  : count_of(node.hits, flame.measure.hit) + ", self " + amount(node.self_ns) + ", ";
-    out.put(fmt::format(
-        "\n"
-        R"(<svg x="{:.4f}" y="{}" width="{:.4f}" height="{}"><title>{}: {}, {}{:.1f}%</title>)"
-        R"svg(<rect width="100%" height="100%" rx="2" fill="hsl({},85%,68%)" stroke="#fff" stroke-width="0.5"/>)svg"
-        R"(<text x="4" y="12">{}</text></svg>)",
-        node.start * scale, height - (node.depth + 1) * kRowHeight, node.width * scale, kRowHeight - 1, name,
-        amount(node.width), calls, 100 * node.width * scale / kFlameWidth, warm_hue_of(node.name), name));
+    const BoxLook look = flame.changes.empty()
+                             ? plain_look(flame, node)
+                             : changed_look(flame, flame.changes[&node - flame.nodes.data()], largest_change);
+    out.put(
+        fmt::format("\n"
+                    R"(<svg x="{:.4f}" y="{}" width="{:.4f}" height="{}"><title>{}: {}</title>)"
+                    R"(<rect width="100%" height="100%" rx="2" fill="{}" stroke="#fff" stroke-width="0.5"/>)"
+                    R"(<text x="4" y="12">{}</text></svg>)",
+                    node.start * scale, height - (node.depth + 1) * kRowHeight, node.width * scale, kRowHeight - 1,
+                    name, look.details, look.fill, name));
     output.flush_if_full();
   }
   out.put(kFlameScript);

@@ -3,7 +3,7 @@
 
 #include "base/unicode.h"
 #include "export/exporter.h"
-#include "output/hits/hit_values.h"
+#include "output/call_values.h"
 #include "symbols/values/types.h"
 
 namespace zond {
@@ -163,12 +163,14 @@ class PerfettoExporter final : public Exporter, private TimelineSink {
   void write_named(const TrackItem& item, TrackEventProto::Type type, uint64_t ts_ns) {
     write_event(item.track, type, ts_ns, [&](Message& event) {
       event.add_string(TrackEventProto::name, plain_text(item.name));
-      if (item.hit == nullptr) return;
+      if (item.hit == nullptr && item.values == nullptr) return;
       details_.clear();
       JsonWriter writer(details_);
-      values_.put_details(writer, *item.hit);
+      item.hit != nullptr ? values_.put_details(writer, *item.hit)
+                          : call_values_.put_json(writer, *item.call, *item.values);
       const std::string_view json = details_.view();
-      annotation(event, "hit").add_string(AnnotationProto::json_value, json.data(), json.size());
+      annotation(event, item.hit != nullptr ? "hit" : "fields")
+          .add_string(AnnotationProto::json_value, json.data(), json.size());
     });
   }
 
@@ -182,7 +184,9 @@ class PerfettoExporter final : public Exporter, private TimelineSink {
       if (call == nullptr) return;
       if (call->result) annotation(event, "ret").add_int64(AnnotationProto::int_value, *call->result);
       if (call->has_returned()) return;
-      const char* state = call->state == Call::State::cut ? "cut by lost events" : "unfinished";
+      const char* state = call->state == Call::State::cut ? "cut by lost events"
+                          : call->unfinished()            ? "unfinished"
+                                                          : "not timed";
       annotation(event, "state").add_string(AnnotationProto::string_value, state);
     });
   }
@@ -238,6 +242,7 @@ class PerfettoExporter final : public Exporter, private TimelineSink {
   Output& output_;
   const TraceInfo& info_;
   HitValues values_;
+  CallValues call_values_{info_};
   TextBuffer details_;
   Timeline timeline_;
   std::set<uint64_t> described_;

@@ -67,6 +67,20 @@ struct SpanSide {
   void members(auto& visit) { visit(span, is_end, is_per_process, ignores_scope, keys, condition); }
 };
 
+// A function's part in the call graph of a program.
+struct GraphPart {
+  enum class Is : uint8_t { none, root, callee };
+
+  Is is = Is::none;
+  uint32_t number = 0;     // by which the events of graph places name it; 0 if it has events of its own
+  uint32_t code_size = 0;  // from its entry's probe on; 0 for a function that is seen only from its callers
+  std::string condition;   // that a root's call must meet to begin a tree
+
+  explicit operator bool() const { return is != Is::none; }
+  bool operator==(const GraphPart&) const = default;
+  void members(auto& visit) { visit(is, number, code_size, condition); }
+};
+
 // Where in a program an event comes from.
 struct NamedPlace {
   uint64_t file_offset = 0;
@@ -108,6 +122,7 @@ struct ProbeEvent {
   std::vector<ProbeValue> values;  // if it is displayed by its format, only the fields that have names or are addresses
   std::vector<NamedPlace> places;
   SpanSide span;
+  GraphPart graph;
 
   bool begins_a_hit() const { return (role == Role::hit || role == Role::entry) && !span.is_end; }
 };
@@ -148,6 +163,16 @@ constexpr const char* kGraphCallerField = "zond_called_from";
 constexpr const char* kUnwindingEvent = "zond_unwinding";
 constexpr const char* kUnwindingStepField = "zond_step";
 enum class UnwindingStep : uint8_t { begins, exception_lands, longjmp_lands };
+
+// A program's graph has thousands of places, which share one event so that they attach at once. Go's have the second.
+// It has the fields of a call's key, and one for each thing that may happen at a place, in this order. 0 is for no.
+constexpr const char* kGraphPlaceEvent = "zond_graph";
+constexpr const char* kGoGraphPlaceEvent = "zond_go_graph";
+constexpr const char* kCameBackField = "zond_came_back";  // 1 more than the distance from a call's return address
+constexpr const char* kEnteredField = "zond_entered";     // GraphPart::number of the function that begins
+constexpr const char* kCalledField = "zond_called";       // the same of one that is about to be called, or jumped to
+constexpr const char* kCallSizeField = "zond_call_size";  // of that instruction, if it is a call
+constexpr const char* kLeavesField = "zond_leaves";       // 1 more than kPoppedField, at a return
 
 // The kernel has copied a path from a program: its `result` is a pointer or an error, and `text` was at `address`.
 constexpr const char* kPathCopyEvent = "zond_path";

@@ -76,6 +76,11 @@ struct Question {
   Needs needs() const {
     return std::visit([](const auto& asked) { return asked.needs(); }, verb);
   }
+  // Whether its probes choose the roots of a recorded graph, and not single calls in it.
+  bool is_about_trees() const {
+    return needs().callees() || as<ReportQuestion>() != nullptr || as<ExportQuestion>() != nullptr ||
+           as<DiffQuestion>() != nullptr;
+  }
   bool unwinds_programs() const { return stacks.user || needs().activity; }
   bool narrows_hits() const {
     const auto has_condition = [](const Probe& probe) { return !probe.condition.empty() || probe.until; };
@@ -83,6 +88,11 @@ struct Question {
   }
   std::string program() const { return command.empty() ? "" : command.front(); }
 
+  // `value` is as typed.
+  bool has_value(std::string_view value) const {
+    return std::ranges::any_of(
+        probes, [&](const Probe& probe) { return std::ranges::count(probe.values, value, &Value::typed) > 0; });
+  }
   bool has_spans() const {
     return std::ranges::any_of(probes, [](const Probe& probe) { return probe.until != nullptr; });
   }

@@ -27,6 +27,16 @@ struct Activity {
   explicit operator bool() const { return sampler != nullptr || waits; }
 };
 
+// Which calls below its roots a graph has.
+struct GraphReach {
+  uint32_t depth = UINT32_MAX;        // in levels; 1 is the roots alone
+  std::vector<std::string> excluded;  // with all that they call
+  std::vector<std::string> included;  // functions of programs that no look at the code finds
+  bool enters_kernel = false;         // below a program's system calls and page faults
+
+  bool operator==(const GraphReach&) const = default;
+};
+
 // What that comes to for a capture. Resolving, engines and recordings go by this wherever they can.
 struct Needs {
   enum class Of : uint8_t {
@@ -45,7 +55,8 @@ struct Needs {
   std::string_view tracer;  // one of the kernel's own, in place of probes
   bool tracer_follows_functions = false;
   Activity activity;
-  bool stacks = false;  // of every hit, in the kernel and in programs
+  bool stacks = false;                // of every hit, in the kernel and in programs
+  const GraphReach* reach = nullptr;  // of a graph that may begin in a program
 
   bool values() const { return of == Of::values; }
   bool durations() const { return of == Of::durations; }
@@ -83,8 +94,7 @@ struct CountQuestion {
 };
 
 struct GraphQuestion {
-  uint32_t depth = UINT32_MAX;
-  std::vector<std::string> excluded;
+  GraphReach reach;
   bool hides_interrupts = false;
   uint64_t over_ns = 0;
   bool off_cpu = false;
@@ -92,7 +102,7 @@ struct GraphQuestion {
   bool shows_task = false;
   bool shows_time = false;
 
-  Needs needs() const { return {.of = Needs::Of::callees, .off_cpu = off_cpu}; }
+  Needs needs() const { return {.of = Needs::Of::callees, .off_cpu = off_cpu, .reach = &reach}; }
 };
 
 struct HistQuestion {
@@ -161,7 +171,7 @@ struct SlowQuestion {
 };
 
 struct RecordQuestion {
-  bool graphs = false;
+  std::optional<GraphReach> graphs;
   bool off_cpu = false;
   bool returns = false;
   std::optional<Ring> ring;
@@ -170,7 +180,8 @@ struct RecordQuestion {
     return {.of = graphs ? Needs::Of::callees : Needs::Of::values,
             .returns = returns,
             .off_cpu = off_cpu,
-            .ring = ring ? &*ring : nullptr};
+            .ring = ring ? &*ring : nullptr,
+            .reach = graphs ? &*graphs : nullptr};
   }
 };
 
@@ -183,8 +194,18 @@ struct ExportQuestion {
   Needs needs() const { return {.reads_fields = true}; }
 };
 
-using VerbQuestion =
-    std::variant<TraceQuestion, TracerQuestion, CountQuestion, GraphQuestion, HistQuestion, LatencyQuestion,
-                 WhyQuestion, ProfileQuestion, SlowQuestion, RecordQuestion, ReportQuestion, ExportQuestion>;
+// The question's own recording is the second of the two.
+struct DiffQuestion {
+  enum class Scaling : uint8_t { automatic, always, never };
+  std::string before;  // the path of the first
+  Scaling scaling = Scaling::automatic;
+  std::optional<size_t> top;
+
+  Needs needs() const { return {}; }
+};
+
+using VerbQuestion = std::variant<TraceQuestion, TracerQuestion, CountQuestion, GraphQuestion, HistQuestion,
+                                  LatencyQuestion, WhyQuestion, ProfileQuestion, SlowQuestion, RecordQuestion,
+                                  ReportQuestion, ExportQuestion, DiffQuestion>;
 
 }  // namespace zond

@@ -49,7 +49,7 @@ void write_error_origins(Output& output, const ErrorOrigins& found) {
   }
   output.flush();
   if (origins.empty() && found.calls() > 0) tell_user("none of " + count_of(found.calls(), "call") + " failed");
-  if (found.calls() == 0 && found.record_count() > 0)
+  if (found.calls() == 0 && found.record_count() > 0 && !found.has_conditions())
     tell_user("no call both began and returned a value in the trace",
               "`zond why PROBE --save FILE` records what is needed");
   if (!std::ranges::all_of(origins, &ErrorOrigin::is_certain)) {

@@ -1,5 +1,6 @@
 #include "output/graph_lines.h"
 
+#include "base/strings.h"
 #include "base/units.h"
 
 namespace zond {
@@ -67,7 +68,7 @@ void GraphLinePrinter::operator()(const GraphLines& lines, TextBuffer& out) {
       out.put(" */\n");
     } else {
       put_columns(out, line.call, line.kind);
-      put_call(out, line.call, line.kind);
+      put_call(out, line.call, line.kind, text);
     }
   }
 }
@@ -98,8 +99,9 @@ void GraphLinePrinter::put_columns(TextBuffer& out, const Call& call, GraphLines
   out.commit(write_spaces(at + 1, indent));
 }
 
-void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind) const {
+void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind, std::string_view text) const {
   using Kind = GraphLines::Kind;
+  const std::string_view arguments = text.empty() ? text : take_until(text, '\n');
   if (kind == Kind::opening || kind == Kind::leaf) {
     out.put_printable(call.function->name);
     if (!call.function->module.empty()) {
@@ -107,31 +109,35 @@ void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::K
       out.put_printable(call.function->module);
       out.put(']');
     }
-    if (kind == Kind::opening) return out.put("() {\n");
-    out.put("();");
-    if (call.result || columns_.off_cpu) put_comment(out, call, false);
+    out.put('(');
+    if (!arguments.empty()) out.put(arguments);
+    if (kind == Kind::opening) return out.put(") {\n");
+    out.put(");");
+    if (call.result || columns_.off_cpu || !text.empty()) put_comment(out, call, false, text);
   } else {
     out.put('}');
-    put_comment(out, call, kind == Kind::named_closing || call.result || !call.has_returned());
+    put_comment(out, call, kind == Kind::named_closing || call.result || !call.has_returned() || !text.empty(), text);
   }
   out.put('\n');
 }
 
-void GraphLinePrinter::put_comment(TextBuffer& out, const Call& call, bool with_name) const {
+void GraphLinePrinter::put_comment(TextBuffer& out, const Call& call, bool with_name, std::string_view remark) const {
   const bool was_off_cpu = columns_.off_cpu && call.off_cpu_ns > 0;
-  if (!with_name && !call.result && !was_off_cpu) return;
+  if (!with_name && !call.result && !was_off_cpu && remark.empty()) return;
   out.put(" /*");
   if (with_name) {
     out.put(' ');
     out.put_printable(call.function->name);
   }
-  if (call.result) {
+  if (call.result && call.function->site == nullptr) {
     const bool is_error = *call.result < 0 && *call.result >= -4095;
     out.put(is_error ? " = " : " = 0x");
     is_error ? out.put_signed(*call.result) : out.put_hex(*call.result);
   }
+  out.put(remark);
   if (was_off_cpu) out.put(" off-cpu " + describe_duration(call.off_cpu_ns));
-  if (call.unfinished()) out.put(" has not returned");
+  if (call.unfinished()) out.put(call.state == Call::State::unwound ? " was unwound" : " has not returned");
+  if (call.state == Call::State::untimed) out.put(" is not timed");
   if (call.state == Call::State::cut) out.put(" is cut short by lost events");
   out.put(" */");
 }

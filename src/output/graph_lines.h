@@ -19,7 +19,7 @@ struct GraphColumns {
 // Lines of a graph that are decided but not yet printed. They need nothing of the tree that they came from.
 struct GraphLines {
   enum class Kind : uint8_t {
-    opening,
+    opening,  // The texts of these four are the arguments, and after a line break what the comment says of the return.
     leaf,
     closing,
     named_closing,
@@ -55,8 +55,8 @@ class GraphLinePrinter {
  private:
   void set_task(std::string_view task);
   void put_columns(TextBuffer& out, const Call& call, GraphLines::Kind kind);
-  void put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind) const;
-  void put_comment(TextBuffer& out, const Call& call, bool with_name) const;
+  void put_call(TextBuffer& out, const Call& call, GraphLines::Kind kind, std::string_view text) const;
+  void put_comment(TextBuffer& out, const Call& call, bool with_name, std::string_view remark) const;
 
   GraphColumns columns_;
   bool has_durations_;

@@ -5,7 +5,9 @@
 
 #include "analysis/calls/call_summary.h"
 #include "analysis/calls/call_tree.h"
+#include "analysis/calls/probe_cost.h"
 #include "decode/trace_info.h"
+#include "output/call_values.h"
 #include "output/graph_lines.h"
 #include "output/parallel_text.h"
 #include "output/record_writer.h"
@@ -28,12 +30,15 @@ class GraphWriter : public CallTreeSink {
   void write_records(const CallTree& tree);
   void begin_tree(const CallTree& tree);
   void add_heading(std::string_view heading);
+  void add_call(const CallTree& tree, const Call& call, GraphLines::Kind kind);
   void add_line(const Call& call, GraphLines::Kind kind, std::string_view text = {});
 
   Output& output_;
   const TraceInfo& info_;
   GraphColumns columns_;
   RecordWriter records_;
+  CallValues values_;
+  TextBuffer call_text_;
   bool is_live_;
   bool has_header_ = false;
   TextBuffer task_;
@@ -42,6 +47,14 @@ class GraphWriter : public CallTreeSink {
   ParallelText<GraphLines> text_;
 };
 
-void write_call_summary(Output& output, const CallSummary& summary, bool with_off_cpu);
+struct SummaryColumns {
+  bool off_cpu = false;
+  bool probes = false;
+};
+
+void write_call_summary(Output& output, const CallSummary& summary, SummaryColumns columns);
+
+// How much of a program's time was the probes', and how to make that less.
+void tell_probe_overhead(const ProbeOverhead& overhead);
 
 }  // namespace zond

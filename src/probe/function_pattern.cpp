@@ -28,6 +28,16 @@ bool FunctionPattern::matches(std::string_view symbol, std::string_view module) 
   return !contains(symbol, ".cold") && !symbol.starts_with("__pfx_") && !symbol.starts_with("__cfi_");
 }
 
+std::string_view without_binary(std::string_view where) {
+  const size_t colon = where.find(':');
+  return colon == where.npos || where.substr(colon).starts_with("::") ? where : where.substr(colon + 1);
+}
+
+bool names_program_function(std::string_view pattern, std::string_view name) {
+  pattern = without_binary(pattern);
+  return pattern == name || Glob(pattern).matches(name);
+}
+
 std::string module_name(std::string_view spelling) {
   std::string name(spelling);
   if (!contains(name, "[")) std::ranges::replace(name, '-', '_');

@@ -25,6 +25,12 @@ class FunctionPattern {
   std::optional<Glob> module_;
 };
 
+// "net::send" for "./app:net::send". Text without a binary before it stays as it is.
+std::string_view without_binary(std::string_view where);
+
+// For a function of a program, by its name in the source. The pattern is a name or a glob, with or without its binary.
+bool names_program_function(std::string_view pattern, std::string_view name);
+
 // The kernel spells with '_' what a module's file may spell with '-'.
 std::string module_name(std::string_view spelling);
 

@@ -19,6 +19,8 @@ struct Value {
   // Whether it is in the kernel's fetch syntax, and not a name from the source.
   bool is_fetch() const;
   bool uses_return_value() const;
+  // A graph shows such a value for each of its calls.
+  bool is_of_any_function() const { return typed == "$args" || typed == "$retval"; }
 };
 
 // What the kernel's own `p:NAME SYMBOL` and `r:NAME SYMBOL` add to a probe.

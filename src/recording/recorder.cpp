@@ -55,7 +55,7 @@ void Recorder::prepare() {
   chunk_size_ = std::min(kChunksInAll / std::max(info_.cpu_count, 1U), kLongestChunk);
   frames_.put(spool_header(info_.layout));
   notes_.note_news(info_);
-  notes_.note_capture(options_.command, options_.cpus, options_.has_stacks);
+  notes_.note_capture(options_.command, options_.cpus, options_.has_stacks, options_.is_of_command);
   save_metadata();
   write_frames();
 }

@@ -19,6 +19,7 @@ struct RecorderOptions {
   std::string command;  // as typed, for `report --info`
   std::vector<uint32_t> cpus;
   bool has_stacks = false;
+  bool is_of_command = false;
   bool holds_what_is_refused = false;  // by a full disk, so that only finish() throws, and can be tried again
 };
 

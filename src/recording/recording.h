@@ -32,6 +32,7 @@ struct RecordingFacts {
   std::string command;         // zond's command line
   std::vector<uint32_t> cpus;  // its --cpu, which a call that moves between CPUs leaves to the reader
   bool has_stacks = false;     // its --stack
+  bool is_of_command = false;  // from its start to its end
   bool is_binary = false;
   std::optional<uint64_t> started_ns;
   std::optional<uint64_t> ended_ns;

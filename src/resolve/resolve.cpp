@@ -41,19 +41,19 @@ std::vector<std::string> names_wanted_of(const Probe& probe, const HistogramSpec
 }
 
 std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel& kernel, Findings& findings) {
-  const bool is_why = question.as<WhyQuestion>() != nullptr;
   if (question.has_spans() && question.needs().callees())
     throw UsageError("a span is no call, and has no callees",
                      "`zond trace`, `count`, `hist`, `profile` and `slow` take spans");
+  if (question.as<WhyQuestion>()) return resolve_failing_calls(question, kernel, findings);
   std::vector<ResolvedProbe> all;
-  for (Probe probe : is_why ? functions_that_may_fail(kernel, question.probes) : question.probes) {
+  for (Probe probe : question.probes) {
     probe.wanted = names_wanted_of(probe, question.needs().histogram);
     if (probe.until) {
       resolve_span(question, kernel, probe, findings, all);
       continue;
     }
     ResolvedProbe& resolved = all.emplace_back(ResolvedProbe{probe});
-    (is_why ? resolve_kernel_functions : resolve_by_kind)({question, kernel, probe, findings, resolved});
+    resolve_by_kind({question, kernel, probe, findings, resolved});
   }
   return all;
 }
@@ -95,8 +95,8 @@ void resolve_by_kind(const Resolving& resolving) {
     fail_if_meant_as_tracepoint(kernel, probe.where);
     return resolve_kernel_functions(resolving);
   }
-  if (question.needs().callees()) {
-    throw UsageError("graph takes the names of kernel functions, and '" + probe.typed + "' is not one",
+  if (question.needs().callees() && kind.is != Is::user) {
+    throw UsageError("graph takes functions, and '" + probe.typed + "' is not one",
                      "`zond trace` and `zond count` take any probe");
   }
   if (kernel.sources == nullptr) throw Error("'" + probe.typed + "' needs the target's files");
@@ -110,6 +110,7 @@ Sites resolve(const Question& question, const Kernel& kernel) {
   check_cpus(question.scope, kernel);
   Sites sites{.awaited_modules = awaited_modules(question, kernel)};
   about(kProbeSubject, [&] { sites.probes = resolve_probes(question, kernel, sites.findings); });
+  if (question.needs().reach != nullptr) resolve_callees(question, kernel, sites);
   if (!question.filter.empty() && !sites.findings.filter_applies) {
     throw UsageError("no probe has the fields that --filter names: " + join(fields_in(question.filter), ", "),
                      "give a probe a value by that name, as in 'vfs_read count=$arg3 $retval'", "--filter");
@@ -196,12 +197,14 @@ void add_site(const Resolving& resolving, Site site) {
 
   const bool is_timed = (!has_own_duration && mentions(site.condition, kDurationField)) ||
                         (!has_own_duration && site.is_function_start && aggregates(kDurationField)) ||
-                        (needs.durations() && site.is_function_start && !probe.raw && !probe.at_return);
+                        (!needs.values() && site.is_function_start && !probe.raw && !probe.at_return);
   site.needs_exit = probe.at_return || is_timed || shows_returns || !site.at_exit.empty();
   // A return instruction may be shared with other functions, and a user stack is taken where the call begins.
   site.needs_entry = !probe.at_return || is_timed || !site.at_entry.empty() || !site.exit_instructions.empty() ||
                      (resolving.question.stacks.user && site.is_user());
   site.shows_entry = !site.needs_exit || (shows_returns && first_missing_field(site.condition, entry_fields).empty());
+  // Each call in a tree is wanted, whatever the condition says of it.
+  if (site.graph) site.graph.condition = std::exchange(site.condition, "");
   resolving.resolved.sites.push_back(std::move(site));
 }
 

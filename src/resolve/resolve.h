@@ -5,7 +5,7 @@
 #include "model/question.h"
 #include "resolve/kernel/function_lookup.h"
 #include "resolve/probe_kind.h"
-#include "symbols/elf/binary.h"
+#include "symbols/elf/binary_finder.h"
 
 namespace zond {
 
@@ -15,6 +15,12 @@ struct FunctionSet {
   FunctionMatches matches;
   std::vector<std::string> awaited_modules;  // that may bring more
   std::string condition;
+  bool is_below_programs = false;  // so its calls are only those in a program's tree
+};
+
+struct ProgramFunction {
+  FoundBinary file;
+  ElfSymbol body;
 };
 
 // What one probe means on one target.
@@ -25,6 +31,7 @@ struct ResolvedProbe {
   std::vector<Site> sites;
   std::vector<FetchPlace> unwinding;       // where an exception or longjmp shows that it leaves calls of those sites
   std::vector<FetchPlace> exec_arguments;  // for a kExecArgumentsEvent
+  std::vector<ProgramFunction> graph_roots;
 };
 
 // What resolving learns on the way.
@@ -40,11 +47,22 @@ struct Findings {
   void note(const std::string& text);
 };
 
+// The functions below the roots of a program's graph that have no sites of their own.
+struct Callees {
+  std::vector<ProbeEvent> entries;                        // without their system
+  std::map<std::string, std::vector<FetchPlace>> places;  // by the event that they share
+};
+
 struct Sites {
   std::vector<ResolvedProbe> probes;
+  Callees callees;
   std::vector<ResolvedProbe> triggers;       // of a ring
   std::vector<std::string> awaited_modules;  // not loaded yet
   Findings findings;
+
+  bool has_function_sets() const {
+    return std::ranges::any_of(probes, [](const ResolvedProbe& probe) { return probe.functions.has_value(); });
+  }
 };
 
 // It only reads, through Kernel::sources, and the result points into `kernel`. Throws Error.

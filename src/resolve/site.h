@@ -106,6 +106,7 @@ struct Site {
 
   std::vector<ProbeValue> named_fields;  // of a tracepoint without values: those that have names or are addresses
   SpanSide span;
+  GraphPart graph;
 
   // What the question needs of it.
   std::string condition;

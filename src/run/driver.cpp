@@ -58,6 +58,7 @@ int read_into_view(const RunSettings& settings, Source& source, Output& output, 
   if (saving) saving->finish(ending.totals);
   next = view->next_question();
   if (output.has_lost_reader() || next) return 0;
+  view->tell_closing_notes();
   source.conclude(output, *view, ending);
   return status;
 }

@@ -7,8 +7,25 @@
 
 namespace zond {
 
-// Where RunSettings::exported goes. A file gets its new content in one step, at the end. A pipe or a device is written
-// to.
+// A file gets its new content in one step, at the end. A pipe or a device is written to, and "-" is stdout.
+class ResultFile {
+ public:
+  // Throws Error if it cannot be written, or is one of those recordings.
+  ResultFile(const std::string& path, const std::vector<std::string>& recordings, Format format)
+      : output_(open(path, recordings), format) {}
+
+  Output& output() { return output_; }
+  void finish();
+
+ private:
+  int open(const std::string& path, const std::vector<std::string>& recordings);
+
+  Fd device_;
+  std::optional<ReplacementFile> file_;
+  Output output_;
+};
+
+// Where RunSettings::exported goes.
 class ExportFile {
  public:
   // `recording` is null for a capture. Throws Error if it cannot be written.
@@ -20,11 +37,7 @@ class ExportFile {
   void finish(const TraceTotals& totals);
 
  private:
-  int open(const RunSettings& settings);
-
-  Fd device_;
-  std::optional<ReplacementFile> file_;
-  Output output_;
+  ResultFile file_;
   RecordingFacts facts_of_capture_;
   std::unique_ptr<Exporter> exporter_;
 };

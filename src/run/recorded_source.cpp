@@ -142,10 +142,11 @@ TimeRange chosen_range(const Input& input, const Recording& recording, uint64_t 
 
 bool needs_fields(const RunSettings& settings) {
   const Question& question = settings.question;
+  const bool shows_fields =
+      settings.format != Format::text && !question.needs().durations() && !question.as<DiffQuestion>();
   return question.narrows_hits() || question.decodes ||
          std::ranges::any_of(question.probes, [](auto& probe) { return !probe.values.empty(); }) || question.is_saved ||
-         question.needs().off_cpu || question.needs().reads_fields ||
-         (settings.format != Format::text && !question.needs().durations());
+         question.needs().off_cpu || question.needs().reads_fields || shows_fields;
 }
 
 // The tables of trace_stat/function*, saved one after the other in the order of their CPUs.
@@ -208,10 +209,8 @@ RecordedSource::RecordedSource(std::unique_ptr<Recording> recording, const RunSe
 
   // A graph holds all that its roots called, and other questions are about all of that.
   TraceInfo& info = recording_->info();
-  const bool is_about_roots =
-      question_.needs().callees() || question_.as<ReportQuestion>() || question_.as<ExportQuestion>();
   for (ProbeEvent& probe : info.probes) {
-    if (!is_about_roots && !info.graph_roots.empty() && chooses_functions(probe))
+    if (!question_.is_about_trees() && !info.graph_roots.empty() && chooses_functions(probe))
       probe = {probe.system, probe.event, "*"};
   }
   choose_recorded_probes(info, question_, [&] { recording_->load_symbols(); });
@@ -224,6 +223,17 @@ RecordedSource::RecordedSource(std::unique_ptr<Recording> recording, const RunSe
     throw UsageError("--open is for spans, and " + path_ + " has none", "a span is written as 'START until END'");
   if (question_.as<ReportQuestion>()) recording_->skip_formats(formats_without_a_probe(info));
 }
+
+std::optional<TimeRange> RecordedSource::span() const {
+  const RecordingFacts& facts = recording_->facts();
+  const auto whole =
+      facts.started_ns && facts.ended_ns ? TimeRange{*facts.started_ns, *facts.ended_ns} : recording_->span();
+  if (!whole) return std::nullopt;
+  const uint64_t from_ns = std::max(whole->from_ns, range_.from_ns);
+  return TimeRange{from_ns, std::max(from_ns, std::min(whole->to_ns, range_.to_ns))};
+}
+
+void RecordedSource::tell_about_reading() const { zond::tell_about_reading(path_, *recording_, result_); }
 
 std::unique_ptr<TotalsReader> RecordedSource::totals() {
   return recording_->is_profile() ? std::make_unique<SavedProfile>(recording_->facts().profile_tables, question_)
@@ -245,7 +255,7 @@ void RecordedSource::conclude(Output& output, const View& view, const Ending& en
     tell_user("no event of the recording was selected");
   write_span_totals(output, view.span_totals(), question_.spans);
   write_summary(output, view.event_count(), ending.totals, "", recording_->facts().first_unparsed.empty());
-  tell_about_reading(path_, *recording_, result_);
+  tell_about_reading();
 }
 
 }  // namespace zond

@@ -13,10 +13,12 @@ class RecordedSource final : public Source {
   const Question& question() const override { return question_; }
   const TraceInfo& info() const override { return recording_->info(); }
   Facts facts() const override { return {recording_.get()}; }
+  std::optional<TimeRange> span() const override;
   std::unique_ptr<TotalsReader> totals() override;
   Ending read(EventSink& sink, const CatchUp& catch_up) override;
   void conclude(Output& output, const View& view, const Ending& ending) const override;
 
+  void tell_about_reading() const;
   Recording& recording() const { return *recording_; }
   const std::string& damage() const { return result_.damage; }
 

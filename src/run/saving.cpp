@@ -27,7 +27,7 @@ bool wait_for_trigger_signal() {
 Saving::Saving(const RunSettings& settings, const std::string& path, const Question& question, const TraceInfo& info)
     : path_(path),
       recorder_({path, settings.save.version, settings.command_line, question.scope.cpus, question.stacks.kernel,
-                 question.needs().ring != nullptr},
+                 question.scope.command_only && question.limits.duration_ns == 0, question.needs().ring != nullptr},
                 info) {}
 
 EventSink& Saving::before(EventSink& next, bool shows_progress) {

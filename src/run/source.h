@@ -44,6 +44,8 @@ class Source {
   virtual const Question& question() const = 0;
   virtual const TraceInfo& info() const = 0;
   virtual Facts facts() const = 0;
+  // Of a recording: the time that read() covers.
+  virtual std::optional<TimeRange> span() const { return std::nullopt; }
   // Null if the hits come as events. It can be read until close().
   virtual std::unique_ptr<TotalsReader> totals() = 0;
 

@@ -69,4 +69,20 @@ test_program(timing/busy-cpp timing/busy-cpp.cpp ${CMAKE_CXX_COMPILER} ${optimis
 test_program(timing/busy-rust timing/busy-rust.rs ${RUST_COMPILER} -O timing/busy-rust.rs -o ${timing}/busy-rust)
 test_program(timing/busy-go timing/busy-go.go ${go} -o ${timing}/busy-go timing/busy-go.go)
 
+# Programs whose call trees are known.
+set(graphs ${folder}/graphs)
+file(MAKE_DIRECTORY ${graphs})
+foreach(level O0 O2)
+  test_program(graphs/c-${level} graphs/tree.c ${C_COMPILER} -g -${level} -pthread graphs/tree.c -o ${graphs}/c-${level})
+  test_program(graphs/cpp-${level} graphs/tree.cpp ${CMAKE_CXX_COMPILER} -g -${level} graphs/tree.cpp -o ${graphs}/cpp-${level})
+endforeach()
+test_program(graphs/c-no-plt graphs/tree.c
+             ${C_COMPILER} -O2 -fno-plt -fcf-protection -pthread graphs/tree.c -o ${graphs}/c-no-plt)
+test_program(graphs/rust graphs/tree.rs ${RUST_COMPILER} -O graphs/tree.rs -o ${graphs}/rust)
+test_program(graphs/go graphs/tree.go ${go} -o ${graphs}/go graphs/tree.go)
+foreach(count 500 1100)
+  test_program(graphs/wide-${count} graphs/wide.cpp
+               ${CMAKE_CXX_COMPILER} -O1 -DCOUNT=${count} graphs/wide.cpp -o ${graphs}/wide-${count})
+endforeach()
+
 add_custom_target(test_programs DEPENDS ${programs})

@@ -21,10 +21,12 @@ struct ProfileKey {
 struct ProfileSums {
   uint64_t hits = 0;
   uint64_t amount = 0;  // in the profile's Measure
+  double squares = 0;   // of each hit's amount
 
   void operator+=(const ProfileSums& more) {
     hits += more.hits;
     amount += more.amount;
+    squares += more.squares;
   }
 };
 

@@ -38,6 +38,7 @@ ProfileKey Profiler::key_of(Tid tid, uint64_t ts_ns, TimeState state, const Task
 
 void Profiler::add_to(Table& table, ProfileKey key, ProfileSums sums) {
   if (table.rows.size() >= kMostRowsWithIds && !table.rows.contains(key)) key.tid = key.pid = key.waker.tid = 0;
+  sums.squares = static_cast<double>(sums.amount) * static_cast<double>(sums.amount);
   table.rows[key] += sums;
 }
 

@@ -7,8 +7,8 @@ namespace {
 
 constexpr uint8_t kHardInterrupt = event_flag::kHardirq | event_flag::kNmi;
 
-// Far deeper than the kernel's own return stack, so only a damaged recording gets there.
-constexpr size_t kDeepestTree = 4096;
+// Beyond any task's.
+int64_t key_of_stack(uint32_t stack) { return (int64_t{1} << 32) + stack; }
 
 }  // namespace
 
@@ -21,51 +21,96 @@ CallNesting::CallNesting(const TraceInfo& info, GraphOptions options, CallTreeSi
   if (task_switch_ != nullptr) next_task_ = task_switch_->find("next_pid");
 }
 
-CallNesting::Function& CallNesting::add_function(std::string name, std::string module) {
-  Function& function = functions_.emplace_back(Function{{std::move(name), std::move(module)}});
-  function.is_excluded = std::ranges::any_of(
-      excluded_, [&](const FunctionPattern& pattern) { return pattern.matches(function.name, function.module); });
-  return function;
+CallNesting::Function& CallNesting::add_function(GraphFunction function) {
+  Function& added = functions_.emplace_back(Function{std::move(function)});
+  for (size_t i = 0; i < excluded_.size(); ++i) {
+    added.is_excluded |= added.site != nullptr ? names_program_function(options_.excluded[i], added.name)
+                                               : excluded_[i].matches(added.name, added.module);
+  }
+  return added;
+}
+
+CallNesting::Task* CallNesting::find_task(int64_t key) {
+  if (const auto stack = stacks_.find(key); stack != stacks_.end()) return stack->second;
+  const auto task = tasks_.find(key);
+  return task != tasks_.end() ? &task->second : nullptr;
 }
 
 CallNesting::Task& CallNesting::task_of(const Event& event) {
   const int64_t key = event.task_key();
-  if (last_task_.first != key) last_task_ = {key, &tasks_[key]};
+  if (last_task_.first != key) {
+    Task* known = find_task(key);
+    last_task_ = {key, known != nullptr ? known : &tasks_[key]};
+  }
   return *last_task_.second;
 }
 
-bool CallNesting::is_hidden(const Task& task, const Function& function, const Event& event) const {
-  if (task.frames.empty()) return false;
-  if (task.frames.back().call == kHidden || task.frames.size() >= options_.depth || function.is_excluded) return true;
-  // A root that itself runs in an interrupt keeps its callees.
-  return options_.hides_interrupts &&
-         (function.starts_interrupt || (event.flags & kHardInterrupt & ~task.root_entry.flags) != 0);
+void CallNesting::switch_stack(const Event& event, uint32_t stack) {
+  Task& task = tasks_[key_of_stack(stack)];
+  if (task.runner != event.tid) {
+    if (find_task(task.runner) == &task) stacks_.erase(task.runner);
+    task.runner = event.tid;
+    task.switched_out_ns = 0;
+  }
+  last_task_ = {event.task_key(), stacks_[event.tid] = &task};
+}
+
+void CallNesting::end_stack(uint32_t stack) {
+  const auto found = tasks_.find(key_of_stack(stack));
+  if (found == tasks_.end()) return;
+  abandon_tree(found->second, Call::State::untimed);
+  if (find_task(found->second.runner) == &found->second) stacks_.erase(found->second.runner);
+  tasks_.erase(found);
+  last_task_ = {0, nullptr};
+}
+
+// A condition that the entry can decide is decided there, so that a call within one that fails it can be a root.
+bool CallNesting::is_root(const Function& function, const Event& event) const {
+  if (function.root == nullptr || function.is_excluded) return false;
+  if (!options_.cpus.empty() && !includes(options_.cpus, event.cpu)) return false;
+  const BoundCondition* condition = function.condition;
+  return condition == nullptr || condition->needs_exit() || condition->holds({&event, &event}, info_);
+}
+
+CallDetails& CallNesting::details_of(Task& task, size_t call) {
+  if (task.details.size() <= call) task.details.resize(call + 1);
+  return task.details[call];
 }
 
 void CallNesting::enter(Function& function, const Event& event) {
   now_ns_ = event.ts_ns;
   Task& task = task_of(event);
   if (task.frames.size() == kDeepestTree) abandon_tree(task, Call::State::cut);
+  // The kernel's calls there are those of a thread that has since left the stack to another.
+  while (function.site != nullptr && !task.frames.empty() && task.frames.back().function->site == nullptr)
+    abandon_call(task, Call::State::untimed);
   if (task.frames.empty()) {
-    if (function.root == nullptr || function.is_excluded) return;
-    if (!options_.cpus.empty() && !includes(options_.cpus, event.cpu)) return;
+    if (!is_root(function, event)) return;
     task.tid = event.tid;
     task.root_entry = event;
     task.root_entry.data = task.root_bytes = event.data;
   }
   if (function.root != nullptr) function.was_root = true;
-  if (is_hidden(task, function, event)) return task.frames.push_back({&function, kHidden, event.ts_ns});
+  // A root that itself runs in an interrupt keeps its callees.
+  const bool is_interrupt = !task.frames.empty() && function.site == nullptr &&
+                            (function.starts_interrupt || (event.flags & kHardInterrupt & ~task.root_entry.flags) != 0);
+  const bool is_hidden =
+      !task.frames.empty() && (task.frames.back().call == kHidden || task.frames.size() >= options_.depth ||
+                               function.is_excluded || (is_interrupt && options_.hides_interrupts));
+  if (is_hidden) return task.frames.push_back({&function, kHidden, event.ts_ns});
 
   if (is_time_for_a_piece(task)) deliver_piece(task);
   task.calls.push_back({.function = &function,
                         .ts_ns = event.ts_ns,
                         .depth = static_cast<uint32_t>(task.frames.size()),
                         .cpu = event.cpu,
-                        .end_cpu = event.cpu});
+                        .end_cpu = event.cpu,
+                        .is_interrupt = is_interrupt});
   task.frames.push_back({.function = &function,
                          .call = task.calls.size() - 1,
                          .began_ns = event.ts_ns,
                          .off_cpu_before_ns = task.off_cpu_ns});
+  if (function.has_values) details_of(task, task.calls.size() - 1).entry = event.data;
   ++calls_held_;
 }
 
@@ -94,8 +139,11 @@ void CallNesting::leave(const Function& function, const Event& event, const End&
     return frame.function == &function && frame.began_ns == end.began_ns.value_or(frame.began_ns);
   });
   if (open == task.frames.rend()) return;
+  const Call::State of_callees = end.state != Call::State::returned ? end.state
+                                 : function.site != nullptr         ? Call::State::untimed
+                                                                    : Call::State::cut;
   for (auto missing_exits = open - task.frames.rbegin(); missing_exits > 0; --missing_exits)
-    abandon_call(task, Call::State::cut);
+    abandon_call(task, of_callees);
   end.state == Call::State::returned ? finish_call(task, event, end) : abandon_call(task, end.state);
   if (task.frames.empty()) deliver(task);
 }
@@ -113,11 +161,16 @@ void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
   call.self_ns = call.duration_ns - std::min(call.duration_ns, frame.callees_ns);
   call.off_cpu_ns = std::min(call.duration_ns, task.off_cpu_ns - frame.off_cpu_before_ns);
   call.result = end.result;
+  if (frame.function->site != nullptr) {
+    CallDetails& details = details_of(task, frame.call);
+    details.probe_hits = end.probe_hits;
+    if (frame.function->has_values) details.exit = exit.data;
+  }
   if (!task.frames.empty()) task.frames.back().callees_ns += call.duration_ns;
 
   const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
-  const bool is_unwanted =
-      condition != nullptr && !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_);
+  const bool is_unwanted = condition != nullptr && condition->needs_exit() &&
+                           !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_);
   if (is_unwanted || call.duration_ns < options_.over_ns) drop_call(task, frame.call);
 }
 
@@ -126,6 +179,7 @@ void CallNesting::drop_call(Task& task, size_t call) {
   if (task.calls[call].began_earlier) return;
   calls_held_ -= task.calls.size() - call;
   task.calls.resize(call);
+  if (task.details.size() > call) task.details.resize(call);
 }
 
 void CallNesting::abandon_call(Task& task, Call::State state) {
@@ -139,7 +193,8 @@ void CallNesting::abandon_call(Task& task, Call::State state) {
   const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
   const Event no_exit;
   const auto duration_ns = call.unfinished() ? std::optional(age_ns) : std::nullopt;
-  const bool is_unwanted = condition != nullptr && !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_);
+  const bool is_unwanted = condition != nullptr && condition->needs_exit() &&
+                           !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_);
   if (is_unwanted || age_ns < options_.over_ns) drop_call(task, frame.call);
 }
 
@@ -160,34 +215,38 @@ void CallNesting::abandon_all(Call::State state) {
 }
 
 void CallNesting::deliver(Task& task) {
-  if (!task.calls.empty()) sink_.on_tree({task.tid, task.calls});
+  if (!task.calls.empty()) sink_.on_tree({task.tid, task.calls, task.details, probe_hit_ns_});
   calls_held_ -= task.calls.size();
   task.calls.clear();
+  task.details.clear();
   task.notes.clear();
   if (task.calls.capacity() > 4096) task.calls.shrink_to_fit();
 }
 
 void CallNesting::deliver_piece(Task& task) {
   std::vector<Call> open;
+  std::vector<CallDetails> open_details;
   for (Frame& frame : task.frames) {
     Call& call = task.calls[frame.call];
     call.state = Call::State::goes_on;
+    if (frame.call < task.details.size()) open_details.push_back(task.details[frame.call]);
     frame.call = open.size();
     open.emplace_back(call).began_earlier = true;
   }
   deliver(task);
   task.calls = std::move(open);
+  task.details = std::move(open_details);
   calls_held_ += task.calls.size();
 }
 
 void CallNesting::on_event(const Event& event) {
   now_ns_ = event.ts_ns;
   if (event.format != task_switch_ || next_task_ == nullptr) return;
-  const auto find = [&](Tid tid) { return tasks_.find(Event{.cpu = event.cpu, .tid = tid}.task_key()); };
-  if (const auto leaving = find(event.tid); leaving != tasks_.end()) leaving->second.switched_out_ns = event.ts_ns;
-  const auto coming = find(static_cast<Tid>(next_task_->integer(event.data)));
-  if (coming == tasks_.end() || coming->second.switched_out_ns == 0) return;
-  coming->second.off_cpu_ns += event.ts_ns - std::exchange(coming->second.switched_out_ns, 0);
+  const auto find = [&](Tid tid) { return find_task(Event{.cpu = event.cpu, .tid = tid}.task_key()); };
+  if (Task* leaving = find(event.tid)) leaving->switched_out_ns = event.ts_ns;
+  Task* coming = find(static_cast<Tid>(next_task_->integer(event.data)));
+  if (coming == nullptr || coming->switched_out_ns == 0) return;
+  coming->off_cpu_ns += event.ts_ns - std::exchange(coming->switched_out_ns, 0);
 }
 
 // Any task may have run on that CPU during the gap, so no open tree can be trusted.
@@ -208,16 +267,9 @@ void CallNesting::on_task_change(const TaskChange& change) {
 }
 
 void CallNesting::on_task_end(Tid tid) {
-  const auto found = tasks_.find(tid);
-  if (found == tasks_.end()) return;
-  abandon_tree(found->second, Call::State::exited);
-  tasks_.erase(found);
+  stacks_.erase(tid);
   last_task_ = {0, nullptr};
-}
-
-void CallNesting::forget_tasks_outside_calls() {
-  std::erase_if(tasks_, [](const auto& task) { return task.second.frames.empty(); });
-  last_task_ = {0, nullptr};
+  if (auto task = tasks_.extract(tid)) abandon_tree(task.mapped(), Call::State::exited);
 }
 
 void CallNesting::on_end() {

@@ -28,8 +28,8 @@ inline int64_t result_of(uint64_t recorded) {
   return recorded >> 32 == 0 && as_int < 0 && as_int >= -4095 ? as_int : static_cast<int64_t>(recorded);
 }
 
-// Builds each task's call trees from the beginnings and ends of calls, however those were traced. Of an Event it takes
-// the task, the time, the CPU and the flags. Only a root's condition reads its record.
+// Builds each stack's call trees from the beginnings and ends of calls, however those were traced. Of an Event it takes
+// the task, the time, the CPU and the flags. It reads the record only for a root's condition, and keeps it for values.
 class CallNesting : public EventSink {
  public:
   struct Function : GraphFunction {
@@ -45,14 +45,18 @@ class CallNesting : public EventSink {
     std::optional<uint64_t> duration_ns;  // if it is known better than by the events' times
     std::optional<int64_t> result;
     std::optional<uint64_t> began_ns;  // says which call it is; without it, the function's innermost
+    uint64_t probe_hits = 0;
   };
+
+  // Far deeper than the kernel's own return stack, so only a damaged recording gets there.
+  static constexpr size_t kDeepestTree = 4096;
 
   CallNesting(const TraceInfo& info, GraphOptions options, CallTreeSink& sink);
 
-  Function& add_function(std::string name, std::string module);
+  Function& add_function(GraphFunction function);
   void enter(Function& function, const Event& event);
 
-  // The calls that are still open inside it are cut. The end of a call that is not open is ignored.
+  // The calls that are still open inside it end too. The end of a call that is not open is ignored.
   void leave(const Function& function, const Event& event, const End& end);
 
   // Of other events it needs only the task switches, for the time off the CPU.
@@ -63,8 +67,10 @@ class CallNesting : public EventSink {
   void on_time(uint64_t ts_ns) override { now_ns_ = std::max(now_ns_, ts_ns); }
   void on_end() override;
 
-  // For a source that does not say when tasks end.
-  void forget_tasks_outside_calls();
+  // A program may have many stacks for one thread. The task's events are on this one until it is told another.
+  void switch_stack(const Event& event, uint32_t stack);
+  void end_stack(uint32_t stack);
+  void set_probe_cost(std::optional<uint64_t> hit_ns) { probe_hit_ns_ = hit_ns; }
 
   // Puts text into the tree of the event's task. Outside any call, it is a tree of its own.
   void add_note(const Event& event, std::string_view text);
@@ -85,8 +91,10 @@ class CallNesting : public EventSink {
 
   struct Task {
     Tid tid = 0;
+    Tid runner = 0;  // of a program's stack: the thread that it was last on
     std::vector<Frame> frames;
     std::vector<Call> calls;
+    std::vector<CallDetails> details;
     std::list<GraphFunction> notes;
     Event root_entry;
     std::string root_bytes;
@@ -96,7 +104,9 @@ class CallNesting : public EventSink {
   };
 
   Task& task_of(const Event& event);
-  bool is_hidden(const Task& task, const Function& function, const Event& event) const;
+  Task* find_task(int64_t key);
+  bool is_root(const Function& function, const Event& event) const;
+  static CallDetails& details_of(Task& task, size_t call);
   void finish_call(Task& task, const Event& exit, const End& end);
   void abandon_call(Task& task, Call::State state);
   void drop_call(Task& task, size_t call);
@@ -112,11 +122,13 @@ class CallNesting : public EventSink {
   std::vector<FunctionPattern> excluded_;
   std::list<Function> functions_;
   std::unordered_map<int64_t, Task> tasks_;
+  std::unordered_map<int64_t, Task*> stacks_;  // by the threads that are on them
   std::pair<int64_t, Task*> last_task_{0, nullptr};
   const EventFormat* task_switch_ = nullptr;
   const Field* next_task_ = nullptr;
   size_t calls_held_ = 0;
   uint64_t now_ns_ = 0;
+  std::optional<uint64_t> probe_hit_ns_;
 };
 
 }  // namespace zond

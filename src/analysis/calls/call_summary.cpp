@@ -31,6 +31,7 @@ void CallSummary::add(const CallTree& tree) {
     sums.total_ns += call.duration_ns;
     sums.self_ns += call.self_ns;
     sums.off_cpu_ns += call.off_cpu_ns;
+    sums.probe_ns += tree.probe_ns_of(call).value_or(0);
   }
 }
 

@@ -15,6 +15,7 @@ struct SummaryNode {
   uint64_t total_ns = 0;
   uint64_t self_ns = 0;
   uint64_t off_cpu_ns = 0;
+  uint64_t probe_ns = 0;
   uint64_t self_hits = 0;  // of paths that end here
 };
 

@@ -48,9 +48,14 @@ void FlameBuilder::add(const Hit& hit) {
 
 Flame FlameBuilder::flame() const {
   const CallSummary& summary = has_calls_ ? calls_ : stacks_;
-  Flame flame{.measure = has_calls_ ? Measure{true, "call", "duration"} : measure_,
-              .left_out = summary.calls_left_out()};
-  for (const SummaryNode& node : summary.nodes()) flame.nodes.push_back({node});
+  Flame flame = lay_out(summary.nodes(), has_calls_ ? Measure{true, "call", "duration"} : measure_);
+  flame.left_out = summary.calls_left_out();
+  return flame;
+}
+
+Flame lay_out(const std::vector<SummaryNode>& listed, const Measure& measure) {
+  Flame flame{.measure = measure};
+  for (const SummaryNode& node : listed) flame.nodes.push_back({node});
 
   // Widths from the last node back, so that callees come before their caller. Then places from the first on.
   std::vector<FlameNode>& nodes = flame.nodes;

@@ -17,12 +17,24 @@ struct FlameNode : SummaryNode {
   uint32_t end = 0;
 };
 
+// What a box has in each of two runs.
+struct FlameChange {
+  uint64_t before = 0;
+  uint64_t after = 0;
+  uint64_t self_before = 0;
+  uint64_t self_after = 0;
+};
+
 struct Flame {
   std::vector<FlameNode> nodes;  // their names live as long as the FlameBuilder
   uint64_t width = 0;
   Measure measure;  // which every "_ns" is in
   uint64_t left_out = 0;
+  std::vector<FlameChange> changes;  // one for each node, if it compares two runs
 };
+
+// From nodes that are listed depth first.
+Flame lay_out(const std::vector<SummaryNode>& listed, const Measure& measure);
 
 // Merges call trees by time. A trace without any is merged by its profile, or else by its hits' stacks, each under its
 // task's name.

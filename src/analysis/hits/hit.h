@@ -5,6 +5,8 @@
 
 namespace zond {
 
+struct OpenCall;
+
 // An event that passed its probe's condition. All of it lives only until the call that delivered it returns.
 struct Hit {
   enum class Phase : uint8_t { alone, entry, exit };
@@ -23,6 +25,8 @@ struct Hit {
   std::optional<uint64_t> open_ns;  // the age of an unfinished call when it was last seen
   std::optional<uint64_t> self_ns;  // the duration, less that of the hits within it
   const TaskState* task = nullptr;  // of a span: who started it, whom the trace may have forgotten since
+
+  const OpenCall* call = nullptr;  // of an entry, and of an exit that has one
 
   // Each call or occurrence has exactly one hit for which this holds.
   bool counts() const { return phase != Phase::exit || site->is_decided_at_exit(); }
@@ -51,6 +55,9 @@ class HitSink {
   virtual void on_time(uint64_t /*ts_ns*/) {}
   virtual void on_task_end(Tid /*tid*/) {}
   virtual void on_end() {}
+
+  // A longjmp has left the call. Its exit hit comes later, since some coroutines come back that way.
+  virtual void on_jumped_over(const OpenCall& /*call*/) {}
 
   // Every record, hit or not, just after the hit that it made. It is for a sink that attaches some to others.
   virtual void on_record(const Event& /*event*/) {}

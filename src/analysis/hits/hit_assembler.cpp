@@ -118,6 +118,9 @@ void HitAssembler::on_event(const Event& event) {
   if (const HitSiteTable::Match first = sites_.find(event); first.site != nullptr) {
     ++record_count_;
     for (const HitSiteTable::Match* match = &first; match != nullptr; match = match->next) on_match(event, *match);
+  } else if (const GraphPlaceFields* fields = sites_.graph_place_of(event)) {
+    ++record_count_;
+    on_graph_place(event, *fields);
   } else if (late_values_.takes(event)) {
     late_values_.fill_in(event, task_of(event).calls);
   } else if (event.format == unwinding_) {
@@ -154,8 +157,7 @@ OpenCall* HitAssembler::close(CallStack& calls, const HitSite& site, uint64_t fr
 }
 
 void HitAssembler::on_entry(const Event& event, const HitSite& site) {
-  if (site.pairing == Pairing::by_frame) return enter_frame(event, site);
-  if (site.pairing == Pairing::by_goroutine) return enter_goroutine(event, site);
+  if (site.pairing != Pairing::by_task) return enter_program(event, site);
   Task& task = task_of(event);
   // A task is in one system call at a time, and some have no exit event, as rt_sigreturn has none.
   const auto is_over = [&](const OpenCall& old) {
@@ -195,7 +197,11 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   if (user_stacks_.has_any()) call.user_stack = hold(user_stacks_.stack_of(entry));
   call.is_wanted = is_on_chosen_cpu(call.entry, site) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
   if (call.is_wanted && !site.is_decided_at_exit())
-    deliver({.event = &entry, .site = &site, .phase = Hit::Phase::entry, .user_stack = call.user_stack.get()});
+    deliver({.event = &entry,
+             .site = &site,
+             .phase = Hit::Phase::entry,
+             .user_stack = call.user_stack.get(),
+             .call = &call});
 }
 
 void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site) {
@@ -207,6 +213,7 @@ void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site
   if (call != nullptr) {
     call->entry.data = call->bytes;
     hit.entry = &call->entry;
+    hit.call = call;
     hit.user_stack = call->user_stack.get();
     hit.duration_ns =
         times_itself ? sites_.tracer_fields().duration_of(exit) : exit.ts_ns - std::min(exit.ts_ns, call->entry.ts_ns);
@@ -249,7 +256,7 @@ void HitAssembler::abandon(OpenCall& call, std::optional<Unfinished> how) {
   exit.ts_ns = std::max(now_ns_, call.entry.ts_ns);
   exit.format = site.exit_format;
   exit.data = bytes;
-  Hit hit{.event = &exit, .site = &site, .phase = Hit::Phase::exit, .entry = &call.entry};
+  Hit hit{.event = &exit, .site = &site, .phase = Hit::Phase::exit, .entry = &call.entry, .call = &call};
   hit.is_recorded = false;
   hit.unfinished = how;
   if (how && info_.has_times) hit.open_ns = call.jumped_over_ns.value_or(exit.ts_ns) - call.entry.ts_ns;

@@ -64,14 +64,17 @@ class HitAssembler : public EventSink {
   void on_moment(const Event& event, const HitSite& site);
   void on_entry(const Event& event, const HitSite& site);
   void on_exit(const Event& event, const HitSite& site);
-  void enter_goroutine(const Event& event, const HitSite& site);
+  void enter_goroutine(const Event& event, const HitSite& site, const CallFrameId& id);
   void leave_goroutine(const Event& event, const HitSite& site);
   OpenCall& push(CallStack& calls);
   OpenCall* close(CallStack& calls, const HitSite& site, uint64_t frame);
 
-  void enter_frame(const Event& event, const HitSite& site);
+  void enter_program(const Event& event, const HitSite& site);
+  void enter_frame(const Event& event, const HitSite& site, const CallFrameId& id);
   void leave_frame(const Event& event, const HitSite& site);
   void on_unwinding(const Event& event);
+  void on_graph_place(const Event& event, const GraphPlaceFields& fields);
+  void leave_callees(const Event& event, const CallFrameId& id, bool is_at_caller);
   static void take_calls(Process& process, std::optional<Tid> thread, std::vector<OpenCall>& taken);
 
   void begin(OpenCall& call, const Event& entry, const HitSite& site);

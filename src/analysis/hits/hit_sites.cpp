@@ -28,7 +28,8 @@ std::shared_ptr<const BoundCondition> bind_for_tracer(const FormatTable& formats
 }
 
 CallFields call_fields_of(const ProbeEvent& probe, const EventFormat& format) {
-  return {.key = format.find(kCallKeyField),
+  return {.place = format.find("__probe_ip"),
+          .key = format.find(kCallKeyField),
           .key_offset = probe.key_offset,
           .popped = format.find(kPoppedField),
           .return_address = format.find(kReturnAddressField),
@@ -125,9 +126,10 @@ void HitSiteTable::add_probes() {
     const EventFormat* exit =
         exit_probe != nullptr ? info_.formats.find(exit_probe->system, exit_probe->event) : nullptr;
     site.is_span_side = static_cast<bool>(probe.span);
-    add_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
+    const bool has_own_events = probe.graph.number == 0;
+    if (has_own_events) add_match(*format, {&site, exit != nullptr ? Role::entry : Role::hit});
     if (exit != nullptr) {
-      add_match(*exit, {&site, Role::exit});
+      if (has_own_events) add_match(*exit, {&site, Role::exit});
       site.exit_probe = exit_probe;
       for (const ProbeEvent* side : {&probe, exit_probe})
         site.appends_files |= includes(each_of(side->values, &ProbeValue::field), kAppendedField);
@@ -137,13 +139,27 @@ void HitSiteTable::add_probes() {
       site.entry_fields = call_fields_of(probe, *format);
       site.exit_fields = call_fields_of(*exit_probe, *exit);
       if (site.entry_fields.key != nullptr) site.pairing = probe.pairing;
+      if (!has_own_events) add_callee(site);
     }
-    if (probe.condition.empty()) continue;
-    const EventFormat& last = exit != nullptr ? *exit : *format;
-    site.condition = std::make_shared<const BoundCondition>(Condition::parse(probe.condition), last, site.entry_format,
-                                                            typed_values(exit != nullptr ? *exit_probe : probe, last),
-                                                            site.entry_values);
+    const auto bind = [&](const std::string& text) {
+      const EventFormat& last = exit != nullptr ? *exit : *format;
+      return std::make_shared<const BoundCondition>(Condition::parse(text), last, site.entry_format,
+                                                    typed_values(exit != nullptr ? *exit_probe : probe, last),
+                                                    site.entry_values);
+    };
+    if (!probe.condition.empty()) site.condition = bind(probe.condition);
+    if (!probe.graph.condition.empty()) site.tree_condition = bind(probe.graph.condition);
   }
+}
+
+void HitSiteTable::add_callee(const HitSite& site) {
+  const EventFormat& format = *site.entry_format;
+  const uint16_t number = site.probe->graph.number;
+  callees_.resize(std::max<size_t>(callees_.size(), number + 1));
+  callees_[number] = number != 0 ? &site : nullptr;
+  if (graph_place_of({.format = &format}) != nullptr) return;
+  graph_places_.push_back({&format, site.entry_fields, format.find(kCameBackField), format.find(kEnteredField),
+                           format.find(kCalledField), format.find(kCallSizeField), format.find(kLeavesField)});
 }
 
 void HitSiteTable::add_function_choice(const ProbeEvent& probe) {

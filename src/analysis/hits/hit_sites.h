@@ -13,8 +13,12 @@
 
 namespace zond {
 
+// Whether the probe chooses functions of the function tracers, and not one event.
+bool chooses_functions(const ProbeEvent& probe);
+
 // The fields by which an exit finds its entry: see probe_event.h. Null for those that it lacks.
 struct CallFields {
+  const Field* place = nullptr;
   const Field* key = nullptr;
   int64_t key_offset = 0;
   const Field* popped = nullptr;
@@ -26,6 +30,21 @@ struct CallFields {
   const Field* first_cpu = nullptr;
 };
 
+// Those of a kGraphPlaceEvent.
+struct GraphPlaceFields {
+  const EventFormat* format = nullptr;
+  CallFields call;
+  const Field* came_back = nullptr;
+  const Field* entered = nullptr;
+  const Field* called = nullptr;
+  const Field* call_size = nullptr;
+  const Field* leaves = nullptr;
+};
+
+inline uint64_t value_of(const Field* field, const Event& event) {
+  return field != nullptr ? field->integer(event.data) : 0;
+}
+
 // What an event is a hit of: a probe, a tracepoint, or one function of the function tracers.
 struct HitSite {
   uint32_t index = 0;  // dense, for tables
@@ -36,7 +55,8 @@ struct HitSite {
   const EventFormat* entry_format = nullptr;
   const EventFormat* exit_format = nullptr;
   std::shared_ptr<const BoundCondition> condition;
-  std::vector<TypedValue> entry_values;  // of a pair
+  std::shared_ptr<const BoundCondition> tree_condition;  // GraphPart::condition
+  std::vector<TypedValue> entry_values;                  // of a pair
   ProbeEvent::Pairing pairing = ProbeEvent::Pairing::by_task;
   CallFields entry_fields;
   CallFields exit_fields;
@@ -44,6 +64,8 @@ struct HitSite {
   bool appends_files = false;          // see kFileEvents
   bool is_span_side = false;           // so its hits are only for SpanPairer
   bool is_span = false;                // whose entry is its start, and whose exit is its end
+
+  bool is_in_program_graph() const { return probe != nullptr && probe->graph && !chooses_functions(*probe); }
 
   // Whether a call is known to be a hit only when it returns.
   bool is_decided_at_exit() const { return is_span || (condition != nullptr && condition->needs_exit()); }
@@ -76,9 +98,6 @@ struct TracerFields {
   }
 };
 
-// Whether the probe chooses functions of the function tracers, and not one event.
-bool chooses_functions(const ProbeEvent& probe);
-
 // What a hit of the event is called when no probe names it.
 std::string plain_name_of(const EventFormat& format);
 
@@ -107,6 +126,17 @@ class HitSiteTable {
             : kind == EventKind::graph_entry ? ProbeEvent::Role::entry
                                              : ProbeEvent::Role::exit};
   }
+  // Such an event has no site of its own, and names those of its callees. Null for any other event.
+  const GraphPlaceFields* graph_place_of(const Event& event) const {
+    const auto found = std::ranges::find(graph_places_, event.format, &GraphPlaceFields::format);
+    return found != graph_places_.end() ? &*found : nullptr;
+  }
+  // Null if that field names none that is wanted.
+  const HitSite* callee_in(const Field* field, const Event& event) const {
+    const uint64_t number = value_of(field, event);
+    return number < callees_.size() ? callees_[number] : nullptr;
+  }
+
   const TracerFields& tracer_fields() const { return tracer_fields_; }
   const std::deque<HitSite>& all() const { return sites_; }
 
@@ -125,6 +155,7 @@ class HitSiteTable {
   void set_match(const EventFormat& format, Match match);
   void add_match(const EventFormat& format, Match match);
   void add_probes();
+  void add_callee(const HitSite& site);
   void add_function_choice(const ProbeEvent& probe);
   Match match_of(const EventFormat& format);
   const HitSite* new_function_site(uint64_t address);
@@ -137,6 +168,8 @@ class HitSiteTable {
   std::deque<Match> further_matches_;
   std::vector<FunctionChoice> function_choices_;
   AddressMap<const HitSite*> by_address_;
+  std::vector<GraphPlaceFields> graph_places_;
+  std::vector<const HitSite*> callees_;  // by GraphPart::number
 };
 
 }  // namespace zond

@@ -5,12 +5,17 @@
 // The calls that have begun, and whose ends have not been seen yet.
 namespace zond {
 
-struct OpenCall {
+// What names a call in a program.
+struct CallFrameId {
+  uint64_t frame = 0;           // where it is on its stack, which grows down; 0 if only the order is known
+  uint64_t return_address = 0;  // its low half; 0 if it is not known
+  uint64_t goroutine = 0;
+};
+
+struct OpenCall : CallFrameId {
   const HitSite* site = nullptr;
   Event entry;  // without its data, which is in `bytes`
   std::string bytes;
-  uint64_t frame = 0;           // where it is on its stack, which grows down; 0 if only the order is known
-  uint64_t return_address = 0;  // 0 if it is not known
   std::vector<uint64_t> stack;
   HeldStack user_stack;
   std::optional<uint64_t> jumped_over_ns;  // by longjmp, which some coroutines use to come back later

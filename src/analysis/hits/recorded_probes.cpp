@@ -75,12 +75,13 @@ constexpr uint32_t kFirstOwnCall = 1 << 24;  // above the numbers of a recording
 
 class RecordedProbeChooser {
  public:
-  RecordedProbeChooser(const TraceInfo& info, const std::function<void()>& load_symbols)
-      : info_(info), load_symbols_(load_symbols), all_(all_recorded(info)) {}
+  RecordedProbeChooser(const TraceInfo& info, const Question& question, const std::function<void()>& load_symbols)
+      : info_(info), question_(question), load_symbols_(load_symbols), all_(all_recorded(info)) {}
 
   void choose_all() { chosen_ = all_; }
 
   void choose(const Probe& probe) {
+    if (question_.as<WhyQuestion>() && choose_root_of_why(probe)) return;
     const bool has_span = choose_recorded_span(probe);
     if (has_span && probe.until) return;
     if (probe.until) return choose_new_span(probe);
@@ -100,6 +101,25 @@ class RecordedProbeChooser {
 
   void decode() {
     for (Recorded& recorded : chosen_) add_decodings(recorded, info_);
+  }
+
+  // In a program's graph, what was chosen are the roots, and all the rest may be below them.
+  void keep_callees(bool are_roots_chosen) {
+    std::set<std::pair<const EventFormat*, uint32_t>> present;
+    for (Recorded& recorded : chosen_) {
+      if (!recorded.first().graph) continue;
+      present.emplace(recorded.format, recorded.first().graph.number);
+      if (chooses_functions(recorded.first())) continue;
+      for (ProbeEvent& event : recorded.events) {
+        if (are_roots_chosen) event.graph.is = GraphPart::Is::root;
+        event.graph.condition = both_conditions(event.graph.condition, std::exchange(event.condition, ""));
+      }
+    }
+    for (Recorded recorded : all_) {
+      if (!recorded.first().graph || present.contains({recorded.format, recorded.first().graph.number})) continue;
+      for (ProbeEvent& event : recorded.events) event.graph.is = GraphPart::Is::callee;
+      chosen_.push_back(std::move(recorded));
+    }
   }
 
   std::vector<ProbeEvent> probes() const {
@@ -126,6 +146,23 @@ class RecordedProbeChooser {
       if (!fits[i]) matches.erase(matches.begin() + static_cast<ptrdiff_t>(i));
     }
     return matches;
+  }
+
+  // As `why` has recorded it: with the probe that tests its calls, if it had a condition.
+  bool choose_root_of_why(const Probe& probe) {
+    std::vector<Recorded> roots;
+    std::vector<Recorded> tests;
+    for (const Recorded& recorded : all_) {
+      const ProbeEvent& event = recorded.first();
+      if (!event.typed.empty() && Probe::parse(event.typed).where == probe.where)
+        (chooses_functions(event) ? roots : tests).push_back(recorded);
+    }
+    if (!probe.condition.empty() && (roots.empty() || tests.empty()))
+      throw Error("the recording has no values of '" + probe.where + "' to test",
+                  "`zond why` saves those that its condition names");
+    if (!probe.condition.empty()) add_condition(tests, probe.condition, "'" + probe.where + "'");
+    for (const auto* some : {&roots, &tests}) chosen_.insert(chosen_.end(), some->begin(), some->end());
+    return !roots.empty();
   }
 
   // The events of another use of a call must not be taken for those of this one.
@@ -202,6 +239,7 @@ class RecordedProbeChooser {
 
   bool names_event(const Probe& probe, const ProbeEvent& event) const {
     if (probe.typed == event.typed || Glob(probe.raw ? probe.raw->name : probe.where).matches(event.name)) return true;
+    if (event.graph) return names_program_function(probe.where, event.name);
     if (const auto pattern = TracepointPattern::of(probe.where)) {
       // A tracepoint with values may have been recorded as an event of zond's own.
       if (event.display == ProbeEvent::Display::values && contains(event.typed, probe.where))
@@ -227,14 +265,14 @@ class RecordedProbeChooser {
   }
 
   std::vector<Recorded> matching(const Probe& probe) const {
-    const bool is_plain = probe.values.empty() && !probe.offset && !probe.at_return;
+    const bool is_plain = std::ranges::all_of(probe.values, &Value::is_of_any_function) &&
+                          (probe.values.empty() || question_.is_about_trees()) && !probe.offset && !probe.at_return;
     const bool is_side = Probe::parse(probe.typed).until != nullptr;
     std::vector<Recorded> matches;
     const Recorded* functions = nullptr;
     for (const Recorded& recorded : all_) {
       const ProbeEvent& event = recorded.first();
-      const bool is_root_of_why = probe.typed == event.typed && probe.where.starts_with("syscall:");
-      if (chooses_functions(event) && !is_root_of_why) {
+      if (chooses_functions(event)) {
         functions = &recorded;
       } else if (event.span && (!is_side || !names_event(probe, event))) {
         continue;
@@ -242,7 +280,8 @@ class RecordedProbeChooser {
                  (probe.raw && names_event(probe, event))) {
         Recorded match = recorded;
         name_enumerators(match, info_);
-        if (probe.raw || probe.typed == event.typed || add_values(match, probe)) matches.push_back(std::move(match));
+        if (probe.raw || probe.typed == event.typed || (is_plain && event.graph) || add_values(match, probe))
+          matches.push_back(std::move(match));
       }
     }
     if (functions != nullptr && is_plain && !probe.raw && (!matches.empty() || names_functions(probe))) {
@@ -298,7 +337,8 @@ class RecordedProbeChooser {
   // An event is a hit once, if any of the probes that name it wants it. HitSiteTable does the same for functions.
   void add(Recorded recorded, const Probe& probe) {
     const auto earlier = std::ranges::find_if(chosen_, [&](const Recorded& known) {
-      return known.format == recorded.format && !known.first().span && known.field_names() == recorded.field_names();
+      return known.format == recorded.format && known.first().graph == recorded.first().graph && !known.first().span &&
+             known.field_names() == recorded.field_names();
     });
     if (earlier == chosen_.end() || chooses_functions(recorded.first())) {
       for (ProbeEvent& event : recorded.events) {
@@ -312,6 +352,7 @@ class RecordedProbeChooser {
   }
 
   const TraceInfo& info_;
+  const Question& question_;
   const std::function<void()>& load_symbols_;
   std::vector<Recorded> all_;
   std::vector<Recorded> chosen_;
@@ -323,11 +364,12 @@ class RecordedProbeChooser {
 void choose_recorded_probes(TraceInfo& info, const Question& question, const std::function<void()>& load_symbols) {
   const auto& [probes, filter] = std::tie(question.probes, question.filter);
   if (probes.empty() && filter.empty() && !(question.decodes && !info.probes.empty())) return;
-  RecordedProbeChooser chooser(info, load_symbols);
+  RecordedProbeChooser chooser(info, question, load_symbols);
   if (probes.empty()) chooser.choose_all();
   for (const Probe& probe : probes) chooser.choose(probe);
   if (!filter.empty()) chooser.add_filter(filter);
   if (question.decodes) chooser.decode();
+  if (question.is_about_trees()) chooser.keep_callees(!probes.empty());
   info.probes = chooser.probes();
 }
 

@@ -30,8 +30,13 @@ ErrorOrigins::ErrorOrigins(const TraceInfo& info, CanFail can_fail)
     : info_(info), can_fail_(std::move(can_fail)), sites_(info) {
   for (const ProbeEvent& probe : info.probes) {
     const EventFormat* format = info.formats.find(probe.system, probe.event);
-    if (format != nullptr && format->kind == EventKind::return_probe) probed_.insert(probe.name);
+    if (format == nullptr || chooses_functions(probe)) continue;
+    if (probe.begins_a_hit() && !probe.condition.empty()) tested_.insert(probe.typed);
+    if (format->kind != EventKind::return_probe || !probe.condition.empty() || probe.name.empty()) continue;
+    probed_.insert(probe.name);
+    result_probes_.insert(format);
   }
+  if (!tested_.empty()) tests_.emplace(info, std::vector<uint32_t>(), meant_calls_);
 }
 
 // The tracer and a probe have different addresses for one function.
@@ -54,19 +59,39 @@ void ErrorOrigins::on_loss(const Loss& loss) {
   tasks_.clear();
 }
 
+void ErrorOrigins::on_task_end(Tid tid) {
+  if (tests_) tests_->on_task_end(tid);
+  tasks_.erase(tid);
+}
+
+// It comes just before its call's end in the graph, or just after.
+void ErrorOrigins::on_meant_call(const Hit& hit) {
+  if (hit.entry == nullptr || !hit.is_recorded) return;
+  Task& task = tasks_[hit.event->task_key()];
+  const auto is_its_root = [&](const HitSite* root) { return root != nullptr && root->typed == hit.site->typed; };
+  const auto open =
+      std::find_if(task.frames.rbegin(), task.frames.rend(), [&](auto& one) { return is_its_root(one.root); });
+  const std::optional<Outcome> last = std::exchange(task.untested, std::nullopt);
+  // If a call has ended since this one began, it is either this one, or one that an open call has made since then.
+  const bool is_last = last && is_its_root(last->root) && last->ended_ns >= hit.entry->ts_ns;
+  if (is_last && (open == task.frames.rend() || !open->has_exited)) return report(*last, task, *hit.event);
+  if (open != task.frames.rend()) open->is_meant = true;
+}
+
 void ErrorOrigins::on_task_change(const TaskChange& change) {
   if (change.kind == TaskChange::Kind::exec) follow_exec(tasks_, change);
 }
 
 void ErrorOrigins::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
+  if (tests_ && kind != EventKind::graph_entry && kind != EventKind::graph_exit) tests_->on_event(event);
   const bool is_at_entry = kind == EventKind::probe || kind == EventKind::graph_entry;
   if (const Field* before = is_at_entry ? event.format->find(kResultAtEntryField) : nullptr) {
     const Function* function =
         function_at(event.format->find(kind == EventKind::probe ? "__probe_ip" : "func")->integer(event.data));
     tasks_[event.task_key()].results_at_entry[function] = before->integer(event.data);
   }
-  if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && kind != EventKind::return_probe) return;
+  if (kind != EventKind::graph_entry && kind != EventKind::graph_exit && !result_probes_.contains(event.format)) return;
   ++record_count_;
   if (event.ts_ns < gap_end_ns_) return;
   Task& task = tasks_[event.task_key()];
@@ -146,14 +171,11 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
   Frame frame = std::move(task.frames.back());
   task.frames.pop_back();
   Frame* caller = task.frames.empty() || frame.is_aside ? nullptr : &task.frames.back();
-  if (frame.root != nullptr && frame.result) {
-    ++calls_;
-    what_was_hit_.insert({frame.root->name, frame.root->typed});
-  }
   if (caller != nullptr) caller->has_callees = true;
   if (caller != nullptr && !frame.result && frame.function->can_fail != false) caller->has_unknown_callee = true;
 
   const int error_number = error_of(frame, task);
+  if (error_number == 0) take(frame, std::nullopt, task, event);
   // A function that is handed an error pointer returns it at once, and is not where it came from.
   const auto is_handed_on = [&](const Lead& lead) {
     return lead.error_number == error_number && lead.path.back() != frame.function;
@@ -176,11 +198,22 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
   lead.path.push_back(frame.function);
   lead.is_certain =
       lead.is_certain && (frame.function->can_fail.has_value() || task.results_at_entry.contains(frame.function));
-  if (frame.root != nullptr) report(frame, lead, task, event);
+  take(frame, lead, task, event);
   if (caller != nullptr) caller->leads.push_back(std::move(lead));
 }
 
-void ErrorOrigins::report(const Frame& frame, const Lead& lead, const Task& task, const Event& event) {
+void ErrorOrigins::take(const Frame& frame, const std::optional<Lead>& lead, Task& task, const Event& event) {
+  if (frame.root == nullptr || !frame.result) return;
+  const Outcome outcome{frame.root, event.ts_ns, lead};
+  frame.is_meant || !tested_.contains(frame.root->typed) ? report(outcome, task, event) : void(task.untested = outcome);
+}
+
+void ErrorOrigins::report(const Outcome& outcome, const Task& task, const Event& event) {
+  const HitSite& root = *outcome.root;
+  ++calls_;
+  what_was_hit_.insert({root.name, root.typed});
+  if (!outcome.lead) return;
+  const Lead& lead = *outcome.lead;
   for (const auto& [function, depth] : task.suspects) {
     size_t& least = suspects_.emplace(function, depth).first->second;
     least = std::min(least, depth);
@@ -194,8 +227,8 @@ void ErrorOrigins::report(const Frame& frame, const Lead& lead, const Task& task
   origin.is_certain = origin.is_certain || lead.is_certain;
   if (origin.hits++ > 0) return;
   auto names = each_of(lead.path, &Function::name);
-  names.back() = frame.root->name;
-  origin.probe = frame.root->typed.empty() ? frame.root->name : frame.root->typed;
+  names.back() = root.name;
+  origin.probe = root.typed.empty() ? root.name : root.typed;
   origin.error_number = lead.error_number;
   origin.function = names.front();
   origin.chain.assign(names.begin() + 1, names.end());

@@ -55,26 +55,24 @@ std::vector<FetchArgument> placed(std::vector<FetchArgument> arguments, const Ar
 }  // namespace
 
 bool may_serve_programs(std::string_view function) {
-  static const std::vector<Glob> kPatterns = each_of(
-      split_words(
-          // Running a program, and its helpers.
-          "bpf_* __bpf_* trace_call_bpf rcu_* __rcu_* __srcu_read_* preempt_count_* preempt_schedule* migrate_disable "
-          "migrate_enable ftrace_* arch_ftrace_* fprobe_* fgraph_* kprobe_* rethook_* arch_rethook_* "
-          "ktime_get_mono_fast* copy_from_kernel_nofault* copy_from_user_nofault strncpy_from_* strscpy* "
-          "sized_strscpy memcpy memset "
-          // A read that fails.
-          "handle_page_fault do_kern_addr_fault do_user_addr_fault spurious_kernel_fault* fault_in_kernel_space "
-          "kernelmode_fixup* bad_area_nosemaphore __bad_area_nosemaphore fixup_exception ex_handler_* search_e* "
-          "search_kernel_exception* cmp_ex_search do_mem_abort do_translation_fault do_page_fault __do_kernel_fault "
-          // Stacks, and sending.
-          "unwind_* __unwind_start orc_* get_stack_info* arch_stack_walk kernel_text_address __kernel_text_address "
-          "core_kernel_text is_module_text_address __module_address get_perf_callchain get_callchain_entry "
-          "perf_callchain_* perf_event_output* perf_output_* perf_prepare_* perf_event_header* __perf_event_header* "
-          "irq_work_* __irq_work_* arch_irq_work_* "
-          // Where RCU does not watch, no program may run.
-          "arch_cpu_idle* default_idle* cpuidle_* mwait_idle intel_idle* acpi_idle_* poll_idle native_safe_halt"),
-      [](std::string_view pattern) { return Glob(pattern); });
-  return std::ranges::any_of(kPatterns, [&](const Glob& pattern) { return pattern.matches(function); });
+  static const GlobList kPatterns(
+      // Running a program, and its helpers.
+      "bpf_* __bpf_* trace_call_bpf rcu_* __rcu_* __srcu_read_* preempt_count_* preempt_schedule* migrate_disable "
+      "migrate_enable ftrace_* arch_ftrace_* fprobe_* fgraph_* kprobe_* rethook_* arch_rethook_* "
+      "ktime_get_mono_fast* copy_from_kernel_nofault* copy_from_user_nofault strncpy_from_* strscpy* "
+      "sized_strscpy memcpy memset "
+      // A read that fails.
+      "handle_page_fault do_kern_addr_fault do_user_addr_fault spurious_kernel_fault* fault_in_kernel_space "
+      "kernelmode_fixup* bad_area_nosemaphore __bad_area_nosemaphore fixup_exception ex_handler_* search_e* "
+      "search_kernel_exception* cmp_ex_search do_mem_abort do_translation_fault do_page_fault __do_kernel_fault "
+      // Stacks, and sending.
+      "unwind_* __unwind_start orc_* get_stack_info* arch_stack_walk kernel_text_address __kernel_text_address "
+      "core_kernel_text is_module_text_address __module_address get_perf_callchain get_callchain_entry "
+      "perf_callchain_* perf_event_output* perf_output_* perf_prepare_* perf_event_header* __perf_event_header* "
+      "irq_work_* __irq_work_* arch_irq_work_* "
+      // Where RCU does not watch, no program may run.
+      "arch_cpu_idle* default_idle* cpuidle_* mwait_idle intel_idle* acpi_idle_* poll_idle native_safe_halt");
+  return kPatterns.matches(function);
 }
 
 std::deque<ProbedSite> add_stand_ins(std::deque<ProbedSite>& sites, const KernelFacts& kernel) {

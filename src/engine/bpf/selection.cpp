@@ -81,16 +81,23 @@ class Selector {
   }
 
   // A place whose hits only tell the host something.
-  void add_helper(const char* name, const FetchPlace& place) {
+  void add_helper(const std::string& name, const FetchPlace& place) {
     Site site{.name = name, .place = place.place, .at_entry = place.arguments, .is_function_start = false};
     if (!known_.insert(identity_of({}, site)).second) return;
-    const auto is_same = [&](const ProbedSite& other) { return other.first.event.event == name; };
     ProbedSite& probed = begin_site();
     hooks_.choose(site, true, probed);
-    const auto earlier = std::ranges::find_if(selection.sites, is_same);
-    probed.first = earlier != selection.sites.end()
-                       ? earlier->first
-                       : record_at(helper_event(session_.name, name, place.arguments), probed.hook, 2 * probed.number);
+    if (const auto earlier = helpers_.find(name); earlier != helpers_.end()) {
+      probed.first = earlier->second->first;
+      add_place(probed.hook);
+    } else {
+      probed.first = record_at(helper_event(session_.name, name, place.arguments), probed.hook, 2 * probed.number);
+      helpers_[name] = &probed;
+    }
+    const auto is_constant = [&](const FetchArgument& argument) {
+      return site.is_user() && argument.operand.base == Operand::Base::constant && argument.operand.loads.empty();
+    };
+    std::ranges::copy_if(probed.hook.arguments, std::back_inserter(probed.constants), is_constant);
+    std::erase_if(probed.hook.arguments, is_constant);
   }
 
   void add_helper_if_possible(const char* name, const FetchPlace& place) {
@@ -153,14 +160,18 @@ class Selector {
     if (site.needs_exit && site.jumps_to_itself) throw EngineCannot("only the host can pair the calls of " + site.name);
   }
 
+  void add_place(Hook& hook) const {
+    if (hook.kind == Hook::Kind::uprobe && output_ == Output::events)
+      hook.arguments.push_back({kPlaceField, Operand::of_register(kernel_.architecture.program_counter)});
+  }
+
   // The place comes first, as in a kprobe's record. The reader knows those in the kernel.
   Record record_at(ProbeEvent event, Hook& hook, uint32_t index, bool is_late = false) const {
     std::erase_if(hook.arguments, [](const FetchArgument& argument) { return argument.operand.empty(); });
     std::vector<FetchArgument> fields = {{kPlaceField}};
     if (hook.at_return) fields = {{kReturnedField}, {kReturnedToField}};
     fields.insert(fields.end(), hook.arguments.begin(), hook.arguments.end());
-    if (hook.kind == Hook::Kind::uprobe && output_ == Output::events)
-      hook.arguments.push_back({kPlaceField, Operand::of_register(kernel_.architecture.program_counter)});
+    add_place(hook);
     if (is_late) fields.insert(fields.end(), {{kAgeField, {}, "u64"}, {kFirstCpuField, {}, "u32"}});
     return record_of(std::move(event), fields, kFirstFormatId + index);
   }
@@ -316,6 +327,7 @@ class Selector {
   bool leaves_conditions_of_calls_;
   std::set<uint64_t> calls_in_table_;
   std::set<std::string> known_;
+  std::map<std::string, const ProbedSite*> helpers_;  // the first place of each
   std::set<std::string> event_names_;
 };
 
@@ -347,6 +359,7 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
   std::vector<std::vector<Site>> lists;
   size_t kernel_functions = 0;
   for (const ResolvedProbe& resolved : sites.probes) {
+    if (resolved.functions && question.needs().callees()) throw EngineCannot(kGraphsNeedTracer);
     if (resolved.functions && resolved.functions->matches.traceable.empty())
       throw EngineCannot("'" + resolved.probe.where + "' has no hook for tracing");
     if (resolved.functions && resolved.functions->matches.symbols.size() > kMostFunctionSites)
@@ -359,6 +372,10 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
 
   Selector selector(question, session, kernel, HookChooser(kernel, question, setbacks, kernel_functions), output,
                     system_calls_in(sites));
+  // They come first, so that at one place a root's entry is sent before them.
+  for (const auto& [event, places] : sites.callees.places) {
+    for (const FetchPlace& place : places) selector.add_helper(event, place);
+  }
   for (size_t i = 0; i < lists.size(); ++i) {
     const ResolvedProbe& resolved = sites.probes[i];
     const auto add = [&](size_t index) { selector.add(resolved.probe, std::move(lists[i][index])); };

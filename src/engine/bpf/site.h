@@ -94,7 +94,8 @@ struct ProbedSite {
   std::optional<Record> exit;
   Hook hook;
   std::vector<Hook> exit_hooks;
-  uint64_t function = 0;  // its address, in the kernel
+  uint64_t function = 0;                 // its address, in the kernel
+  std::vector<FetchArgument> constants;  // fields that the reader fills in, so that many places share a program
 
   std::optional<BoundCondition> condition;  // unless that is left to the host
   std::vector<Column> keys;

@@ -10,9 +10,12 @@ std::string why_unsuited(const Question& question) {
   const bool is_why = question.as<WhyQuestion>() != nullptr;
   const bool are_all_system_calls = std::ranges::all_of(
       question.all_probes(), [](const Probe& probe) { return probe.where.starts_with("syscall:"); });
+  const auto is_in_kernel = [](const Probe& probe) { return !contains(probe.where, ":"); };
   const std::pair<bool, const char*> obstacles[] = {
       {!needs.tracer.empty(), "that is one of tracefs's tracers"},
-      {needs.callees() && !is_why, "call graphs come from the function_graph tracer"},
+      {needs.reach != nullptr && (needs.reach->enters_kernel || std::ranges::any_of(question.probes, is_in_kernel)),
+       kGraphsNeedTracer},
+      {needs.off_cpu, "task switches come with tracefs's events"},
       {needs.ring != nullptr, "the flight recorder is a ring of tracefs"},
       {static_cast<bool>(needs.activity), "samples and waits come from perf, beside tracefs's events"},
       {question.stacks.user && (question.stacks.kernel || !are_all_system_calls),
@@ -61,7 +64,7 @@ bool pays_for_events(const Question& question, const Sites& sites, const BpfFeat
   constexpr size_t kManyUserSites = 32;
   const Scope& scope = question.scope;
   if (fetches_more_than_tracefs(sites) || system_calls_in(sites) > kFewSystemCalls) return true;
-  size_t user_sites = 0;
+  size_t user_sites = sites.callees.entries.size();
   for (const ResolvedProbe& resolved : sites.probes) {
     if (resolved.functions && !resolved.functions->condition.empty()) return true;
     for (const Site& site : resolved.sites) {

@@ -4,6 +4,8 @@
 
 namespace zond::bpf {
 
+constexpr const char* kGraphsNeedTracer = "the kernel's call graphs come from the function_graph tracer";
+
 // Why programs cannot serve that, whatever the probes and the kernel; empty if they may.
 std::string why_unsuited(const Question& question);
 

@@ -25,13 +25,15 @@ std::vector<ProbeEvent> Plan::events() const {
 
 Plan make_plan(const Sites& sites, const Question& question, const Kernel& kernel, const Session& session,
                const Setbacks& setbacks) {
-  Plan plan{.choice = choose_tracer(question, kernel, setbacks), .selection = {sites.findings}};
+  Plan plan{.selection = {sites.findings}};
+  if (!question.needs().callees() || sites.has_function_sets()) plan.choice = choose_tracer(question, kernel, setbacks);
   if (plan.choice.tracer == Tracer::graph && prefers_countable_probes(sites, question, kernel, setbacks))
     plan.choice = {.could_be_graph = true};
   const Selecting selecting{question, kernel, session, plan.choice, plan.selection};
   about(kProbeSubject, [&] {
     require_named_tracer(question, kernel);
     select_named_events(selecting);
+    select_graph_places(selecting, sites.callees);
     select_probes(selecting, sites.probes);
   });
   if (const auto* why = question.as<WhyQuestion>(); why != nullptr && !graph_has_results(kernel))

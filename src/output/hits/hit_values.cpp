@@ -269,6 +269,18 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   put_microseconds(out, hit.open_ns);
 }
 
+void HitValues::put_list(TextBuffer& out, const Hit& hit, std::string_view unnamed) {
+  const std::vector<Value>& values = shape_of(hit).values;
+  for (const Value& value : values) {
+    if (&value != values.data()) out.put(", ");
+    if (values.size() > 1 || value.name() != unnamed) {
+      out.put_printable(value.name());
+      out.put('=');
+    }
+    value.is_in(hit.event) ? put_value_text(out, value, *hit.event) : out.put('?');
+  }
+}
+
 void HitValues::put_value_json(JsonWriter& json, const Value& value, const Event& event) {
   if (value.typed && put_typed_json(json, *value.typed, event.data, info_, scratch_)) return;
   const Field& field = *value.field;

@@ -16,6 +16,9 @@ class HitValues {
 
   void put_text(TextBuffer& out, const Hit& hit);
 
+  // "fd=3, count=10": those of the hit's own record alone. One that is named `unnamed`, and is alone, has no name.
+  void put_list(TextBuffer& out, const Hit& hit, std::string_view unnamed = {});
+
   // The `fields` object.
   void put_json(JsonWriter& json, const Hit& hit);
 

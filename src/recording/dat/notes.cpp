@@ -14,15 +14,16 @@ namespace zond {
 namespace {
 
 // Raised only for a change that an older reader would get wrong. New kinds and keys need none.
-constexpr int kNotesVersion = 2;
+constexpr int kNotesVersion = 3;
 
-// A trace that has neither spans nor forms is still right for a reader of version 1.
+// Version 2 has spans and forms, and 3 the graphs of programs. A trace without them is still right for older readers.
 int least_version_for(const TraceInfo& info) {
+  if (info.has_program_graph()) return 3;
   const auto has_form = [](const ProbeValue& value) { return !value.form.name.empty(); };
   const auto is_newer = [&](const ProbeEvent& probe) {
     return probe.span || std::ranges::any_of(probe.values, has_form);
   };
-  return std::ranges::any_of(info.probes, is_newer) ? kNotesVersion : 1;
+  return std::ranges::any_of(info.probes, is_newer) ? 2 : 1;
 }
 
 std::string encoded(const auto& value) {
@@ -160,6 +161,7 @@ ProbeEvent probe_in(const NoteIn& note) {
   decode("forms", forms);
   decode("places", probe.places);
   decode("span", probe.span);
+  decode("graph", probe.graph);
   for (size_t i = 0; i < std::min(forms.size(), probe.values.size()); ++i) probe.values[i].form = forms[i];
   return probe;
 }
@@ -193,6 +195,7 @@ void NoteWriter::note_news(const TraceInfo& info) {
     if (forms != std::vector<ValueForm>(forms.size())) note("forms", encoded(forms));
     if (!probe.places.empty()) note("places", encoded(probe.places));
     if (probe.span) note("span", encoded(probe.span));
+    if (probe.graph) note("graph", encoded(probe.graph));
   }
   while (roots_noted_ < info.graph_roots.size())
     NoteOut(lines_, "graph_root")("name", info.graph_roots[roots_noted_++]);
@@ -205,10 +208,11 @@ void NoteWriter::note_news(const TraceInfo& info) {
   }
 }
 
-void NoteWriter::note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks) {
+void NoteWriter::note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks,
+                              bool is_of_command) {
   std::string cpu_list;
   for (const uint32_t cpu : cpus) cpu_list += (cpu_list.empty() ? "" : ",") + std::to_string(cpu);
-  NoteOut(lines_, "capture")("command", command)("cpus", cpu_list)("stacks", has_stacks);
+  NoteOut(lines_, "capture")("command", command)("cpus", cpu_list)("stacks", has_stacks)("of_command", is_of_command);
 }
 
 void NoteWriter::note_start(uint64_t ts_ns) { NoteOut(lines_, "start")("ts", ts_ns); }
@@ -257,6 +261,7 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
     } else if (note.kind == "capture") {
       note("command", facts.command);
       note("stacks", facts.has_stacks);
+      note("of_command", facts.is_of_command);
       facts.cpus = parse_cpu_list(note.get<std::string>("cpus")).value_or(std::vector<uint32_t>());
     } else if (note.kind == "start") {
       facts.started_ns = note.get<uint64_t>("ts");

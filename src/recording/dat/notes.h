@@ -15,7 +15,7 @@ class NoteWriter {
   // What is in `info` and has not been noted yet, but for tasks.
   void note_news(const TraceInfo& info);
 
-  void note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks);
+  void note_capture(std::string_view command, const std::vector<uint32_t>& cpus, bool has_stacks, bool is_of_command);
   void note_start(uint64_t ts_ns);
   void note_task(Tid tid, const TaskState& state);
   void note_task_change(const TaskChange& change);

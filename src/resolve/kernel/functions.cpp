@@ -17,6 +17,11 @@ bool wants_only_calls(const Question& question, const Probe& probe) {
   return !needs.values() || !mentions(both_conditions(probe.condition, question.filter), kDurationField);
 }
 
+Probe without_graph_values(Probe probe) {
+  std::erase_if(probe.values, [](const Value& value) { return value.is_of_any_function(); });
+  return probe;
+}
+
 // At a function's first instruction. Empty for a processor that is not known.
 Operand return_address_on(const std::string& machine) {
   if (machine == "x86_64" || machine.ends_with("86")) return {Operand::Base::stack_slot};
@@ -140,10 +145,12 @@ FunctionSet find_functions_now_and_later(const Resolving& resolving) {
 
 void resolve_kernel_functions(const Resolving& resolving) {
   const auto& [question, kernel, probe, findings, resolved] = resolving;
-  const bool is_plain = wants_only_calls(question, probe);
-  if (!is_plain && question.needs().callees()) {
-    throw UsageError("graph takes the names of kernel functions, and '" + probe.typed + "' is more than that",
-                     "`zond trace` shows values, offsets and returns");
+  const bool is_graph = question.needs().callees();
+  const bool is_plain = wants_only_calls(question, is_graph ? without_graph_values(probe) : probe);
+  if (!is_plain && is_graph) {
+    throw UsageError(
+        "the kernel's graph takes functions with $args and $retval, and '" + probe.typed + "' is more than that",
+        "`zond trace` shows other values, offsets and returns");
   }
   if (probe.where.starts_with("0x")) return resolve_address(resolving);
 

@@ -72,7 +72,7 @@ std::optional<TypeInfo> result_type_of(const Kernel& kernel, std::string_view na
 // Whether that type has room for an error.
 std::optional<bool> can_return_error(const Kernel& kernel, std::string_view name, std::string_view module);
 
-// The kernel functions that the probes of `why` stand for. Throws Error for any other probe.
-std::vector<Probe> functions_that_may_fail(const Kernel& kernel, const std::vector<Probe>& probes);
+// For `why`: the kernel functions that its probes stand for, and the sites that test their conditions. Throws Error.
+std::vector<ResolvedProbe> resolve_failing_calls(const Question& question, const Kernel& kernel, Findings& findings);
 
 }  // namespace zond

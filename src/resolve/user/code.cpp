@@ -44,7 +44,7 @@ class UserResolver {
       : resolving_(resolving), finder_(finder), found_(found), binary_(*found.binary) {}
 
   void resolve_line(const FileAndLine& line) {
-    if (demands_return(probe_) || probe_.offset)
+    if (needs_return() || probe_.offset)
       throw UsageError("bad probe: '" + probe_.where + "' is one line, so it has no return, duration or offset");
     for (const CodePlace& place : binary_.require_debug_info("a source line").places_of_line(line.file, line.line))
       resolve_place(probe_.where, place);
@@ -54,9 +54,8 @@ class UserResolver {
     const ElfSymbol* function = binary_.function_at(address);
     if (function != nullptr && function->address == address) return resolve_body(probe_.where, *function);
     if (function == nullptr && binary_.starts_function(address))
-      return resolve_body(probe_.where, {.name = probe_.where, .address = address, .is_function = true});
-    if (demands_return(probe_))
-      throw Error("'" + probe_.where + "' is not the start of a function, so it has no return");
+      return resolve_body(probe_.where, {.address = address, .is_function = true});
+    if (needs_return()) throw Error("'" + probe_.where + "' is not the start of a function, so it has no return");
     resolve_place(probe_.where, place_at(address));
   }
 
@@ -72,6 +71,44 @@ class UserResolver {
       add_entries(function);
       resolve_function(function.is_by_glob ? owner + ":" + function.signature : probe_.where, function);
     });
+  }
+
+  void resolve_body(const std::string& name, const ElfSymbol& body) {
+    probe_address_at(binary_, body.address);  // Thumb code is refused before anything else is said about it.
+    entries_.insert(body.address);
+    const std::optional<UserReturn> how = return_of(name, body);
+    const Architecture& architecture = binary_.architecture();
+    const Operand result_operand = how ? how->result_operand() : Operand::result();
+
+    // The result's type is worth reading debug information for. Counting and raw values are not.
+    const bool wants_types = wants_names() || question_.needs().returns ||
+                             (demands_return(probe_) && !mentions(probe_.condition, kDurationField));
+    const DebugInfo* debug = wants_types ? binary_.debug_info() : nullptr;
+    uint64_t address = entry_address_of(binary_, body);
+    CodePlace place = (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
+    const Site empty{.name = name, .is_function_start = how.has_value()};
+    Site site = empty;
+    std::vector<std::string> notes = add_values(site, place, true, result_operand);
+    Location frame = Location::computed(Operand::stack_pointer(), architecture.return_address_size());
+
+    // Code that is not optimised has in its frame, after the prologue, what a probe cannot get from registers.
+    const auto is_raw = [](const Value& value) { return value.is_fetch() && !value.uses_return_value(); };
+    const bool may_move = unknown_values(site) > 0 && !question_.stacks.user && (!how || how->allows_later_entry()) &&
+                          std::ranges::none_of(probe_.values, is_raw);
+    if (const auto later = may_move ? address_after_prologue(binary_, body) : std::nullopt;
+        later && binary_.frame_address_at(*later).is_known()) {
+      place.address = address = *later;
+      site = empty;
+      notes = add_values(site, place, false, result_operand);
+      frame = binary_.frame_address_at(address);
+    }
+    if (how) how->add_to(site, frame, findings_);
+    if (is_graph()) {
+      site.name = graph_name_of({found_, body});
+      site.graph = graph_part_of({found_, body}, address, GraphPart::Is::root);
+    }
+    finish(site, address, notes);
+    if (is_graph()) resolving_.resolved.graph_roots.push_back({found_, body});
   }
 
  private:
@@ -90,17 +127,22 @@ class UserResolver {
     if (function.inlined.empty()) return;
     const std::string inlined =
         fmt::format("{} is inlined in {}, where it has no return", name, count_of(function.inlined.size(), "place"));
-    if (demands_return(probe_)) {
-      if (function.bodies.empty()) throw Error(inlined, "probe it without $retval, %return and duration");
+    if (needs_return()) {
+      if (function.bodies.empty())
+        throw Error(inlined,
+                    is_graph() ? "graph one of its callers" : "probe it without $retval, %return and duration");
       return findings_.note(inlined + ": those calls are left out");
     }
     if (wants_return()) findings_.note(inlined + ": those calls have no duration");
     for (const CodePlace& place : function.inlined) resolve_place(name, place);
   }
 
+  bool is_graph() const { return question_.needs().callees(); }
+  bool needs_return() const { return is_graph() || demands_return(probe_); }
+
   bool wants_return() const {
     const HistogramSpec* histogram = question_.needs().histogram;
-    return question_.needs().returns || question_.needs().durations() || demands_return(probe_) ||
+    return question_.needs().returns || question_.needs().durations() || needs_return() ||
            (histogram && (histogram->uses(kDurationField) || histogram->uses("ret")));
   }
 
@@ -170,43 +212,10 @@ class UserResolver {
     if (!wants_return() && !contains(question_.filter, kDurationField)) return std::nullopt;
     UserReturn how(question_, finder_, found_, body, entries_);
     if (how.why_none().empty()) return how;
-    if (demands_return(probe_))
+    if (needs_return())
       throw Error(fmt::format("cannot see {} return: {}", name, how.why_none()), "probe its entry alone");
     findings_.note(fmt::format("{} is not timed: {}", name, how.why_none()));
     return std::nullopt;
-  }
-
-  void resolve_body(const std::string& name, const ElfSymbol& body) {
-    probe_address_at(binary_, body.address);  // Thumb code is refused before anything else is said about it.
-    entries_.insert(body.address);
-    const std::optional<UserReturn> how = return_of(name, body);
-    const Architecture& architecture = binary_.architecture();
-    const Operand result_operand = how ? how->result_operand() : Operand::result();
-
-    // The result's type is worth reading debug information for. Counting and raw values are not.
-    const bool wants_types = wants_names() || question_.needs().returns ||
-                             (demands_return(probe_) && !mentions(probe_.condition, kDurationField));
-    const DebugInfo* debug = wants_types ? binary_.debug_info() : nullptr;
-    uint64_t address = entry_address_of(binary_, body);
-    CodePlace place = (debug != nullptr ? debug->function_at(address) : std::nullopt).value_or(CodePlace{address});
-    const Site empty{.name = name, .is_function_start = how.has_value()};
-    Site site = empty;
-    std::vector<std::string> notes = add_values(site, place, true, result_operand);
-    Location frame = Location::computed(Operand::stack_pointer(), architecture.return_address_size());
-
-    // Code that is not optimised has in its frame, after the prologue, what a probe cannot get from registers.
-    const auto is_raw = [](const Value& value) { return value.is_fetch() && !value.uses_return_value(); };
-    const bool may_move = unknown_values(site) > 0 && !question_.stacks.user && (!how || how->allows_later_entry()) &&
-                          std::ranges::none_of(probe_.values, is_raw);
-    if (const auto later = may_move ? address_after_prologue(binary_, body) : std::nullopt;
-        later && binary_.frame_address_at(*later).is_known()) {
-      place.address = address = *later;
-      site = empty;
-      notes = add_values(site, place, false, result_operand);
-      frame = binary_.frame_address_at(address);
-    }
-    if (how) how->add_to(site, frame, findings_);
-    finish(site, address, notes);
   }
 
   const Resolving& resolving_;
@@ -222,14 +231,20 @@ class UserResolver {
 
 // Where only hits are added up, it does not matter why a call has not returned.
 bool tells_unfinished_calls_apart(const Question& question, const Probe& probe) {
-  return (question.needs().values() && !question.needs().histogram) || mentions(probe.condition, kDurationField) ||
+  return (!question.needs().durations() && !question.needs().histogram) || mentions(probe.condition, kDurationField) ||
          contains(question.filter, kDurationField);
 }
 
 }  // namespace
 
+void resolve_user_function(const Resolving& resolving, const ProgramFunction& function, const std::string& name) {
+  UserResolver(resolving, resolving.kernel.sources->binaries(), function.file).resolve_body(name, function.body);
+}
+
 void resolve_user_code(const Resolving& resolving, const ProbeKind& kind) {
   const auto& [question, kernel, probe, findings, resolved] = resolving;
+  if (question.needs().callees() && (probe.at_return || probe.offset || parse_file_and_line(kind.name)))
+    throw UsageError("graph takes whole functions, and '" + probe.typed + "' is a place in one");
   if (kind.name.empty()) throw UsageError("bad probe: expected a function or a line after '" + probe.where + "'");
   BinaryFinder& finder = kernel.sources->binaries();
   const std::vector<FoundBinary>& binaries = finder.require(kind.owner);

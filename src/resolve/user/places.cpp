@@ -3,6 +3,7 @@
 
 #include "resolve/user/user.h"
 #include "symbols/demangle.h"
+#include "symbols/elf/function_search.h"
 
 namespace zond {
 namespace {
@@ -31,6 +32,19 @@ UserCode place_in(const FoundBinary& found, uint64_t address, Findings& findings
   return {found.probe_path, *offset, 0,
           function != nullptr ? fmt::format("{}+{:#x}", source_name(function->name), address - function->address)
                               : fmt::format("{}+{:#x}", found.binary->name(), address)};
+}
+
+std::string graph_name_of(const ProgramFunction& function) {
+  const auto& [file, body] = function;
+  return !body.name.empty() ? plain_name(body.name)
+                            : fmt::format("{}+{:#x}", base_name(file.binary->name()), body.address);
+}
+
+GraphPart graph_part_of(const ProgramFunction& function, uint64_t address, GraphPart::Is is) {
+  const auto& [file, body] = function;
+  const uint64_t end =
+      body.size != 0 ? body.address + body.size : file.binary->code_range_at(address).value_or(CodeRange()).end;
+  return {.is = is, .code_size = static_cast<uint32_t>(end - std::min(end, address))};
 }
 
 Location locate_symbol(const Binary& binary, std::string_view name, uint64_t address) {

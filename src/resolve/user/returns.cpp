@@ -16,22 +16,33 @@ constexpr size_t kMostExitPlaces = 20'000;
 
 bool is_32_bit_arm(const Architecture& architecture) { return architecture.instruction_set == InstructionSet::arm; }
 
-// Pointer authentication changes only the high half.
-FetchArgument return_address(const Architecture& architecture, const CallKey& frame, const Operand& base) {
-  return {kReturnAddressField,
-          architecture.link_register ? architecture.fetch_register(*architecture.link_register)
-                                     : base.load(frame.offset - architecture.return_address_size()),
-          "x32"};
+}  // namespace
+
+bool is_go_code(const Binary& binary, const ElfSymbol& body) {
+  return binary.is_go() && contains(body.name, ".") && !body.name.ends_with(".abi0");
 }
 
-}  // namespace
+std::vector<FetchArgument> key_arguments(const Architecture& architecture, bool is_in_go, const Operand& base) {
+  if (!is_in_go) return {{kCallKeyField, base}};
+  // A goroutine begins with the bottom and the top of its stack.
+  const Operand goroutine = architecture.fetch_register(architecture.goroutine);
+  return {{kCallKeyField, goroutine}, {kStackPointerField, base}, {kStackTopField, goroutine.load(8)}};
+}
+
+// Pointer authentication changes only the high half.
+FetchArgument return_address(const Architecture& architecture, int64_t frame_offset, const Operand& base) {
+  return {kReturnAddressField,
+          architecture.link_register ? architecture.fetch_register(*architecture.link_register)
+                                     : base.load(frame_offset - architecture.return_address_size()),
+          "x32"};
+}
 
 UserReturn::UserReturn(const Question& question, BinaryFinder& finder, const FoundBinary& found, const ElfSymbol& body,
                        const std::set<uint64_t>& entries)
     : found_(found),
       architecture_(found.binary->architecture()),
       body_(body),
-      is_go_code_(found.binary->is_go() && contains(body.name, ".") && !body.name.ends_with(".abi0")) {
+      is_go_code_(is_go_code(*found.binary, body)) {
   const ElfFile& elf = found.binary->elf();
   if (body.address == elf.entry_point() || body.name == "__restore_rt" ||
       contains(fragment_suffix(body.name), ".cold")) {
@@ -71,16 +82,10 @@ void UserReturn::add_keys(Site& site, const Location& frame) const {
   site.pairing = is_go_code_ ? ProbeEvent::Pairing::by_goroutine : ProbeEvent::Pairing::by_frame;
   site.entry_key.offset = frame.offset;
   site.exit_key.offset = uses_return_probe_ ? 0 : architecture_.return_address_size();
-  for (const auto& [key, base] :
-       {std::pair(&site.entry_key, frame.operand), {&site.exit_key, Operand::stack_pointer()}}) {
-    key->arguments = {{kCallKeyField, base}};
-    if (!is_go_code_) continue;
-    // A goroutine begins with the bottom and the top of its stack.
-    const Operand goroutine = architecture_.fetch_register(architecture_.goroutine);
-    key->arguments = {{kCallKeyField, goroutine}, {kStackPointerField, base}, {kStackTopField, goroutine.load(8)}};
-  }
+  site.entry_key.arguments = key_arguments(architecture_, is_go_code_, frame.operand);
+  site.exit_key.arguments = key_arguments(architecture_, is_go_code_, Operand::stack_pointer());
   if (!is_go_code_ && !is_32_bit_arm(architecture_) && !uses_return_probe_)
-    site.entry_key.arguments.push_back(return_address(architecture_, site.entry_key, frame.operand));
+    site.entry_key.arguments.push_back(return_address(architecture_, site.entry_key.offset, frame.operand));
 }
 
 void UserReturn::add_instructions(Site& site, Findings& findings) const {
@@ -109,7 +114,7 @@ void UserReturn::add_instructions(Site& site, Findings& findings) const {
     if (some_leave) arguments.push_back({kHasReturnedField, Operand::constant(exit.is_return ? 4096 : 0)});
     // In the function itself the frame is enough, and another tool's return probe may have replaced the address.
     if (some_are_shared) {
-      arguments.push_back(exit.is_shared ? return_address(architecture_, site.exit_key, Operand::stack_pointer())
+      arguments.push_back(exit.is_shared ? return_address(architecture_, site.exit_key.offset, Operand::stack_pointer())
                                          : FetchArgument{kReturnAddressField, Operand::constant(0), "x32"});
     }
   }

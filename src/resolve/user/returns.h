@@ -5,6 +5,15 @@
 
 namespace zond {
 
+// Whether its calls are those of goroutines.
+bool is_go_code(const Binary& binary, const ElfSymbol& body);
+
+// The fields of a call's key, where `base` is the stack pointer, or what stands for it.
+std::vector<FetchArgument> key_arguments(const Architecture& architecture, bool is_in_go, const Operand& base);
+
+// kReturnAddressField, of the call whose frame is at that offset from `base`.
+FetchArgument return_address(const Architecture& architecture, int64_t frame_offset, const Operand& base);
+
 // How the end of each call of one function in a program is seen.
 class UserReturn {
  public:

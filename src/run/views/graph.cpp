@@ -8,14 +8,14 @@ namespace {
 
 class SummaryWriter final : public CallTreeSink {
  public:
-  SummaryWriter(Output& output, bool with_off_cpu) : output_(output), with_off_cpu_(with_off_cpu) {}
+  SummaryWriter(Output& output, SummaryColumns columns) : output_(output), columns_(columns) {}
 
   void on_tree(const CallTree& tree) override { summary_.add(tree); }
-  void on_end() override { write_call_summary(output_, summary_, with_off_cpu_); }
+  void on_end() override { write_call_summary(output_, summary_, columns_); }
 
  private:
   Output& output_;
-  bool with_off_cpu_;
+  SummaryColumns columns_;
   CallSummary summary_;
 };
 
@@ -62,6 +62,9 @@ class GraphView final : public View {
   bool prints_as_it_goes() const override { return true; }
   uint64_t event_count() const override { return builder_.record_count(); }
   std::set<std::string> what_was_hit() const override { return builder_.what_was_hit(); }
+  void tell_closing_notes() const override {
+    if (const auto overhead = builder_.overhead()) tell_probe_overhead(*overhead);
+  }
 
  private:
   std::unique_ptr<CallTreeSink> writer_;
@@ -72,11 +75,14 @@ class GraphView final : public View {
 }  // namespace
 
 std::unique_ptr<View> make_view(const GraphQuestion& asked, const ViewContext& context) {
-  GraphOptions options{asked.depth,  asked.over_ns, asked.excluded, context.question.scope.cpus, asked.hides_interrupts,
-                       asked.off_cpu};
+  GraphOptions options{asked.reach.depth,           asked.over_ns,          asked.reach.excluded,
+                       context.question.scope.cpus, asked.hides_interrupts, asked.off_cpu};
   if (asked.is_summary)
-    return std::make_unique<GraphView>(asked, context, std::make_unique<SummaryWriter>(context.output, asked.off_cpu),
-                                       options);
+    return std::make_unique<GraphView>(
+        asked, context,
+        std::make_unique<SummaryWriter>(context.output,
+                                        SummaryColumns{asked.off_cpu, context.info.has_program_graph()}),
+        options);
   if (!context.is_live()) options.most_calls_held = kMostRecordedCallsHeld;
   const GraphColumns columns{.time = asked.shows_time, .task = asked.shows_task, .off_cpu = asked.off_cpu};
   return std::make_unique<GraphView>(

@@ -36,6 +36,7 @@ class ReportWriter final : public HitSink {
 
   void on_hit(const Hit& hit) override {
     was_hit_ = true;
+    if (hit.site->is_in_program_graph()) return;
     if (!calls_) return lines().on_hit(hit);
     if (format() == Format::text) {
       note_.clear();
@@ -104,12 +105,13 @@ class ReportWriter final : public HitSink {
 class ReportView final : public View, private EventFork {
  public:
   ReportView(const ViewContext& context, bool joins_stacks)
-      : shows_calls_(context.info.probes.empty() || std::ranges::any_of(context.info.probes, chooses_functions)),
+      : shows_calls_(may_have_call_trees(context.info)),
         writer_(std::make_unique<ReportWriter>(context, !joins_stacks)),
         joiner_(context.info, *writer_),
         assembler_(context.info, context.question.scope.cpus,
                    joins_stacks ? static_cast<HitSink&>(joiner_) : *writer_) {
     first_ = &assembler_;
+    if (context.info.has_program_graph()) start_graph();
   }
   ~ReportView() override { writer_.reset(); }  // Its threads use the assembler's sites.
 
@@ -119,13 +121,17 @@ class ReportView final : public View, private EventFork {
   std::optional<SpanTotals> span_totals() const override { return assembler_.span_totals(); }
 
  private:
+  void start_graph() {
+    writer_->start_graph();
+    second_ = writer_->calls();
+  }
+
   void on_event(const Event& event) override {
     const EventKind kind = event.format->kind;
     if (kind != EventKind::graph_entry && kind != EventKind::graph_exit) {
       assembler_.on_event(event);
     } else if (shows_calls_ && second_ == nullptr) {
-      writer_->start_graph();
-      second_ = writer_->calls();
+      start_graph();
     }
     if (CallTreeBuilder* calls = writer_->calls()) calls->on_event(event);
   }

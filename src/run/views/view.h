@@ -31,6 +31,8 @@ class View {
   virtual std::set<std::string> what_was_hit() const { return {}; }
 
   virtual std::optional<SpanTotals> span_totals() const { return std::nullopt; }
+  // When all results have been written.
+  virtual void tell_closing_notes() const {}
 };
 
 // One that goes by hits.
@@ -118,6 +120,7 @@ std::unique_ptr<View> make_view(const SlowQuestion& asked, const ViewContext& co
 std::unique_ptr<View> make_view(const RecordQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const ReportQuestion& asked, const ViewContext& context);
 std::unique_ptr<View> make_view(const ExportQuestion& asked, const ViewContext& context);
+std::unique_ptr<View> make_view(const DiffQuestion& asked, const ViewContext& context);
 
 // What several targets come to together. Most verbs have no such thing.
 void write_totals(const auto& /*asked*/, Output& /*output*/, HostColumn& /*column*/,

@@ -45,12 +45,13 @@ class NopSurroundings {
   bool is_nop_safe_ = false;
 };
 
-// Whether the code at `start` calls something and then jumps back to the function's first instruction.
+// Whether the code at `start` calls one thing and then jumps back to the function's first instruction. A failed bounds
+// check has a call of its own before that.
 bool restarts_function(const std::vector<Instruction>& code, uint64_t start) {
   bool has_called = false;
   for (const Instruction& instruction : code) {
     if (instruction.address < start || instruction.flow == CodeFlow::onward) continue;
-    if (instruction.flow != CodeFlow::call)
+    if (has_called || instruction.flow != CodeFlow::call)
       return has_called && instruction.flow == CodeFlow::jump && instruction.target == code.front().address;
     has_called = true;
   }
@@ -98,8 +99,13 @@ uint64_t probe_address_at(const Binary& binary, uint64_t address) {
   throw Error(place + " is an instruction that the kernel cannot probe");
 }
 
+uint64_t probe_address_from(const Binary& binary, uint64_t address) {
+  const std::vector<Instruction> code = binary.instructions_in({address, address + kLongestInstruction});
+  const bool is_fit = !code.empty() && code.front().can_be_probed && !code.front().may_become_call();
+  return is_fit ? address : probe_address_at(binary, address);
+}
+
 uint64_t line_address_at(const Binary& binary, uint64_t address) {
-  constexpr uint64_t kLongestInstruction = 15;
   const std::vector<Instruction> code = binary.instructions_in({address, address + kLongestInstruction});
   if (code.empty() || !code.front().may_become_call()) return address;
   const NopSurroundings around(binary, address);

@@ -11,6 +11,9 @@ namespace zond {
 // Throws Error for Thumb code, for the middle of an instruction, and where there is no such instruction.
 uint64_t probe_address_at(const Binary& binary, uint64_t address);
 
+// The same for an address at which an instruction is known to begin, without a look at the code before it.
+uint64_t probe_address_from(const Binary& binary, uint64_t address);
+
 // For a line: the address, or the instruction before it where only that one is both safe and run just as often.
 uint64_t line_address_at(const Binary& binary, uint64_t address);
 

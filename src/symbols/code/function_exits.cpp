@@ -5,7 +5,9 @@
 #include <list>
 #include <map>
 
-#include "symbols/elf/dynamic_linking.h"
+#include "base/strings.h"
+#include "symbols/code/call_targets.h"
+#include "symbols/demangle.h"
 #include "symbols/elf/function_search.h"
 
 namespace zond {
@@ -26,10 +28,21 @@ struct UnreadableCode {
 // reaches is taken for code, but in functions that a compiler has given a jump table or exception handlers.
 class ExitWalk {
  public:
-  ExitWalk(BinaryFinder& finder, const FoundBinary& file, const std::set<uint64_t>& entries, const std::string& program)
+  // Without a finder it stays in the function.
+  ExitWalk(BinaryFinder* finder, const FoundBinary& file, const std::set<uint64_t>& entries, const std::string& program)
       : finder_(finder), home_(*file.binary), entries_(entries), program_(program) {}
 
   Exits run(const FoundBinary& file, const ElfSymbol& function) {
+    try {
+      return walk(file, function);
+    } catch (const UnreadableCode& unreadable) {
+      return {.why_unknown = unreadable.why};
+    }
+  }
+
+ private:
+  Exits walk(const FoundBinary& file, const ElfSymbol& function) {
+    function_ = &function;
     std::optional<CodeRange> range = home_.code_range_at(function.address);
     if (function.size != 0) range = {function.address, function.address + function.size, range && range->has_handlers};
     starts_.push_back({&add_part(file, function.address, range), function.address});
@@ -44,7 +57,6 @@ class ExitWalk {
     return std::move(exits_);
   }
 
- private:
   struct Part {
     FoundBinary file;
     CodeRange range;
@@ -98,10 +110,11 @@ class ExitWalk {
   }
 
   bool go_to_import(const FoundBinary& from, uint64_t slot) {
-    const std::optional<Import> import = slot != 0 ? import_at(from.binary->elf(), slot) : std::nullopt;
-    if (!import) return false;
+    const Import* import = from.binary->import_at(slot);
+    if (import == nullptr) return false;
+    if (import->address != 0) return go_to(from, import->address);
     std::vector<BinaryFinder::Definition> definitions{{from, {.address = import->resolver, .is_ifunc = true}}};
-    if (import->resolver == 0) definitions = finder_.definitions_of(import->symbol, from, program_);
+    if (import->resolver == 0) definitions = finder_->definitions_of(import->symbol, from, program_);
     std::vector<std::pair<FoundBinary, uint64_t>> targets;
     for (const auto& [file, symbol] : definitions) {
       const std::vector<ElfSymbol> bodies =
@@ -138,8 +151,20 @@ class ExitWalk {
     return table.size() >= 8 && load<uint64_t>(table.data()) - part.range.start < part.range.end - part.range.start;
   }
 
+  // A piece that the compiler has split off the function is still its own code.
+  bool departs(const Part& part, const Instruction& jump) const {
+    if (jump.target == 0) return true;
+    if (jump.target - part.range.start < part.range.end - part.range.start && part.is_bounded) return false;
+    const CallTarget target = target_of(home_, jump);
+    if (!target.function) return static_cast<bool>(target);
+    const std::string_view fragment = fragment_suffix(target.function->name);
+    const bool is_own_part = !fragment.empty() && source_name(target.function->name) == source_name(function_->name);
+    return target.function->address != function_->address && !is_own_part && !contains(fragment, ".cold");
+  }
+
   void jump(Part& part, const Instruction& instruction) {
     if (instruction.target == 0 && stays_in_function(part, instruction)) return sweep(part);
+    if (finder_ == nullptr && departs(part, instruction)) return exits_.departures.push_back(instruction);
     if (instruction.target != 0 ? go_to(part.file, instruction.target) : go_to_import(part.file, instruction.slot))
       return;
     // Only 32-bit ARM's kernel leaves out the hits of an instruction whose condition fails.
@@ -162,6 +187,8 @@ class ExitWalk {
         add_site(part, instruction);
       } else if (flow != ExitFlow::onward && flow != ExitFlow::call && flow != ExitFlow::trap) {
         jump(part, instruction);
+      } else if (finder_ == nullptr && (flow == ExitFlow::call || instruction.slot != 0)) {
+        exits_.departures.push_back(instruction);
       }
       if (flow != ExitFlow::onward && flow != ExitFlow::call && !instruction.is_conditional) return;
       runs_on = instruction.is_nop ? runs_on || !part.is_bounded : flow != ExitFlow::call;
@@ -171,7 +198,6 @@ class ExitWalk {
   }
 
   void check_boundary(const ExitSite& site) const {
-    constexpr uint64_t kLongestInstruction = 15;
     const Binary* binary = site.file.binary.get();
     const auto first = reached_.lower_bound({binary, site.address - std::min(site.address, kLongestInstruction)});
     const auto covers = [&](const auto& instruction) { return instruction.second > site.address; };
@@ -179,8 +205,9 @@ class ExitWalk {
       throw UnreadableCode{"its instructions overlap"};
   }
 
-  BinaryFinder& finder_;
+  BinaryFinder* finder_;
   const Binary& home_;
+  const ElfSymbol* function_ = nullptr;
   const std::set<uint64_t>& entries_;
   const std::string& program_;
   std::list<Part> parts_;
@@ -197,11 +224,11 @@ bool Exits::can_all_be_seen() const {
 
 Exits find_exits(BinaryFinder& finder, const FoundBinary& file, const ElfSymbol& function,
                  const std::set<uint64_t>& entries, const std::string& program) {
-  try {
-    return ExitWalk(finder, file, entries, program).run(file, function);
-  } catch (const UnreadableCode& unreadable) {
-    return {.why_unknown = unreadable.why};
-  }
+  return ExitWalk(&finder, file, entries, program).run(file, function);
+}
+
+Exits find_own_exits(const FoundBinary& file, const ElfSymbol& function) {
+  return ExitWalk(nullptr, file, {function.address}, "").run(file, function);
 }
 
 }  // namespace zond

@@ -20,9 +20,10 @@ struct ExitSite {
 };
 
 struct Exits {
-  std::vector<ExitSite> sites;    // none if the function never returns
-  std::string why_unknown;        // if its code could not be read
-  std::set<std::string> imports;  // that it jumps to, as "memcpy in libc.so.6"
+  std::vector<ExitSite> sites;          // none if the function never returns
+  std::string why_unknown;              // if its code could not be read
+  std::set<std::string> imports;        // that it jumps to, as "memcpy in libc.so.6"
+  std::vector<Instruction> departures;  // see find_own_exits()
   bool jumps_to_itself = false;
   bool may_return_unseen = false;
 
@@ -33,5 +34,9 @@ struct Exits {
 // `entries` are where the functions that count as this one begin, `program` the command that is to run, if any.
 Exits find_exits(BinaryFinder& finder, const FoundBinary& file, const ElfSymbol& function,
                  const std::set<uint64_t>& entries, const std::string& program);
+
+// The same for the function's own code and its cold parts. It follows no jump to another function, and gives those
+// as departures, with its calls and with its loads from the global offset table.
+Exits find_own_exits(const FoundBinary& file, const ElfSymbol& function);
 
 }  // namespace zond

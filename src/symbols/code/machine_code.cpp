@@ -86,11 +86,13 @@ std::vector<Instruction> decode_x86(ByteView code, uint64_t address) {
                    : switches.is_table_jump(decoded) ? Flow::table_jump
                                                      : Flow::indirect_jump;
         if (one.flow == Flow::table_jump && decoded.raw.modrm.mod == 0) one.reference = decoded.raw.disp.value;
-        if (one.target == 0 && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0)
-          one.slot = one.end() + decoded.raw.disp.value;
         break;
       default: break;
     }
+    constexpr int kLoadOfRegister = 0x8b;
+    const bool loads = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.opcode == kLoadOfRegister;
+    if ((loads || one.flow != Flow::onward) && one.target == 0 && (decoded.attributes & ZYDIS_ATTRIB_IS_RELATIVE) != 0)
+      one.slot = one.end() + decoded.raw.disp.value;
     // The decoder has the end and the abort of a transaction among the branches.
     if (decoded.mnemonic == ZYDIS_MNEMONIC_XEND || decoded.mnemonic == ZYDIS_MNEMONIC_XABORT) one.flow = Flow::onward;
     if (is_x86_trap(decoded.mnemonic)) one.flow = Flow::trap;
@@ -138,6 +140,7 @@ std::vector<Instruction> decode_arm64(ByteView code, uint64_t address) {
       if (((word >> 5) & 31) == loaded) one.slot = slot;
     } else if ((word & 0xfffffc1f) == 0xd63f0000) {  // blr
       one.flow = Flow::call;
+      if (((word >> 5) & 31) == loaded) one.slot = slot;
     } else if ((word & 0x7c000000) == 0x14000000) {  // b, bl
       go((word >> 31) != 0 ? Flow::call : Flow::jump, 0, 26);
     } else if ((word & 0xff000010) == 0x54000000 || (word & 0x7e000000) == 0x34000000) {  // b.cond, cbz, cbnz

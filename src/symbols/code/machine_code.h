@@ -8,6 +8,8 @@
 
 namespace zond {
 
+constexpr uint64_t kLongestInstruction = 15;
+
 struct Instruction {
   enum class Flow : uint8_t {
     onward,
@@ -25,7 +27,7 @@ struct Instruction {
   Flow flow = Flow::onward;
   uint64_t target = 0;     // of a direct call, branch or jump
   uint64_t reference = 0;  // an address that it puts in a register, or of a jump's table
-  uint64_t slot = 0;       // the fixed address from which an indirect jump takes its target
+  uint64_t slot = 0;       // the fixed address from which it loads a register, or takes its target
   uint32_t popped = 0;     // by a return of 32-bit ARM
   bool is_conditional = false;
   bool is_nop = false;

@@ -162,11 +162,29 @@ const ElfSymbol* Binary::symbol_at(uint64_t address, bool is_function) const {
 
 const ElfSymbol* Binary::function_at(uint64_t address) const { return symbol_at(address, true); }
 
+const ElfSymbol* Binary::exported_function(std::string_view name) const {
+  if (!exports_) {
+    exports_.emplace();
+    for (const ElfSymbol& symbol : symbols()) {
+      if (symbol.is_function && symbol.is_exported && !symbol.is_old_version) exports_->emplace(symbol.name, &symbol);
+    }
+  }
+  const auto found = exports_->find(name);
+  return found != exports_->end() ? found->second : nullptr;
+}
+
 std::optional<CodeRange> Binary::code_range_at(uint64_t address) const {
   if (const auto range = elf_->unwound_range_at(address)) return range;
   const ElfSymbol* function = function_at(address);
   if (function == nullptr || function->size == 0) return std::nullopt;
   return CodeRange{function->address, function->address + function->size};
+}
+
+const Import* Binary::import_at(uint64_t slot) const {
+  if (slot == 0) return nullptr;
+  if (!imports_) imports_ = imports_of(*elf_);
+  const auto found = imports_->find(slot);
+  return found != imports_->end() ? &found->second : nullptr;
 }
 
 std::vector<Instruction> Binary::instructions_of(const ElfSymbol& function) const {

@@ -9,6 +9,7 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/machine_code.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/dynamic_linking.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/file_source.h"
 #include "symbols/values/source_scope.h"
@@ -39,8 +40,14 @@ class Binary {
   // The function that covers an address, by the best known of its names; null if there is none.
   const ElfSymbol* function_at(uint64_t address) const;
 
-  // The same by the unwind tables, which a stripped binary has too, or else by the symbols.
+  // The current version of a function that it offers to others; null if it has none of that name.
+  const ElfSymbol* exported_function(std::string_view name) const;
+
+  // The function that covers an address by the unwind tables, which a stripped binary has too, or else by the symbols.
   std::optional<CodeRange> code_range_at(uint64_t address) const;
+
+  // What the slot at that address is filled with; null if it is none of the global offset table.
+  const Import* import_at(uint64_t slot) const;
 
   std::vector<Instruction> instructions_of(const ElfSymbol& function) const;
   std::vector<Instruction> instructions_in(const CodeRange& range) const;
@@ -87,6 +94,8 @@ class Binary {
   mutable std::unique_ptr<ElfFile> shared_debug_file_;
   mutable std::optional<std::unique_ptr<DebugInfo>> debug_info_;
   mutable std::optional<std::vector<ElfSymbol>> symbols_;
+  mutable std::optional<std::unordered_map<uint64_t, Import>> imports_;
+  mutable std::optional<std::unordered_map<std::string_view, const ElfSymbol*>> exports_;
   mutable std::optional<Dwarf_CFI_s*> exception_frames_;
   mutable std::unordered_map<uint64_t, std::optional<FrameRules>> frame_rules_;
 };

@@ -47,22 +47,36 @@ Dependencies dependencies_of(const ElfFile& elf) {
 }
 
 // The numbers of x86-64's relocations and of arm64's do not overlap.
-std::optional<Import> import_at(const ElfFile& elf, uint64_t slot) {
-  std::optional<Import> found;
+std::unordered_map<uint64_t, Import> imports_of(const ElfFile& elf) {
+  std::unordered_map<uint64_t, Import> imports;
+  // Without a relocation, or with a packed one, a slot holds its address already.
+  const ElfSection table = elf.section(".got").value_or(ElfSection());
+  for (size_t at = 0; elf.architecture().word_size == 8 && at + 8 <= table.bytes.size(); at += 8) {
+    if (const auto address = load<uint64_t>(table.bytes.data() + at))
+      imports[table.address + at] = {.address = address};
+  }
   for_each_table(elf.handle(), SHT_RELA, [&](Elf_Data* data, size_t symbols) {
     GElf_Rela entry;
-    for (int index = 0; !found && gelf_getrela(data, index, &entry) != nullptr; ++index) {
-      if (entry.r_offset != slot) continue;
-      const uint64_t type = GELF_R_TYPE(entry.r_info);
-      if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE) {
-        found = {.resolver = static_cast<uint64_t>(entry.r_addend)};
-      } else if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
-                 type == R_AARCH64_GLOB_DAT) {
-        found = {.symbol = symbol_name(elf.handle(), symbols, GELF_R_SYM(entry.r_info))};
+    for (int index = 0; gelf_getrela(data, index, &entry) != nullptr; ++index) {
+      const auto addend = static_cast<uint64_t>(entry.r_addend);
+      switch (GELF_R_TYPE(entry.r_info)) {
+        case R_X86_64_IRELATIVE:
+        case R_AARCH64_IRELATIVE: imports[entry.r_offset] = {.resolver = addend}; break;
+        case R_X86_64_JUMP_SLOT:
+        case R_X86_64_GLOB_DAT:
+        case R_AARCH64_JUMP_SLOT:
+        case R_AARCH64_GLOB_DAT:
+          imports[entry.r_offset] = {.symbol = symbol_name(elf.handle(), symbols, GELF_R_SYM(entry.r_info))};
+          break;
+        case R_X86_64_RELATIVE:
+        case R_AARCH64_RELATIVE:
+          if (entry.r_offset - table.address < table.bytes.size()) imports[entry.r_offset] = {.address = addend};
+          break;
+        default: imports.erase(entry.r_offset);
       }
     }
   });
-  return found;
+  return imports;
 }
 
 }  // namespace zond

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "symbols/elf/elf_file.h"
@@ -18,13 +18,14 @@ struct Dependencies {
 
 Dependencies dependencies_of(const ElfFile& elf);
 
-// What a slot of the global offset table is filled with: a symbol, or else what an IFUNC resolver of this file chooses.
+// What a slot of the global offset table is filled with: one of these three.
 struct Import {
   std::string_view symbol;
-  uint64_t resolver = 0;
+  uint64_t resolver = 0;  // of an IFUNC of this file
+  uint64_t address = 0;   // in this file
 };
 
-// Nothing for any other address, such as that of a variable which the program can change.
-std::optional<Import> import_at(const ElfFile& elf, uint64_t slot);
+// By their slots. Other addresses, such as that of a variable which the program can change, are not among them.
+std::unordered_map<uint64_t, Import> imports_of(const ElfFile& elf);
 
 }  // namespace zond

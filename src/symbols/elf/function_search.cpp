@@ -27,8 +27,6 @@ std::string without_anonymous_namespaces(std::string name) {
   return name;
 }
 
-std::string plain_name(std::string_view symbol) { return without_anonymous_namespaces(source_name(symbol)); }
-
 class NameMatcher {
  public:
   NameMatcher(std::string_view pattern, bool as_glob) : glob_(pattern), as_glob_(as_glob) {}
@@ -146,6 +144,8 @@ std::vector<FoundFunction> search(const Binary& binary, std::string_view pattern
 }
 
 }  // namespace
+
+std::string plain_name(std::string_view symbol) { return without_anonymous_namespaces(source_name(symbol)); }
 
 std::vector<ElfSymbol> implementations_of(const Binary& binary, const ElfSymbol& resolver) {
   std::vector<ElfSymbol> bodies;

@@ -17,6 +17,9 @@ struct FoundFunction {
   bool is_by_glob = false;
 };
 
+// As FoundFunction::name has it.
+std::string plain_name(std::string_view symbol);
+
 // `pattern` is a name or a glob: mangled or not, with or without parameters, template arguments or `@VERSION`.
 // Aliases are found once. The result is sorted by name, and may be empty.
 std::vector<FoundFunction> find_functions(const Binary& binary, std::string_view pattern);

@@ -12,17 +12,18 @@ namespace {
 constexpr uint64_t kBytesForEachAwaitedReturn = 128;
 constexpr uint64_t kTopBit = uint64_t{1} << 63;
 
-ProbedSite graph_site(const Architecture& architecture) {
+ProbedSite graph_site(const Architecture& architecture, uint32_t number) {
   const Operand caller = architecture.link_register ? architecture.fetch_register(*architecture.link_register)
                                                     : Operand{Operand::Base::stack_slot};
   ProbedSite site{
+      .number = number,
       .hook = {.kind = Hook::Kind::session,
                .arguments = {{kGraphCallerField, caller}, {kResultAtEntryField, Operand::result()}}},
       .exit_hooks = {{.kind = Hook::Kind::session, .at_return = true, .arguments = {{"retval", Operand::result()}}}}};
   site.first = record_of({.system = "ftrace", .event = "funcgraph_entry"},
-                         {{"func"}, {kGraphCallerField}, {kResultAtEntryField}}, kFirstFormatId);
+                         {{"func"}, {kGraphCallerField}, {kResultAtEntryField}}, kFirstFormatId + 2 * number);
   site.exit = record_of({.system = "ftrace", .event = "funcgraph_exit"},
-                        {{"func"}, {"calltime"}, {"rettime"}, {"retval"}}, kFirstFormatId + 1);
+                        {{"func"}, {"calltime"}, {"rettime"}, {"retval"}}, kFirstFormatId + 2 * number + 1);
   return site;
 }
 
@@ -37,6 +38,7 @@ void send_record(Program& program, const ProbedSite& site, bool is_exit) {
   const Address at = is_exit ? kMessage + site.exit_offset() : kFirstRecord;
   program.with_workspace(site.message_size(), [&] {
     program.zero(kMessage, site.message_size());
+    program.store(kBeginning + offsetof(Beginning, site), site.number, 4);
     load_cookie(program);
     program.set_bits(r0, kTopBit);
     program.store(at + record.format.find("func")->offset, r0);
@@ -90,6 +92,7 @@ std::set<uint64_t> roots_of(const Planning& planning, Job& job) {
   std::set<uint64_t> roots;
   for (const ResolvedProbe& resolved : planning.sites.probes) {
     const Probe& probe = resolved.probe;
+    if (!resolved.functions) continue;
     if (contains(probe.where, "_module") && planning.environment.question.engine != EngineChoice::bpf)
       throw EngineCannot("it would keep modules from being unloaded");
     for (const KernelSymbol* symbol : resolved.functions->matches.symbols) {
@@ -112,6 +115,13 @@ void plan_failing_calls(const Planning& planning, Job& job) {
   if (!facts.features.has_kprobe_session)
     throw EngineCannot("this kernel has no kprobe.session (CONFIG_FPROBE, Linux 6.10)");
   if (!kernel.symbols.has_addresses()) throw EngineCannot("the kernel hides its addresses (kernel.kptr_restrict)");
+  Sites tests = planning.sites;
+  std::erase_if(tests.probes, [](const ResolvedProbe& resolved) { return resolved.functions.has_value(); });
+  job.notes = planning.sites.findings.notes;
+  if (!tests.probes.empty()) {
+    plan_probes({tests, planning.setbacks, planning.trapping_processes, planning.environment, planning.loader},
+                ProbedSite::Output::events, job);
+  }
   const std::set<uint64_t> roots = roots_of(planning, job);
   std::vector<uint64_t> callees;
   for (const KernelSymbol* symbol : find_kernel_functions(kernel, Probe::parse("*")).symbols) {
@@ -123,7 +133,7 @@ void plan_failing_calls(const Planning& planning, Job& job) {
       2 * callees.size() * kernel.possible_cpus.size() * kBytesForEachAwaitedReturn > kernel.available_memory / 8)
     throw EngineCannot("this kernel would take too much memory for the returns of all functions");
 
-  const ProbedSite& site = job.sites.emplace_back(graph_site(facts.architecture));
+  const ProbedSite& site = job.sites.emplace_back(graph_site(facts.architecture, job.sites.size()));
   wire::BpfLink link{.kind = wire::BpfLink::Kind::kprobe_multi, .places = callees, .cookies = callees};
   for (const uint64_t root : roots) {
     link.places.push_back(root);
@@ -132,9 +142,9 @@ void plan_failing_calls(const Planning& planning, Job& job) {
   planning.loader.load(site.hook, "takes the probed calls, and those within them",
                        [&](Program& program) { write_graph_program(program, site); });
   planning.loader.attach(link, "to " + count_of(link.places.size(), "function") + ", by kprobe.session");
-  job.notes = planning.sites.findings.notes;
   job.functions = roots.size();
   job.tasks.clears_marks = true;
+  job.tasks.marks_exits = false;
 }
 
 }  // namespace zond::bpf

@@ -63,6 +63,7 @@ ByteView MessageDecoder::make_record(const ProbedSite& site, bool is_exit, ByteV
     put(record.format, kAgeField, message.ts_ns - std::min(message.ts_ns, message.beginning.ts_ns));
     put(record.format, kFirstCpuField, message.beginning.cpu);
   }
+  for (const FetchArgument& constant : site.constants) put(record.format, constant.name, constant.operand.number);
   if (site.function == 0) return record_;
   put(record.format, kPlaceField, site.function);
   put(record.format, kReturnedField, site.function);

@@ -74,7 +74,7 @@ bool are_alike(const DynamicProbe& a, const DynamicProbe& b) {
   return a.at_return == b.at_return && a.event.role == b.event.role && a.event.condition == b.event.condition &&
          a.event.is_silent == b.event.is_silent && a.event.pairing == b.event.pairing &&
          a.event.key_offset == b.event.key_offset && a.event.values == b.event.values &&
-         std::ranges::equal(a.arguments, b.arguments, is_same);
+         a.event.graph == b.event.graph && std::ranges::equal(a.arguments, b.arguments, is_same);
 }
 
 void absorb(DynamicProbe& kept, const DynamicProbe& other) {

@@ -65,11 +65,13 @@ void select_for_tracer(const Selecting& selecting, const Probe& probe, const Fun
     selection.awaited_functions.push_back(name + ":mod:" + module);
     if (!name.ends_with('*')) selection.awaited_functions.push_back(name + ".*:mod:" + module);
   }
-  selection.function_events.push_back({.system = "ftrace",
-                                       .event = choice.tracer == Tracer::function ? "function" : "funcgraph_entry",
-                                       .name = probe.where,
-                                       .typed = probe.typed,
-                                       .condition = functions.condition});
+  selection.function_events.push_back(
+      {.system = "ftrace",
+       .event = choice.tracer == Tracer::function ? "function" : "funcgraph_entry",
+       .name = probe.where,
+       .typed = probe.typed,
+       .condition = functions.condition,
+       .graph = {functions.is_below_programs ? GraphPart::Is::callee : GraphPart::Is::none}});
   selection.functions.insert(selection.functions.end(), matches.traceable.begin(), matches.traceable.end());
   for (const KernelSymbol* symbol : matches.symbols) {
     const std::string_view listed = kernel.symbols.aliases_of(*symbol).front().name;
@@ -240,6 +242,13 @@ void select_probe(const Selecting& selecting, const ResolvedProbe& resolved) {
 }
 
 }  // namespace
+
+void select_graph_places(const Selecting& selecting, const Callees& callees) {
+  for (const auto& [event, places] : callees.places) {
+    add_helper_probe(selecting, event.c_str(), places, false);
+    selecting.selection.dynamic_probes.back().is_optional = false;
+  }
+}
 
 void select_probes(const Selecting& selecting, const std::vector<ResolvedProbe>& probes) {
   Selection& selection = selecting.selection;

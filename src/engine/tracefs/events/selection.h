@@ -61,6 +61,9 @@ struct Selecting {
   Selection& selection;
 };
 
+// They come before the roots' probes, so that at one place a root's entry is recorded first.
+void select_graph_places(const Selecting& selecting, const Callees& callees);
+
 // Throws Error for a probe that tracefs cannot serve on this kernel.
 void select_probes(const Selecting& selecting, const std::vector<ResolvedProbe>& probes);
 

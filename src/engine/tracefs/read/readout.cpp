@@ -127,9 +127,6 @@ Readout describe_readout(const Plan& plan, const Engine::Context& context, Files
   info.probes = plan.events();
   info.clock = plan.clock;
   info.graph_hides_sleep = kernel.files.text("options/sleep-time") == "0";
-  for (const ProbeEvent& event : plan.selection.function_events) {
-    if (question.needs().callees()) info.graph_roots.push_back(event.name);
-  }
   if (plan.buffers.empty()) return readout;
 
   for (const PlannedBuffer& buffer : plan.buffers) {

@@ -28,7 +28,7 @@ SymbolNeed symbols_needed_by(const Question& question, const Kernel& kernel, con
   const auto all_are = [&](const auto& is_so) { return std::ranges::all_of(probes, is_so); };
   const auto is_tracepoint = [&](const Probe& probe) { return !find_tracepoints(kernel, probe.where).empty(); };
   const auto is_found_in_kallsyms = [&](const Probe& probe) {
-    if (question.as<WhyQuestion>()) return false;
+    if (question.needs().callees()) return false;
     return names_kernel_values(probe) || probe.where.starts_with("syscall:") || is_tracepoint(probe);
   };
   const auto is_in_user_code = [&](const Probe& probe) {
@@ -40,7 +40,8 @@ SymbolNeed symbols_needed_by(const Question& question, const Kernel& kernel, con
 
   if (may_postpone && !prints_symbols && has_only_events && all_are(is_tracepoint)) return SymbolNeed::when_printed;
   if (all_are(is_found_in_kallsyms)) return SymbolNeed::kallsyms;
-  if (question.needs().callees() || !all_are(is_in_user_code)) return SymbolNeed::all;
+  const GraphReach* reach = question.needs().reach;
+  if ((reach != nullptr && reach->enters_kernel) || !all_are(is_in_user_code)) return SymbolNeed::all;
   return prints_symbols ? SymbolNeed::kallsyms : SymbolNeed::none;
 }
 

@@ -106,6 +106,19 @@ void set_graph_settings_aside(const Planning& planning, const std::string& direc
   }
 }
 
+// Before Linux 6.19 an instance's option holds for every graph.
+void add_graph_values(const Planning& planning, const std::string& directory) {
+  constexpr const char* kOption = "options/funcgraph-args";
+  const auto& [question, kernel, session, setbacks, plan] = planning;
+  if (question.has_value("$retval") && !graph_has_results(kernel))
+    plan.selection.note("the kernel's calls show no results: its graph tracer lacks CONFIG_FUNCTION_GRAPH_RETVAL");
+  if (!question.has_value("$args") || kernel.files.text(kOption) == "1") return;
+  if (kernel.files.has(kOption) && plan.choice.why_pruned.empty()) return borrow(plan, directory + kOption, "1", "0");
+  plan.selection.note(std::string("the kernel's calls show no arguments: ") +
+                      (kernel.files.has(kOption) ? "switching them on would change somebody's graph"
+                                                 : "its graph tracer lacks funcgraph-args (Linux 6.15)"));
+}
+
 // The host leaves zond's own calls out and keeps the interrupts that land on it. The kernel can only drop both, so it
 // is asked to only when zond's own calls would crowd the buffer.
 void leave_zond_out(const Planning& planning, const std::string& directory) {
@@ -142,6 +155,7 @@ void add_tracer_steps(const Planning& planning, const std::string& directory) {
   } else if (directory.empty()) {
     set_aside(planning, "set_ftrace_filter");
   }
+  if (planning.question.needs().reach != nullptr) add_graph_values(planning, directory);
   if (plan.choice.sets_roots) {
     claim(plan, kGraphRootsClaim);
     borrow(plan, "set_graph_function", roots_text(plan.selection), "");

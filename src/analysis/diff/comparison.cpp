@@ -1,0 +1,145 @@
+#include "analysis/diff/comparison.h"
+
+#include <cmath>
+
+namespace zond {
+namespace {
+
+using Scaling = DiffQuestion::Scaling;
+
+double sum_of(const Run& run, const auto& quantity) {
+  double sum = 0;
+  for (const auto& [key, function] : run.functions) sum += static_cast<double>(std::invoke(quantity, function));
+  return sum;
+}
+
+bool are_samples(const Run& run) { return run.kind == Run::Kind::profile && run.measure.hit == "sample"; }
+
+// How many hits of the first run one of the second stands for, which differs for samples at different rates.
+double weight_of_hits(const Run& before, const Run& after) {
+  if (!are_samples(before)) return 1;
+  const auto period_of = [](const Run& run) {
+    return sum_of(run, &RunFunction::self) / sum_of(run, &RunFunction::own_hits);
+  };
+  return period_of(after) / period_of(before);
+}
+
+std::vector<Change> pair_by_name(const Run& before, const Run& after) {
+  std::vector<Change> changes;
+  for (const auto& [key, function] : before.functions) {
+    const auto later = after.functions.find(key);
+    changes.push_back({&function, later != after.functions.end() ? &later->second : nullptr});
+  }
+  for (const auto& [key, function] : after.functions) {
+    if (!before.functions.contains(key)) changes.push_back({nullptr, &function});
+  }
+  return changes;
+}
+
+// A run that is longer because it is slower has done no more than the other.
+bool has_done_same_work(const std::vector<Change>& changes, double factor, double weight) {
+  double votes = 0;
+  for (const Change& change : changes) {
+    if (change.before == nullptr || change.after == nullptr || change.before->hits == 0 || change.after->hits == 0)
+      continue;
+    const double ratio = static_cast<double>(change.before->hits) / (weight * static_cast<double>(change.after->hits));
+    const double say = std::sqrt(std::min(change.before->hits, change.after->hits));
+    votes += std::abs(std::log(ratio)) < std::abs(std::log(ratio / factor)) ? say : -say;
+  }
+  return votes > 0;
+}
+
+Scale choose_scale(const Run& before, const Run& after, const std::vector<Change>& changes, Scaling scaling) {
+  using Why = Scale::Why;
+  constexpr double kEqualLengths = 1.05;
+  if (scaling == Scaling::never) return {Why::asked};
+  const bool is_automatic = scaling == Scaling::automatic;
+  if (is_automatic && before.is_of_command && after.is_of_command) return {Why::whole_commands};
+
+  double earlier_roots = 0;
+  double later_roots = 0;
+  for (const Change& change : changes) {
+    if (change.before == nullptr || change.after == nullptr || change.before->root_hits == 0 ||
+        change.after->root_hits == 0)
+      continue;
+    earlier_roots += static_cast<double>(change.before->root_hits);
+    later_roots += static_cast<double>(change.after->root_hits);
+  }
+  if (before.kind == Run::Kind::graph && after.kind == Run::Kind::graph && later_roots > 0)
+    return earlier_roots == later_roots ? Scale{Why::same_work}
+                                        : Scale{Why::by_root_calls, earlier_roots / later_roots};
+
+  if (before.length_ns.value_or(0) == 0 || after.length_ns.value_or(0) == 0) return {Why::unknown_length};
+  const double factor = static_cast<double>(*before.length_ns) / static_cast<double>(*after.length_ns);
+  if (is_automatic && factor < kEqualLengths && 1 / factor < kEqualLengths) return {Why::equal};
+  if (is_automatic && has_done_same_work(changes, factor, weight_of_hits(before, after))) return {Why::same_work};
+  return {Why::by_length, factor};
+}
+
+class Judge {
+ public:
+  Judge(const Run& before, const Run& after, double factor)
+      : are_samples_(are_samples(before)),
+        factor_(factor),
+        hit_factor_(factor * weight_of_hits(before, after)),
+        whole_cost_(std::max(sum_of(before, &RunFunction::cost), factor * sum_of(after, &RunFunction::cost))),
+        whole_hits_(
+            std::max(sum_of(before, &RunFunction::own_hits), hit_factor_ * sum_of(after, &RunFunction::own_hits))) {}
+
+  void weigh(Change& change) const {
+    const RunFunction none;
+    const RunFunction& before = change.before != nullptr ? *change.before : none;
+    const RunFunction& after = change.after != nullptr ? *change.after : none;
+    const auto earlier_hits = static_cast<double>(before.own_hits);
+    const double later_hits = hit_factor_ * static_cast<double>(after.own_hits);
+    change.hits = later_hits - earlier_hits;
+    const bool are_hits_other = counts_differ(before.own_hits, after.own_hits, hit_factor_);
+    const bool is_timed = (change.before == nullptr || before.is_timed) && (change.after == nullptr || after.is_timed);
+    if (!is_timed)
+      return void(change.is_significant = are_hits_other && is_large_enough(earlier_hits, later_hits, whole_hits_));
+
+    // Where one side knows only whole durations, those are compared.
+    const bool by_total = before.lacks_self || after.lacks_self;
+    const auto earlier = static_cast<double>(by_total ? before.total : before.self);
+    const double later = factor_ * static_cast<double>(by_total ? after.total : after.self);
+    change.cost = later - earlier;
+    const Estimate first = before.cost_of_one();
+    const Estimate second = after.cost_of_one();
+    const auto explains_it = [&](double from, double to) {
+      return is_large_enough(from, to, whole_cost_) && (to > from) == (later > earlier);
+    };
+    const double usual = std::max(first.mean, second.mean * factor_ / hit_factor_);
+    const double hits = std::min(earlier_hits, later_hits);
+    change.is_significant =
+        is_large_enough(earlier, later, whole_cost_) &&
+        ((are_hits_other && explains_it(earlier_hits * usual, later_hits * usual)) ||
+         (!are_samples_ && means_differ(first, second) && explains_it(hits * first.mean, hits * second.mean)));
+  }
+
+ private:
+  bool are_samples_;  // which differ only in their number
+  double factor_;
+  double hit_factor_;
+  double whole_cost_;
+  double whole_hits_;
+};
+
+}  // namespace
+
+std::optional<RunComparison> compare(const Run& before, const Run& after, Scaling scaling) {
+  const bool has_profile = before.kind == Run::Kind::profile || after.kind == Run::Kind::profile;
+  if (has_profile && (before.kind != after.kind || before.measure.quantity != after.measure.quantity))
+    return std::nullopt;
+  std::vector<Change> changes = pair_by_name(before, after);
+  if (changes.size() == before.functions.size() + after.functions.size()) return std::nullopt;
+
+  const Scale scale = choose_scale(before, after, changes, scaling);
+  const Judge judge(before, after, scale.factor);
+  for (Change& change : changes) judge.weigh(change);
+  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
+    return std::pair(std::abs(change.cost), std::abs(change.hits));
+  });
+  return RunComparison{before, after, scale, std::move(changes), CallPaths::divergences(before.paths, after.paths)};
+}
+
+}  // namespace zond

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include "analysis/calls/call_tree.h"
+#include "output/hits/hit_values.h"
+
+namespace zond {
+
+// Prints the values of a call in a tree, from CallTree::values_of().
+class CallValues {
+ public:
+  explicit CallValues(const TraceInfo& info);
+
+  // "fd=3, count=10"
+  void put_arguments(TextBuffer& out, const Call& call, const CallDetails& values);
+
+  // What its return has: "7", or with more than the result "ret=7, size=10". Nothing if it has none.
+  void put_results(TextBuffer& out, const Call& call, const CallDetails& values);
+
+  // The `fields` object, with both.
+  void put_json(JsonWriter& json, const Call& call, const CallDetails& values);
+
+ private:
+  // Of one of the kernel's calls.
+  void for_each_argument(const Call& call, const CallDetails& values,
+                         const std::function<void(const GraphParameter&, uint64_t)>& visit) const;
+
+  const TraceInfo& info_;
+  HitValues hits_;
+  const Field* registers_ = nullptr;
+};
+
+}  // namespace zond
