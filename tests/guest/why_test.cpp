@@ -56,6 +56,18 @@ TEST_F(Why, NeedsOnlyOneFailingCallWithMultiLinks) {
   EXPECT_EQ(outcome.only("summary")["engine"], "bpf");
 }
 
+// Each call fails in its own way, and only the second of each pair is meant.
+TEST_F(Why, ExplainsOnlyTheCallsThatMeetItsCondition) {
+  REQUIRES(Feature::btf, !Feature::preempt_rt);
+  DIFFERS_ONLY_BY(Feature::kprobe_session, Feature::graph_return_values);
+  const Outcome outcome =
+      zond({"why", "--json", "--rerun", "syscall:openat if filename ~ \"*.conf\"", "vfs_read if count == 7", "--", "sh",
+            "-c", "cat /no/a.txt /dev/null/a.conf; dd if=/tmp bs=8; dd if=/tmp bs=7; dd if=/tmp bs=9; true"});
+  std::map<std::string, int> failures;
+  for (const Json& origin : outcome.rows("error_origin")) failures[origin["errno"]] += origin["hits"].get<int>();
+  EXPECT_EQ(failures, (std::map<std::string, int>{{"EISDIR", 1}, {"ENOTDIR", 1}})) << outcome;
+}
+
 TEST_F(Why, RunsTheCommandOnceUnlessAllowedMore) {
   REQUIRES(!Feature::graph_return_values, !Feature::kprobe_session);
   SAME_ON_ALL_KERNELS();

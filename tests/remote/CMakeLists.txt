@@ -11,6 +11,13 @@ foreach(board amd64:x86_64-linux-gnu arm64:aarch64-linux-gnu armhf:arm-linux-gnu
     COMMAND ${triplet}-strip ${program} -o ${program}-stripped)
   list(APPEND programs ${program})
 endforeach()
+set(tree_source ${PROJECT_SOURCE_DIR}/tests/programs/graphs/tree.c)
+foreach(level O0 O2)
+  set(program ${CMAKE_BINARY_DIR}/programs/tree-arm64-${level})
+  add_custom_command(OUTPUT ${program} DEPENDS ${tree_source} VERBATIM
+    COMMAND aarch64-linux-gnu-gcc -g -${level} -pthread ${tree_source} -o ${program})
+  list(APPEND programs ${program})
+endforeach()
 set(static_program ${CMAKE_BINARY_DIR}/programs/probed-armhf-static)  # for arm64, which has no 32-bit libraries
 add_custom_command(OUTPUT ${static_program} DEPENDS probed.c VERBATIM
   COMMAND arm-linux-gnueabihf-gcc -O2 -static -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}

@@ -1,5 +1,6 @@
 // The verbs that give answers, and the flight recorder, on another machine.
 #include "base/strings.h"
+#include "guest/support/call_trees.h"
 #include "remote/board.h"
 
 namespace zond {
@@ -100,6 +101,28 @@ TEST_P(RemoteAnswers, LatencyNamesTheCallsOfA32BitProgram) {
   const Outcome outcome = zond({"latency", "syscall", "--json", "--", "env", "/opt/probed32", "getppid", "50"});
   EXPECT_EQ(outcome.only("latency", "getppid")["hits"], 50) << outcome;
   EXPECT_EQ(outcome.only("latency", "execve")["hits"], 1) << outcome;
+}
+
+TEST_P(RemoteAnswers, GraphFollowsAProgram) {
+  ONLY_ON_HOSTS("arm64", "the guest tests cover x86-64");
+  afterwards("rm /opt/tree");
+  const auto trees = [](const std::string& root, const Words& more) {
+    return trees_of(zond(Words{"graph", "--json", "/opt/tree:" + root} + more));
+  };
+  upload(built("programs/tree-arm64-O0"), "/opt/tree");
+  EXPECT_EQ(trees("handle", {"--engine", "bpf", "--", "/opt/tree", "threads"}), Words(4, tree_of_handle("atoi")));
+  upload(built("programs/tree-arm64-O2"), "/opt/tree");
+  EXPECT_EQ(trees("handle $retval", {"--", "/opt/tree"}), Words{tree_of_handle("strtol")});
+  EXPECT_EQ(trees("recover", {"--", "/opt/tree", "recover"}),
+            Words{"recover(_setjmp attempt!unwound(token give_up!unwound(longjmp!unwound)) token)"});
+  EXPECT_EQ(trees("job", {"--", "/opt/tree", "schedule"}),
+            (Words{"job(token yield(swapcontext) fib)", "job(token yield(swapcontext) fib(fib fib))"}));
+}
+
+TEST_P(RemoteAnswers, GraphFollowsArmCode) {
+  ONLY_ON_HOSTS("armhf", "it is the one whose calls have no return address");
+  EXPECT_EQ(trees_of(zond({"graph", "--json", "/opt/probed:nest", "--", "/opt/probed", "calls"})),
+            Words{"nest(nest(nest nest) nest)"});
 }
 
 TEST_P(RemoteAnswers, AWatchpointWorksOrIsRefusedWhereItCouldHang) {

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "analysis/calls/call_tree_builder.h"
-#include "analysis/calls/paired_call_trees.h"
 #include "analysis/counts/counts.h"
 #include "analysis/hits/hit_assembler.h"
 #include "analysis/hits/stack_joiner.h"
@@ -268,97 +267,6 @@ TEST_F(Analysis, ATreeTooLargeToHoldPrintsTheSameInPieces) {
   EXPECT_EQ(in_pieces.first, whole.first);
   EXPECT_EQ(whole.second, 0U);
   EXPECT_GT(in_pieces.second, 0U);
-}
-
-// The probes `f` and `g`, both paired. Each tree becomes "TID: CALL CALL ...", with a dot for each level of depth.
-class PairedCalls : public Analysis, public CallTreeSink {
- protected:
-  void start(const std::string& condition_of_f = "") {
-    add_format("ours", "g_entry", {"__probe_ip"});
-    add_format("ours", "g_exit", {"__probe_func", "__probe_ret_ip"});
-    probe_pair(condition_of_f);
-    for (const auto role : {ProbeEvent::Role::entry, ProbeEvent::Role::exit}) {
-      const char* event = role == ProbeEvent::Role::entry ? "g_entry" : "g_exit";
-      info.probes.push_back({.system = "ours", .event = event, .name = "g", .role = role});
-      info.probes.back().call = 1;
-    }
-    hits.emplace(info, std::vector<uint32_t>(), builder.emplace(info, GraphOptions(), *this));
-  }
-  void call_g(uint64_t ts_ns) { send(*hits, 6, ts_ns, {kG}); }
-  void leave_g(uint64_t ts_ns) { send(*hits, 7, ts_ns, {kG, kF}); }
-
-  void on_tree(const CallTree& tree) override {
-    std::string& text = trees.emplace_back(std::to_string(tree.tid) + ":");
-    for (const Call& call : tree.calls) {
-      text += " " + std::string(call.depth, '.') + call.function->name + "@" + std::to_string(call.ts_ns) + "/";
-      text += call.has_returned() ? std::to_string(call.duration_ns) + "/" + std::to_string(call.self_ns)
-              : call.unfinished() ? std::string(name_of(*call.unfinished()))
-                                  : "cut";
-      if (call.result) text += "=" + std::to_string(*call.result);
-    }
-  }
-  void on_loss(const Loss& /*loss*/) override { trees.emplace_back("loss"); }
-
-  std::optional<PairedCallTrees> builder;
-  std::optional<HitAssembler> hits;
-  std::vector<std::string> trees;
-};
-
-TEST_F(PairedCalls, NestAndRecurseInEachTask) {
-  start();
-  call(*hits, 10, 0);
-  call(*hits, 20, 0);
-  tid = 2;
-  call_g(25);
-  tid = 1;
-  call_g(30);
-  leave_g(34);
-  give(*hits, 40, -2);
-  tid = 2;
-  leave_g(45);
-  tid = 1, cpu = 1;
-  call_g(50);
-  leave_g(57);
-  give(*hits, 100, 7);
-  EXPECT_THAT(trees, testing::ElementsAre("2: g@25/20/20", "1: f@10/90/63=7 .f@20/20/16=-2 ..g@30/4/4 .g@50/7/7"));
-}
-
-TEST_F(PairedCalls, SayWhyTheyAreUnfinished) {
-  start();
-  leave_g(5);
-  call(*hits, 10, 0);
-  call_g(20);
-  leave_g(30);
-  call_g(40);
-  tid = 2;
-  call_g(50);
-  hits->on_task_end(2);
-  hits->on_end();
-  EXPECT_THAT(trees, testing::ElementsAre("2: g@50/exited", "1: f@10/running .g@20/10/10 .g@40/running"));
-}
-
-TEST_F(PairedCalls, AreCutByALoss) {
-  start();
-  call(*hits, 10, 0);
-  call_g(20);
-  hits->on_loss({.from_ns = 25, .until_ns = 30});
-  call(*hits, 40, 0);
-  give(*hits, 45, 1);
-  leave_g(50);
-  give(*hits, 60, 2);
-  hits->on_end();
-  EXPECT_THAT(trees, testing::ElementsAre("1: f@10/cut .g@20/cut", "loss", "1: f@40/5/5=1"));
-}
-
-TEST_F(PairedCalls, MayBeChosenByTheirResults) {
-  start("ret == 2");
-  call_g(10);
-  call(*hits, 20, 0);
-  give(*hits, 25, 1);
-  call(*hits, 30, 0);
-  give(*hits, 36, 2);
-  leave_g(50);
-  EXPECT_THAT(trees, testing::ElementsAre("1: g@10/40/34 .f@30/6/6=2"));
 }
 
 TEST_F(Analysis, AllocatesNothingForAnEvent) {

@@ -11,12 +11,12 @@ namespace zond {
 
 void CallPaths::mark_chance(RunFunction& function) {
   static const GlobList kChance(
-      "schedule __schedule schedule_rtlock *cond_resched* rcu_* __rcu_* preempt_count_* *_slowpath do_softirq* "
+      "schedule __schedule schedule_rtlock *cond_resched* rcu_* __rcu_* preempt_count_* *raw_spin_* do_softirq* "
       "__do_softirq handle_softirqs handle_mm_fault do_page_fault do_user_addr_fault do_mem_abort lock_vma_under_rcu "
       "lock_mm_and_find_vma");
   static const GlobList kWithChanceCallees(
       "*kmalloc* kmem_cache_* kfree kvfree *alloc_pages* *alloc_frozen_pages* *folio_alloc* *free_pages call_rcu* "
-      "try_to_wake_up __wake_up* mutex_lock* mutex_unlock down_* up_read up_write _raw_spin_* rt_spin_*");
+      "try_to_wake_up __wake_up* mutex_lock* mutex_unlock down_* up_read up_write rt_spin_*");
   function.is_chance = kChance.matches(function.name);
   function.has_chance_callees = kWithChanceCallees.matches(function.name);
 }

@@ -36,15 +36,19 @@ std::vector<Change> pair_by_name(const Run& before, const Run& after) {
   return changes;
 }
 
-// A run that is longer because it is slower has done no more than the other.
+// A run that is longer because it is slower has done no more than the other. A name votes for the view that
+// its two counts are nearer to, unless they are so few that they fit both.
 bool has_done_same_work(const std::vector<Change>& changes, double factor, double weight) {
-  double votes = 0;
+  int votes = 0;
   for (const Change& change : changes) {
-    if (change.before == nullptr || change.after == nullptr || change.before->hits == 0 || change.after->hits == 0)
-      continue;
-    const double ratio = static_cast<double>(change.before->hits) / (weight * static_cast<double>(change.after->hits));
-    const double say = std::sqrt(std::min(change.before->hits, change.after->hits));
-    votes += std::abs(std::log(ratio)) < std::abs(std::log(ratio / factor)) ? say : -say;
+    if (change.before == nullptr || change.after == nullptr) continue;
+    const auto differ = [&](double scale) {
+      return counts_differ(change.before->own_hits, change.after->own_hits, scale);
+    };
+    const double ratio =
+        static_cast<double>(change.before->own_hits) / (weight * static_cast<double>(change.after->own_hits));
+    if (differ(weight * factor) || differ(weight))
+      votes += std::abs(std::log(ratio)) < std::abs(std::log(ratio / factor)) ? 1 : -1;
   }
   return votes > 0;
 }

@@ -61,12 +61,18 @@ void RunReader::on_hit(const Hit& hit) {
 }
 
 RunReader::Folded RunReader::fold(const GraphFunction& function) {
-  static const GlobList kPreemptions("preempt_schedule*");
-  static const GlobList kSleeps("schedule __schedule schedule_rtlock");
+  // The tracer wakes its reader by an interrupt. Where the scheduler itself is not traced, its callees seem to be
+  // those of whoever it has preempted.
+  static const std::pair<GlobList, Scheduling> kNames[] = {
+      {GlobList("schedule __schedule schedule_rtlock"), Scheduling::sleep},
+      {GlobList("preempt_schedule* arch_irq_work_raise housekeeping_any_cpu"), Scheduling::preemption},
+      {GlobList("rcu_note_context_switch"), Scheduling::begins_switch},
+      {GlobList("finish_task_switch *raw_spin_*unlock*"), Scheduling::ends_switch}};
   RunFunction& folded = function_named(function.name);
   if (function.site != nullptr) return {&folded};
   CallPaths::mark_chance(folded);
-  return {&folded, kPreemptions.matches(folded.name), kSleeps.matches(folded.name)};
+  const auto* known = std::ranges::find_if(kNames, [&](const auto& names) { return names.first.matches(folded.name); });
+  return {&folded, known != std::end(kNames) ? known->second : Scheduling::none};
 }
 
 // Without interrupts and preemptions. What the scheduler does in a sleep, and what a piece does that the compiler has
@@ -75,12 +81,18 @@ void RunReader::keep_plain_calls(const CallTree& tree) {
   calls_.clear();
   functions_.clear();
   uint32_t skipped_below = UINT32_MAX;
+  uint32_t switch_depth = 0;  // of the scheduler's calls, while it switches tasks
   for (const Call& call : tree.calls) {
     if (call.depth > skipped_below || call.state == Call::State::note) continue;
     const Folded folded =
         by_address_.get(reinterpret_cast<uintptr_t>(call.function), [&] { return fold(*call.function); });
-    const bool is_aside = call.is_interrupt || (folded.is_preemption && call.depth > 0);
-    skipped_below = is_aside || folded.is_sleep ? call.depth : UINT32_MAX;
+    if (folded.scheduling == Scheduling::begins_switch) switch_depth = call.depth;
+    const bool is_in_switch = call.depth == switch_depth;
+    if (!is_in_switch || folded.scheduling == Scheduling::ends_switch) switch_depth = 0;
+    const bool is_aside =
+        call.depth > 0 && (call.is_interrupt || is_in_switch || folded.scheduling == Scheduling::preemption);
+    const bool is_sleep = folded.scheduling == Scheduling::sleep;
+    skipped_below = is_aside || is_sleep ? call.depth : UINT32_MAX;
     if (is_aside) continue;
     if (call.depth >= kept_as_.size()) {
       kept_as_.resize(call.depth + 1);
@@ -99,7 +111,7 @@ void RunReader::keep_plain_calls(const CallTree& tree) {
     Call& kept = calls_.emplace_back(call);
     kept.function = functions_.emplace_back(folded.function);
     kept.depth = depth;
-    if (folded.is_sleep) kept.self_ns = kept.duration_ns;
+    if (is_sleep) kept.self_ns = kept.duration_ns;
   }
 }
 

@@ -36,10 +36,12 @@ class RunReader final : public TraceSink {
   void on_end() override;
 
  private:
+  // What a function of a graph is to the scheduler.
+  enum class Scheduling : uint8_t { none, sleep, preemption, begins_switch, ends_switch };
+
   struct Folded {
     RunFunction* function = nullptr;
-    bool is_preemption = false;
-    bool is_sleep = false;
+    Scheduling scheduling = Scheduling::none;
   };
 
   RunFunction& function_named(std::string_view name, bool has_binary = false);

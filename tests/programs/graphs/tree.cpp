@@ -1,4 +1,4 @@
-// Handles a request that succeeds, and one that throws through a destructor.
+// Handles a request that succeeds, and one that throws through a destructor unless there is an argument.
 #include <unistd.h>
 
 #include <cstdio>
@@ -38,7 +38,7 @@ CALLED int handle(int n) {
 
 }  // namespace app
 
-int main() {
+int main(int argc, char** /*argv*/) {
   app::handle(0);
-  std::printf("%d\n", app::handle(1));
+  std::printf("%d\n", app::handle(argc));
 }

@@ -1,4 +1,4 @@
-// Makes calls whose tree is known. The second request panics, and the panic is caught.
+// Makes calls whose tree is known. Without arguments the second request panics, and the panic is caught.
 use std::ptr::{read_volatile, write_volatile};
 
 static mut SUM: u64 = 0;

@@ -1,0 +1,42 @@
+#include <gmock/gmock.h>
+
+#include "unit/support/program_test.h"
+#include "unit/support/test_data.h"
+
+namespace zond {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+// Three calls of `handle` in tests/programs/graphs/tree.c, with the root's argument. It has notes of version 3.
+class RecordedProgramGraph : public ProgramTest {
+ protected:
+  std::string asked(const std::string& question) const {
+    return zond(question + " " + shell_quote(source_path("tests/data/recordings/program-graph.dat")));
+  }
+};
+
+TEST_F(RecordedProgramGraph, IsATreeInEveryReader) {
+  EXPECT_THAT(
+      asked("report"),
+      ContainsRegex("\\|  handle\\(n=2\\) \\{\n[^\n]*\\|    parse\\(\\) \\{\n[^\n]* us +\\|      token\\(\\);"));
+  EXPECT_THAT(asked("export -f folded"), HasSubstr("handle;reply;flush;getppid "));
+  EXPECT_THAT(asked("export -f chrome"), ContainsRegex(R"("ph":"B","name":"handle"[^\n]*"fields":\{"n":1\})"));
+  EXPECT_THAT(asked("export -f csv"), ContainsRegex(R"(call,handle,[0-9]+,,"\{""n"":1\}",,0,)"));
+  EXPECT_THAT(asked("export -f perfetto -o out.pb") + output_of("grep -ac '{\"n\":2}' " + folder.path("out.pb")),
+              "1\n");
+}
+
+TEST_F(RecordedProgramGraph, AnswersOtherQuestions) {
+  EXPECT_THAT(asked("count --json fib token -i"), HasSubstr(R"("name":"fib","cpu":null,"hits":15,)"));
+  const std::string parse = asked("graph --summary ./app:parse -i");
+  EXPECT_THAT(parse, ContainsRegex("\n +3 [^\n]*s  parse\n"));
+  EXPECT_THAT(parse, Not(HasSubstr("fib")));
+  EXPECT_THAT(asked("graph --summary 'handle if n > 0' -i"), ContainsRegex("\n +4 [^\n]* token\n"));
+  EXPECT_THAT(asked("graph --summary --filter 'n == 0' -i"), ContainsRegex("\n +2 [^\n]* token\n"));
+}
+
+}  // namespace
+}  // namespace zond
