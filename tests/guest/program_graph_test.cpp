@@ -1,4 +1,6 @@
 // The programs are those of tests/programs/graphs.
+#include <set>
+
 #include "guest/support/call_trees.h"
 #include "guest/support/everyday_test.h"
 
@@ -174,30 +176,49 @@ TEST_F(ProgramGraph, IsSavedForEveryReader) {
             Json::parse(R"([["request"],"token","fib"])"));
 }
 
-// uftrace patches a program as it starts it. It cannot do that to Go, and loses its way in an exception.
+using Calls = std::vector<std::pair<size_t, std::string>>;  // each with its depth
+
+// Those of these names, with their depths among themselves.
+Calls only(const std::set<std::string>& names, const Calls& calls) {
+  Calls kept;
+  std::vector<size_t> open;
+  for (const auto& [depth, name] : calls) {
+    while (!open.empty() && open.back() >= depth) open.pop_back();
+    if (!names.contains(name)) continue;
+    kept.emplace_back(open.size(), name);
+    open.push_back(depth);
+  }
+  return kept;
+}
+
+// uftrace patches a program as it starts it. It cannot do that to Go or to every optimised function, and loses its way
+// in an exception.
 TEST_F(ProgramGraph, AgreesWithUftrace) {
   SAME_ON_ALL_KERNELS();
   const std::string root = mount_peers();
   SKIP_WITHOUT_PEERS(root);
-  const std::pair<Words, std::string> runs[] = {{{"./c-O0"}, "handle"},
-                                                {{"./c-O2"}, "handle"},
-                                                {{"./cpp-O0", "calm"}, "app::handle"},
-                                                {{"./cpp-O2", "calm"}, "app::handle"},
-                                                {{"./rust", "calm", "calm"}, "tree::handle"}};
-  for (const auto& [command, function] : runs) {
-    const std::string theirs =
-        shell("chroot " + root + " env -C " + kFolder + " sh -c 'uftrace record --no-event -P . " + join(command, " ") +
-              " >/dev/null; uftrace replay -f none --no-comment -F ^" + function + "$'");
-    Words their_calls;
-    for (const std::string_view line : split(theirs, '\n')) {
-      if (contains(line, "(")) their_calls.emplace_back(line.substr(0, line.find('(')));
+  const std::set<std::string> of_c = {"handle", "parse", "token", "fib", "reply", "flush", "getppid"};
+  const std::set<std::string> of_cpp = {"app::parse", "app::check", "app::token", "app::Guard::~Guard", "getppid"};
+  const std::tuple<Words, std::string, std::set<std::string>> runs[] = {
+      {{"./c-O0"}, "handle", of_c},
+      {{"./c-O2"}, "handle", of_c},
+      {{"./cpp-O0", "calm"}, "app::handle", of_cpp},
+      {{"./cpp-O2", "calm"}, "app::handle", of_cpp},
+      {{"./rust", "calm", "calm"}, "tree::handle", {"tree::parse", "tree::fib"}}};
+  for (const auto& [command, function, names] : runs) {
+    const std::string text = shell("chroot " + root + " env -C " + kFolder + " sh -c 'uftrace record --no-event -P . " +
+                                   join(command, " ") + " >/dev/null; uftrace replay -f none --no-comment'");
+    Calls theirs;
+    for (const std::string_view line : split(text, '\n')) {
+      if (contains(line, "(")) theirs.emplace_back(line.find_first_not_of(' '), trim(line.substr(0, line.find('('))));
     }
-    Words our_calls;
+    Calls ours;
     for (const Json& call : graph(function, command).rows("call")) {
       const std::string name = call["name"];
-      our_calls.push_back(std::string(2 * call["depth"].get<size_t>(), ' ') + name.substr(0, name.find('<')));
+      ours.emplace_back(call["depth"], name.substr(0, name.find('<')));
     }
-    EXPECT_EQ(our_calls, their_calls) << command[0];
+    EXPECT_EQ(only(names, ours), only(names, theirs)) << command[0];
+    EXPECT_THAT(only(names, ours), SizeIs(testing::Ge(10)));
   }
 }
 

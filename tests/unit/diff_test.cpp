@@ -142,8 +142,8 @@ TEST_F(Diff, SaysWhatEachHoldsIfNothingIsInBoth) {
   EXPECT_THAT(zond("diff good"), HasSubstr("expected two recordings"));
 }
 
-// Twelve functions with skewed times, spells in which all calls are slow, rare stalls, and counts that vary by chance.
-// The whole run is up to 8% quicker or slower. The first function takes `slowdown` times as long.
+// Twelve functions with skewed times, ten spells in some of which all calls are slow, rare stalls, and counts that vary
+// by chance. The whole run is up to 8% quicker or slower. The first function takes `slowdown` times as long.
 Run noisy_run(uint64_t seed, double calls, double slowdown) {
   std::mt19937_64 random(seed);
   const auto chance = [&] { return std::uniform_real_distribution<>()(random); };
@@ -156,7 +156,7 @@ Run noisy_run(uint64_t seed, double calls, double slowdown) {
     std::lognormal_distribution<> cost(8 + number % 3, 0.2 + 0.1 * (number % 7));
     double spell = 1;
     for (uint64_t call = 0; call < function.hits; ++call) {
-      if (chance() < 0.02) spell = chance() < 0.2 ? 2 : 1;
+      if (chance() * static_cast<double>(function.hits) < 10) spell = chance() < 0.2 ? 2 : 1;
       const auto ns = static_cast<uint64_t>(cost(random) * speed * spell * (number == 0 ? slowdown : 1) +
                                             (chance() < 0.001 ? 4e6 : 0));
       function.costs.add(ns);
@@ -176,6 +176,7 @@ Run sampled_run(uint64_t seed, double samples, uint64_t period_ns, double growth
         std::poisson_distribution<uint64_t>(samples / 4 / (1 + number) * (number == 0 ? growth : 1))(random);
     function.is_timed = true;
     function.self = function.hits * period_ns;
+    function.cost_sums = {function.hits, function.self};
   }
   return run;
 }

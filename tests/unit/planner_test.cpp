@@ -151,7 +151,7 @@ TEST_F(Planner, RefusesWhatCannotWork) {
   EXPECT_THAT(refusal(TraceQuestion(), {"*:mod:ext5"}), has("no module 'ext5' is loaded"));
   EXPECT_THAT(refusal(TraceQuestion(), {"icmp_out_count+0x1000"}), has("bytes long"));
   EXPECT_THAT(refusal(TraceQuestion(), {"icmp_protocol"}), has("not the start of a function"));
-  EXPECT_THAT(refusal(GraphQuestion(), {"vfs_read $retval"}), has("graph takes the names"));
+  EXPECT_THAT(refusal(GraphQuestion(), {"vfs_read count=$arg3"}), has("graph takes functions with $args and $retval"));
   question.filter = "nothing == 1";
   EXPECT_THAT(refusal(TraceQuestion(), {"vfs_read"}), has("no probe has the fields"));
   question = {.limits = {.buffer_bytes = uint64_t{1} << 40}};

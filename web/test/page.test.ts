@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 import type { Page } from 'playwright-core';
 import { addProbe, becomes, eventually, rowsOf, says, showView, startServer, withPage } from './support/page';
-import { eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace } from './support/traces';
+import { eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace, programTrace } from './support/traces';
 import { attempt, launchChromium, scratchFile } from './support/zond';
 
 const browser = await launchChromium();
@@ -34,6 +34,8 @@ test('Page.CountsSortAndLeadToTheOtherViews', () =>
     await becomes(() => rowsOf(page, 0, 2, 4), rows);
     await page.getByRole('listitem', { name: '65.5 µs to 131 µs: 2 hits, 100.0%' }).waitFor();
     await page.getByRole('button', { name: 'Time' }).first().click();
+    await becomes(() => rowsOf(page, 0, 2, 4), rows.reverse());
+    await page.getByRole('button', { name: 'Avg' }).first().click();
     await becomes(() => rowsOf(page, 0, 2, 4), rows.reverse());
     assert.equal(await command(page), `zond count -i ${graphTrace}`);
 
@@ -79,6 +81,14 @@ test('Page.ShowsAProfileAsAFlameGraph', () =>
     const box = (name: string) => page.locator('.flame').getByText(name, { exact: true });
     const width = async (name: string) => (await box(name).boundingBox())?.width ?? 0;
     await becomes(async () => Math.round((49 * (await width('three_tenths'))) / (await width('main'))), 13);
+  }));
+
+test('Page.ShowsAProgramsGraph', () =>
+  withPage(browser, [programTrace], async (page) => {
+    await page.locator('.flame').getByText('handle', { exact: true }).waitFor();
+    await page.getByRole('treegrid').getByText('parse', { exact: true }).waitFor();
+    await showView(page, 'count');
+    await page.getByRole('row').filter({ hasText: 'fib' }).getByText('15', { exact: true }).waitFor();
   }));
 
 test('Page.FlameSaysWhatIsTooNarrow', () => {

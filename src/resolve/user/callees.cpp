@@ -161,7 +161,7 @@ class CalleeProbes {
 
   // `$args` and `$retval` mean something for any function, so a root hands them down.
   bool add_with_values(const Callee& function) {
-    Probe probe{.typed = function.name, .where = function.name, .values = sites_.probes[function.probe].probe.values};
+    Probe probe{.where = function.name, .values = sites_.probes[function.probe].probe.values};
     std::erase_if(probe.values, [](const Value& one) { return !one.is_of_any_function(); });
     if (probe.values.empty() || function.role == Callee::Role::excluded) return false;
     const DebugInfo* debug = function.file.binary->debug_info();

@@ -30,11 +30,12 @@ uint64_t slot_of_stub(const Binary& binary, uint64_t address) {
     const auto section = binary.elf().section(name);
     return section && address - section->address < section->bytes.size();
   };
-  if (binary.function_at(address) != nullptr ||
-      std::ranges::none_of(std::array{".plt", ".plt.sec", ".plt.got", ".iplt"}, holds_it))
-    return 0;
+  if (binary.function_at(address) != nullptr) return 0;
   for (const Instruction& instruction : binary.instructions_in({address, address + kLongestStub})) {
-    if (instruction.flow != Instruction::Flow::onward) return instruction.slot;
+    if (instruction.flow == Instruction::Flow::onward) continue;
+    const bool is_stub =
+        instruction.slot != 0 && std::ranges::any_of(std::array{".plt", ".plt.sec", ".plt.got", ".iplt"}, holds_it);
+    return is_stub ? instruction.slot : 0;
   }
   return 0;
 }

@@ -8,7 +8,7 @@ namespace zond {
 namespace {
 
 CountOrder count_order_named(const std::string& name) {
-  const auto names = split_words("hits time avg variance min p50 p99 max name");
+  const auto names = split_words("hits time self avg variance min p50 p99 max name");
   const auto found = std::find(names.begin(), names.end(), name);
   return found == names.end() ? CountOrder::hits : static_cast<CountOrder>(found - names.begin());
 }
@@ -19,6 +19,11 @@ std::pair<std::string, bool> probe_of_row(const TraceInfo& info, const CountRow&
     if (format->name != row.name || format->kind != EventKind::tracepoint) continue;
     return {format->system == kTextSystem ? "" : format->system + ":" + row.name, false};
   }
+  // Of a program's graph, only the roots have a probe that names their binary.
+  const auto is_of_program = [&](const ProbeEvent& probe) {
+    return probe.graph && probe.name == row.name && !chooses_functions(probe);
+  };
+  if (std::ranges::any_of(info.probes, is_of_program)) return {row.typed, true};
   if (info.symbols.find_by_name(row.name) != nullptr) return {row.name, true};
   return {contains(row.name, ":") ? row.name : row.typed, false};
 }

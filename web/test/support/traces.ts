@@ -56,5 +56,8 @@ function readCall(microseconds: number): string {
 // 49 samples of 20.4 ms, all in spin(): 30 under half(), 13 under three_tenths() and 6 under fifth().
 export const profileTrace = join(checkout, 'tests/data/recordings/profile.dat');
 
+// Three calls of handle() in tests/programs/graphs/tree.c.
+export const programTrace = join(checkout, 'tests/data/recordings/program-graph.dat');
+
 // Two calls of 100 us. Each has 30 us to itself, 20 in rw_verify_area, 20 in ext4_read and 30 in copy_page under that.
 export const graphTrace = scratchFile('graph.txt', `# tracer: function_graph\n${readCall(0)}${readCall(1000)}`);
