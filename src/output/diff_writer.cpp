@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kUsualChanges = 20;
 constexpr size_t kUsualDivergences = 3;
 constexpr size_t kMostNamed = 8;
+constexpr double kDriftToMention = 1.1;
 
 // "a, b and 3 more"
 std::string list_some(const std::vector<std::string>& names) {
@@ -71,9 +72,10 @@ void write_rest_as_json(Output& output, const RunComparison& comparison) {
     partings.begin().texts(one.chain).text(describe_turn(one.before)).text(describe_turn(one.after));
     partings.text_or_null(one.last_common).number(one.before.calls).number(one.after.calls).end();
   }
-  RecordWriter record(output, "comparison", {"scaled", "scale", "before", "after"});
+  RecordWriter record(output, "comparison", {"scaled", "scale", "drift", "before", "after"});
   record.begin().boolean(comparison.scale.is_scaled());
-  record.nested([&](JsonWriter& json) { json.raw(fmt::format("{}", comparison.scale.factor)); });
+  for (const double ratio : {comparison.scale.factor, comparison.drift})
+    record.nested([&](JsonWriter& json) { json.raw(fmt::format("{}", ratio)); });
   for (const Run* run : {&comparison.before, &comparison.after}) {
     record.nested([&](JsonWriter& json) {
       json.open('{')
@@ -189,6 +191,11 @@ void write_comparison(Output& output, const RunComparison& comparison, std::opti
   output.text().put_line(fmt::format("# {} against {}; {}", with_length(comparison.after),
                                      with_length(comparison.before), describe_scale(comparison)));
   write_table(output, comparison, top);
+  if (std::abs(std::log(comparison.drift)) > std::log(kDriftToMention)) {
+    output.text().put_line(
+        fmt::format("most functions take {} {:.2f} times as long for a call, which is significant for no one of them",
+                    comparison.drift > 1 ? "at least" : "at most", comparison.drift));
+  }
   write_one_sided(output, comparison);
   const size_t shown = std::min(comparison.divergences.size(), top.value_or(kUsualDivergences));
   for (const Divergence& divergence : std::span(comparison.divergences).first(shown))

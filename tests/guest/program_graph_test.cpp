@@ -125,6 +125,19 @@ TEST_F(ProgramGraph, IsNarrowedAndWidened) {
   EXPECT_THAT(zond_failing(2, {"graph", "./c-O2:tree.c:20", "--dry-run"}).err, HasSubstr("whole functions"));
 }
 
+// The emulator has no shadow stacks, so the processor and a process only say that they do.
+TEST_F(ProgramGraph, ProbesNoCallInstructionBesideAShadowStack) {
+  SAME_ON_ALL_KERNELS();
+  shell("echo 'flags : fpu user_shstk' >cpuinfo; mount --bind cpuinfo /proc/cpuinfo");
+  afterwards("umount /proc/cpuinfo");
+  EXPECT_THAT(trees_of(graph("parse", {"./c-O0"})), ElementsAre("parse(token atoi token)"));
+  shell("(cat /proc/1/status; echo 'x86_Thread_features: shstk') | tac >status; mount --bind status /proc/1/status");
+  afterwards("umount /proc/1/status");
+  const Outcome outcome = graph("parse", {"./c-O0"});
+  EXPECT_THAT(trees_of(outcome), ElementsAre("parse(token token)"));
+  EXPECT_THAT(outcome.err, HasSubstr("shadow stack"));
+}
+
 TEST_F(ProgramGraph, NamesItsLimitsAndItsCost) {
   SAME_ON_ALL_KERNELS();
   const Outcome wide = graph("all", {"./wide-1100"});
@@ -204,7 +217,7 @@ TEST_F(ProgramGraph, AgreesWithUftrace) {
       {{"./c-O2"}, "handle", of_c},
       {{"./cpp-O0", "calm"}, "app::handle", of_cpp},
       {{"./cpp-O2", "calm"}, "app::handle", of_cpp},
-      {{"./rust", "calm", "calm"}, "tree::handle", {"tree::parse", "tree::fib"}}};
+      {{"./rust-O0", "calm", "calm"}, "tree::handle", {"tree::handle", "tree::parse", "tree::token", "tree::fib"}}};
   for (const auto& [command, function, names] : runs) {
     const std::string text = shell("chroot " + root + " env -C " + kFolder + " sh -c 'uftrace record --no-event -P . " +
                                    join(command, " ") + " >/dev/null; uftrace replay -f none --no-comment'");

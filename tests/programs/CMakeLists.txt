@@ -79,6 +79,7 @@ endforeach()
 test_program(graphs/c-no-plt graphs/tree.c
              ${C_COMPILER} -O2 -fno-plt -fcf-protection -pthread graphs/tree.c -o ${graphs}/c-no-plt)
 test_program(graphs/rust graphs/tree.rs ${RUST_COMPILER} -O graphs/tree.rs -o ${graphs}/rust)
+test_program(graphs/rust-O0 graphs/tree.rs ${RUST_COMPILER} -C force-frame-pointers=yes graphs/tree.rs -o ${graphs}/rust-O0)
 test_program(graphs/go graphs/tree.go ${go} -o ${graphs}/go graphs/tree.go)
 foreach(count 500 1100)
   test_program(graphs/wide-${count} graphs/wide.cpp

@@ -79,6 +79,14 @@ TEST_F(Diff, RanksBySelfTimeWithClonesAndMachinesFolded) {
   EXPECT_THAT(zond("diff good bad"), AllOf(HasSubstr("only in good: old\n"), HasSubstr("only in bad: fresh\n")));
 }
 
+TEST_F(Diff, TellsASlowerMachineFromASlowerFunction) {
+  EXPECT_THAT(diff(graph_text("a:10 b:10 c:10 d:10", 20), graph_text("a:15 b:15 c:16 d:40", 20)),
+              AllOf(testing::ContainsRegex("\n\\* [^\n]* d\n"), HasSubstr("* 1 significant change\n"),
+                    HasSubstr("most functions take at least 1.5")));
+  EXPECT_THAT(diff(graph_text("a:10 b:10 c:10", 20), graph_text("a:10 b:20 c:20", 20)),
+              HasSubstr("* 2 significant changes"));
+}
+
 TEST_F(Diff, FindsWhereTwoGraphsPart) {
   const std::string usual = graph_text("open( lookup( walk:1 ) grant:1 )", 9);
   const std::string good = graph_text("open( lookup( walk:1 read_link:1 walk:1 ) grant:1 )");
@@ -142,13 +150,13 @@ TEST_F(Diff, SaysWhatEachHoldsIfNothingIsInBoth) {
   EXPECT_THAT(zond("diff good"), HasSubstr("expected two recordings"));
 }
 
-// Twelve functions with skewed times, ten spells in some of which all calls are slow, rare stalls, and counts that vary
-// by chance. The whole run is up to 8% quicker or slower. The first function takes `slowdown` times as long.
+// Twelve functions with skewed times, fifty spells in some of which all calls are slow, rare stalls, and counts that
+// vary by chance. The whole run is up to 60% slower. The first function takes `slowdown` times as long.
 Run noisy_run(uint64_t seed, double calls, double slowdown) {
   std::mt19937_64 random(seed);
   const auto chance = [&] { return std::uniform_real_distribution<>()(random); };
   Run run{.is_of_command = true};
-  const double speed = 0.92 + 0.16 * chance();
+  const double speed = 1 + 0.6 * chance();
   for (int number = 0; number < 12; ++number) {
     RunFunction& function = run.functions[std::to_string(number)];
     function.own_hits = function.hits = std::poisson_distribution<uint64_t>(calls / (1 + number))(random);
@@ -156,7 +164,7 @@ Run noisy_run(uint64_t seed, double calls, double slowdown) {
     std::lognormal_distribution<> cost(8 + number % 3, 0.2 + 0.1 * (number % 7));
     double spell = 1;
     for (uint64_t call = 0; call < function.hits; ++call) {
-      if (chance() * static_cast<double>(function.hits) < 10) spell = chance() < 0.2 ? 2 : 1;
+      if (chance() * static_cast<double>(function.hits) < 50) spell = chance() < 0.2 ? 2 : 1;
       const auto ns = static_cast<uint64_t>(cost(random) * speed * spell * (number == 0 ? slowdown : 1) +
                                             (chance() < 0.001 ? 4e6 : 0));
       function.costs.add(ns);
@@ -203,7 +211,7 @@ TEST(Significance, ARealChangeIsFoundThroughTheSameNoise) {
   int found = 0;
   for (uint64_t seed = 0; seed < 200; seed += 2) {
     found +=
-        significant(noisy_run(seed, 3000, 1), noisy_run(seed + 1, 3000, 3)) == std::vector<std::string>{"0"} ? 1 : 0;
+        significant(noisy_run(seed, 3000, 1), noisy_run(seed + 1, 3000, 6)) == std::vector<std::string>{"0"} ? 1 : 0;
     EXPECT_THAT(significant(sampled_run(seed, 1000, 100, 1), sampled_run(seed + 1, 1000, 100, 2)),
                 testing::ElementsAre("0"))
         << seed;

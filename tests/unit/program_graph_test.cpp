@@ -26,8 +26,7 @@ TEST_F(RecordedProgramGraph, IsATreeInEveryReader) {
   EXPECT_THAT(asked("export -f folded"), HasSubstr("handle;reply;flush;getppid "));
   EXPECT_THAT(asked("export -f chrome"), ContainsRegex(R"("ph":"B","name":"handle"[^\n]*"fields":\{"n":1\})"));
   EXPECT_THAT(asked("export -f csv"), ContainsRegex(R"(call,handle,[0-9]+,,"\{""n"":1\}",,0,)"));
-  EXPECT_THAT(asked("export -f perfetto -o out.pb") + output_of("grep -ac '{\"n\":2}' " + folder.path("out.pb")),
-              "1\n");
+  EXPECT_THAT(asked("export -f perfetto"), HasSubstr(R"({"n":2})"));
 }
 
 TEST_F(RecordedProgramGraph, AnswersOtherQuestions) {

@@ -80,10 +80,29 @@ Scale choose_scale(const Run& before, const Run& after, const std::vector<Change
   return {Why::by_length, factor};
 }
 
+// A machine's speed differs from run to run, for all functions at once.
+double drift_of(const std::vector<Change>& changes) {
+  constexpr uint64_t kLeastCalls = 8;
+  std::vector<double> ratios;
+  for (const Change& change : changes) {
+    if (change.before == nullptr || change.after == nullptr ||
+        std::min(change.before->hits, change.after->hits) < kLeastCalls)
+      continue;
+    const double earlier = change.before->typical_cost().mean;
+    const double later = change.after->typical_cost().mean;
+    if (earlier > 0 && later > 0) ratios.push_back(later / earlier);
+  }
+  if (ratios.size() < 3) return 1;
+  std::ranges::sort(ratios);
+  const size_t quarter = (ratios.size() - 1) / 4;
+  return std::clamp(1.0, ratios[quarter], ratios[ratios.size() - 1 - quarter]);
+}
+
 class Judge {
  public:
-  Judge(const Run& before, const Run& after, double factor)
+  Judge(const Run& before, const Run& after, double factor, double drift)
       : are_samples_(are_samples(before)),
+        drift_(drift),
         factor_(factor),
         hit_factor_(factor * weight_of_hits(before, after)),
         whole_cost_(std::max(sum_of(before, &RunFunction::cost), factor * sum_of(after, &RunFunction::cost))),
@@ -107,21 +126,24 @@ class Judge {
     const auto earlier = static_cast<double>(by_total ? before.total : before.self);
     const double later = factor_ * static_cast<double>(by_total ? after.total : after.self);
     change.cost = later - earlier;
-    const Estimate first = before.cost_of_one();
-    const Estimate second = after.cost_of_one();
     const auto explains_it = [&](double from, double to) {
       return is_large_enough(from, to, whole_cost_) && (to > from) == (later > earlier);
     };
-    const double usual = std::max(first.mean, second.mean * factor_ / hit_factor_);
-    const double hits = std::min(earlier_hits, later_hits);
-    change.is_significant =
-        is_large_enough(earlier, later, whole_cost_) &&
-        ((are_hits_other && explains_it(earlier_hits * usual, later_hits * usual)) ||
-         (!are_samples_ && means_differ(first, second) && explains_it(hits * first.mean, hits * second.mean)));
+    const auto is_each_call_other = [&](Estimate first, const Estimate& second) {
+      if ((drift_ > 1) == (second.mean > first.mean)) first.mean *= drift_;
+      const double hits = std::min(earlier_hits, later_hits);
+      return !are_samples_ && means_differ(first, second) && explains_it(hits * first.mean, hits * second.mean);
+    };
+    const double usual = std::max(before.mean_cost().mean, after.mean_cost().mean * factor_ / hit_factor_);
+    change.is_significant = is_large_enough(earlier, later, whole_cost_) &&
+                            ((are_hits_other && explains_it(earlier_hits * usual, later_hits * usual)) ||
+                             is_each_call_other(before.mean_cost(), after.mean_cost()) ||
+                             is_each_call_other(before.typical_cost(), after.typical_cost()));
   }
 
  private:
   bool are_samples_;  // which differ only in their number
+  double drift_;
   double factor_;
   double hit_factor_;
   double whole_cost_;
@@ -138,12 +160,14 @@ std::optional<RunComparison> compare(const Run& before, const Run& after, Scalin
   if (changes.size() == before.functions.size() + after.functions.size()) return std::nullopt;
 
   const Scale scale = choose_scale(before, after, changes, scaling);
-  const Judge judge(before, after, scale.factor);
+  const double drift = drift_of(changes);
+  const Judge judge(before, after, scale.factor, drift);
   for (Change& change : changes) judge.weigh(change);
   std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
     return std::pair(std::abs(change.cost), std::abs(change.hits));
   });
-  return RunComparison{before, after, scale, std::move(changes), CallPaths::divergences(before.paths, after.paths)};
+  return RunComparison{
+      before, after, scale, drift, std::move(changes), CallPaths::divergences(before.paths, after.paths)};
 }
 
 }  // namespace zond

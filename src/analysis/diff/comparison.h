@@ -38,6 +38,7 @@ struct RunComparison {
   const Run& before;
   const Run& after;
   Scale scale;
+  double drift = 1;  // the least factor by which three quarters of the functions' calls have slowed or quickened
   std::vector<Change> changes;  // the largest first
   std::vector<Divergence> divergences;
 };

@@ -25,7 +25,8 @@ struct RunFunction : GraphFunction {
   std::optional<Moments> cost_sums;  // where the recording has only those
 
   uint64_t cost() const { return lacks_self ? total : self; }
-  Estimate cost_of_one() const { return cost_sums ? Estimate::of(*cost_sums) : costs.estimate(); }
+  Estimate mean_cost() const { return cost_sums ? Estimate::of(*cost_sums) : costs.arithmetic_mean(); }
+  Estimate typical_cost() const { return cost_sums ? Estimate() : costs.geometric_mean(); }
 };
 
 }  // namespace zond

@@ -15,27 +15,39 @@ constexpr double kStandardDeviations = 4.5;
 
 Estimate Estimate::of(const Moments& values) {
   const auto count = static_cast<double>(values.count);
-  return {values.mean(), values.count == 0 ? 0 : values.sample_variance() / count, count - 1};
+  return {values.mean(), values.total == 0 ? 0 : values.sample_variance() / (count * values.mean() * values.mean()),
+          count - 1};
 }
 
 void GroupedValues::close_group() {
   in_last_group_ = 0;
   if (++full_groups_ < kMostGroups) return;
-  for (size_t i = 0; i < kMostGroups / 2; ++i) sums_[i] = sums_[2 * i] + sums_[2 * i + 1];
-  std::fill(sums_.begin() + kMostGroups / 2, sums_.end(), 0);
+  for (size_t i = 0; i < kMostGroups / 2; ++i) groups_[i] = groups_[2 * i] + groups_[2 * i + 1];
+  std::fill(groups_.begin() + kMostGroups / 2, groups_.end(), Group());
   full_groups_ /= 2;
   group_size_ *= 2;
 }
 
+Estimate GroupedValues::arithmetic_mean() const {
+  return estimate(
+      [](const Group& group, uint64_t size) { return static_cast<double>(group.sum) / static_cast<double>(size); });
+}
+
+Estimate GroupedValues::geometric_mean() const {
+  return estimate([](const Group& group, uint64_t size) {
+    return std::max(0.0, std::bit_cast<float>(static_cast<uint32_t>(group.sum_of_logarithms / size)) - 1.0);
+  });
+}
+
 // Yuen's trimmed mean, whose spread is that of the values with the trimmed ones moved to the nearest that stay.
-Estimate GroupedValues::estimate() const {
+Estimate GroupedValues::estimate(double (*mean_of)(const Group&, uint64_t size)) const {
   if (full_groups_ == 0) return {};
-  const auto size = static_cast<double>(group_size_);
   std::vector<double> means;
-  for (size_t i = 0; i + 1 < full_groups_; ++i) means.push_back(static_cast<double>(sums_[i]) / size);
-  means.push_back(static_cast<double>(sums_[full_groups_ - 1] + sums_[full_groups_]) / (size + in_last_group_));
+  for (size_t i = 0; i + 1 < full_groups_; ++i) means.push_back(mean_of(groups_[i], group_size_));
+  means.push_back(mean_of(groups_[full_groups_ - 1] + groups_[full_groups_], group_size_ + in_last_group_));
   std::ranges::sort(means);
-  const int trimmed = means.size() < 6 ? 0 : means.size() < 14 ? 1 : 2;
+  for (double& mean : means) mean = std::log1p(mean);
+  const int trimmed = means.size() > 5 ? static_cast<int>(means.size() / 5) : 0;
   const auto kept = static_cast<double>(means.size()) - 2 * trimmed;
   const double mean = std::accumulate(means.begin() + trimmed, means.end() - trimmed, 0.0) / kept;
   std::fill_n(means.begin(), trimmed, means[trimmed]);
@@ -43,7 +55,7 @@ Estimate GroupedValues::estimate() const {
   const double centre = std::accumulate(means.begin(), means.end(), 0.0) / static_cast<double>(means.size());
   double squares = 0;
   for (const double value : means) squares += (value - centre) * (value - centre);
-  return {mean, kept < 2 ? 0 : squares / (kept * (kept - 1)), kept - 1};
+  return {std::expm1(mean), kept < 2 ? 0 : squares / (kept * (kept - 1)), kept - 1};
 }
 
 // Welch's t, turned into standard deviations by Wallace's approximation.
@@ -54,7 +66,8 @@ bool means_differ(const Estimate& before, const Estimate& after) {
   const double freedom = variance * variance /
                          (before.variance * before.variance / before.degrees_of_freedom +
                           after.variance * after.variance / after.degrees_of_freedom);
-  const double t_squared = (after.mean - before.mean) * (after.mean - before.mean) / variance;
+  const double distance = std::log1p(after.mean) - std::log1p(before.mean);
+  const double t_squared = distance * distance / variance;
   return (freedom - 0.5) * std::log1p(t_squared / freedom) >= kStandardDeviations * kStandardDeviations;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "model/moments.h"
 
@@ -10,7 +11,7 @@ namespace zond {
 // The mean of some values, and how well it is known.
 struct Estimate {
   double mean = 0;
-  double variance = 0;  // of the mean
+  double variance = 0;  // of its logarithm, since slower calls also vary more
   double degrees_of_freedom = 0;
 
   // For values that are independent of each other.
@@ -22,19 +23,36 @@ struct Estimate {
 class GroupedValues {
  public:
   void add(uint64_t value) {
-    sums_[full_groups_] += value;
+    Group& group = groups_[full_groups_];
+    group.sum += value;
+    group.sum_of_logarithms += rough_logarithm(value);
     if (++in_last_group_ == group_size_) close_group();
   }
 
-  // Without the highest and the lowest eighth, so that one stall neither makes a change nor hides one.
-  Estimate estimate() const;
+  // Both leave out the highest and the lowest fifth of the groups, so that a few stalls make no change. The arithmetic
+  // mean shows that some calls have become very slow. The geometric one shows that most have, however many stall.
+  Estimate arithmetic_mean() const;
+  Estimate geometric_mean() const;
 
  private:
   static constexpr uint32_t kMostGroups = 16;
 
-  void close_group();
+  struct Group {
+    uint64_t sum = 0;
+    uint64_t sum_of_logarithms = 0;
 
-  std::array<uint64_t, kMostGroups + 1> sums_{};
+    Group operator+(const Group& other) const { return {sum + other.sum, sum_of_logarithms + other.sum_of_logarithms}; }
+  };
+
+  // The bits of a float grow as its logarithm does, to within 6%, and cost nothing to take.
+  static uint32_t rough_logarithm(uint64_t value) {
+    return std::bit_cast<uint32_t>(static_cast<float>(static_cast<int64_t>(value)) + 1);
+  }
+
+  void close_group();
+  Estimate estimate(double (*mean_of)(const Group&, uint64_t size)) const;
+
+  std::array<Group, kMostGroups + 1> groups_{};
   uint64_t group_size_ = 1;
   uint64_t in_last_group_ = 0;
   uint32_t full_groups_ = 0;

@@ -28,17 +28,24 @@ bool is_go_plumbing(const ProgramFunction& function) {
                                            name.starts_with("runtime.duff") || contains(name, "gcWriteBarrier"));
 }
 
+}  // namespace
+
+bool CallGraph::may_probe(const Binary& binary, uint64_t address) const {
+  return may_probe_calls_ ||
+         binary.instructions_in({address, address + kLongestInstruction}).at(0).flow != Instruction::Flow::call;
+}
+
 // Why its entry or its returns cannot have probes is in Exits::why_unknown.
-Exits code_of(const ProgramFunction& function) {
+Exits CallGraph::code_of(const ProgramFunction& function) const {
+  const Binary& binary = *function.file.binary;
   try {
-    probe_address_at(*function.file.binary, entry_address_of(*function.file.binary, function.body));
-    return find_own_exits(function.file, function.body);
+    if (may_probe(binary, probe_address_at(binary, entry_address_of(binary, function.body))))
+      return find_own_exits(function.file, function.body);
+    return {.why_unknown = "it begins with a call"};
   } catch (const Error& error) {
     return {.why_unknown = error.what()};
   }
 }
-
-}  // namespace
 
 Function& CallGraph::add(const ProgramFunction& function, Role role, uint32_t depth, size_t probe, Exits code) {
   Function& added = functions_.emplace_back(Function{function, role, graph_name_of(function), depth, probe});
@@ -96,7 +103,8 @@ void CallGraph::follow(Function& caller, const Instruction& instruction) {
   if (!target.import.empty()) edge.leaf = plain_name(target.import);
   // A probe on a branch would fire also where that is not taken.
   if (caller.depth + 1 >= reach_.depth || instruction.is_conditional || !instruction.can_be_probed ||
-      whole_names_.contains(edge.leaf) || is_excluded(edge.leaf))
+      !may_probe(*caller.file.binary, instruction.address) || whole_names_.contains(edge.leaf) ||
+      is_excluded(edge.leaf))
     edge.leaf.clear();
   caller.edges.push_back(std::move(edge));
 }

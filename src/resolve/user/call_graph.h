@@ -38,7 +38,11 @@ class CallGraph {
     bool ends_elsewhere = false;  // it may jump to code whose return has no probe
   };
 
-  CallGraph(const GraphReach& reach, Findings& findings) : reach_(reach), findings_(findings) {}
+  CallGraph(const GraphReach& reach, bool may_probe_calls, Findings& findings)
+      : reach_(reach), may_probe_calls_(may_probe_calls), findings_(findings) {}
+
+  // False for a call instruction, if those are to have no probes.
+  bool may_probe(const Binary& binary, uint64_t address) const;
 
   void add_root(const ProgramFunction& root, size_t probe);
   // Throws Error if it cannot be probed.
@@ -53,6 +57,7 @@ class CallGraph {
   using Key = std::pair<const Binary*, uint64_t>;
 
   Function& add(const ProgramFunction& function, Function::Role role, uint32_t depth, size_t probe, Exits code);
+  Exits code_of(const ProgramFunction& function) const;
   bool is_excluded(std::string_view name) const;
   void follow(Function& caller, const Instruction& instruction);
   void lead_to(const Function& caller, const ElfSymbol& body, Edge& edge);
@@ -60,6 +65,7 @@ class CallGraph {
   void settle_ends();
 
   const GraphReach& reach_;
+  bool may_probe_calls_;
   Findings& findings_;
   std::deque<Function> functions_;
   std::map<Key, Function*> by_address_;

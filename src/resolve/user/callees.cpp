@@ -8,6 +8,7 @@
 #include "resolve/user/user.h"
 #include "symbols/code/call_sites.h"
 #include "symbols/elf/function_search.h"
+#include "symbols/shadow_stacks.h"
 
 namespace zond {
 namespace {
@@ -51,8 +52,14 @@ struct GraphPlace {
 
 class CalleeProbes {
  public:
-  CalleeProbes(const Question& question, const Kernel& kernel, Sites& sites)
-      : question_(question), kernel_(kernel), sites_(sites) {}
+  CalleeProbes(const Question& question, const Kernel& kernel, const CallGraph& graph, Sites& sites)
+      : question_(question), kernel_(kernel), graph_(graph), sites_(sites) {
+    for (const Callee& function : graph.functions()) {
+      for (const CallGraph::Edge& edge : function.edges) {
+        if (!edge.is_call()) jumped_to_.insert(edge.callee);
+      }
+    }
+  }
 
   void add(const Callee& function) {
     const bool has_events = function.role == Callee::Role::root || add_with_values(function);
@@ -77,12 +84,6 @@ class CalleeProbes {
       } else if (edge.is_call() && ends_elsewhere) {
         add_coming_back(function, edge.instruction);
       }
-    }
-  }
-
-  void note_jumps(const Callee& function) {
-    for (const CallGraph::Edge& edge : function.edges) {
-      if (!edge.is_call()) jumped_to_.insert(edge.callee);
     }
   }
 
@@ -141,7 +142,7 @@ class CalleeProbes {
     if (!range || call.end() >= range->end) return false;
     try {
       const uint64_t address = probe_address_from(binary, call.end());
-      if (address >= range->end) return false;
+      if (address >= range->end || !graph_.may_probe(binary, address)) return false;
       at(caller, caller.file, address).came_back = 1 + address - call.end();
       return true;
     } catch (const Error&) {
@@ -197,6 +198,7 @@ class CalleeProbes {
 
   const Question& question_;
   const Kernel& kernel_;
+  const CallGraph& graph_;
   Sites& sites_;
   std::map<std::pair<std::string, uint64_t>, GraphPlace> places_;
   std::map<std::tuple<std::string, bool, bool>, uint32_t> leaves_;
@@ -249,19 +251,26 @@ void add_kernel_entries(const Question& question, const Kernel& kernel, Sites& s
 
 void resolve_callees(const Question& question, const Kernel& kernel, Sites& sites) {
   const GraphReach& reach = *question.needs().reach;
-  CallGraph graph(reach, sites.findings);
   std::vector<FoundBinary> homes;
-  for (size_t probe = 0; probe < sites.probes.size(); ++probe) {
-    for (const ProgramFunction& root : sites.probes[probe].graph_roots) {
-      graph.add_root(root, probe);
+  for (const ResolvedProbe& resolved : sites.probes) {
+    for (const ProgramFunction& root : resolved.graph_roots) {
       if (!includes(homes, root.file)) homes.push_back(root.file);
     }
   }
   if (homes.empty()) {
-    if (reach.included.empty() && !reach.enters_kernel) return;
-    throw UsageError(std::string(reach.enters_kernel ? "--kernel" : "--include") +
-                         " is for the graph of a program, and the kernel's has every call already",
+    // The kernel's graph is cut as it is shown.
+    const bool is_shown = question.as<GraphQuestion>() != nullptr;
+    if (is_shown ? reach.included.empty() && !reach.enters_kernel : reach == GraphReach()) return;
+    throw UsageError(std::string(is_shown ? "--include and --kernel" : "--depth, --exclude, --include and --kernel") +
+                         " are for the graph of a program: the kernel records all of its own calls",
                      "a program's begins at a function such as ./app:main");
+  }
+  const bool may_probe_calls = !may_have_shadow_stacks(kernel.sources->files(), question.command);
+  if (!may_probe_calls)
+    sites.findings.note("calls into libraries are left out: their probes would kill a process with a shadow stack");
+  CallGraph graph(reach, may_probe_calls, sites.findings);
+  for (size_t probe = 0; probe < sites.probes.size(); ++probe) {
+    for (const ProgramFunction& root : sites.probes[probe].graph_roots) graph.add_root(root, probe);
   }
   const size_t first_probe = graph.functions().front().probe;
   for (const std::string& pattern : reach.included) {
@@ -273,8 +282,7 @@ void resolve_callees(const Question& question, const Kernel& kernel, Sites& site
   }
   graph.explore();
 
-  CalleeProbes probes(question, kernel, sites);
-  for (const Callee& function : graph.functions()) probes.note_jumps(function);
+  CalleeProbes probes(question, kernel, graph, sites);
   for (const Callee& function : graph.functions()) {
     if (function.is_probed) probes.add(function);
   }
