@@ -28,11 +28,6 @@ ProgramCalls::Callee& ProgramCalls::callee_of(const HitSite& site) {
   return callee;
 }
 
-ProgramCalls::Key ProgramCalls::key_of(const OpenCall& call) const {
-  const Tid process = info_.tasks.process_of(call.entry.tid, call.entry.ts_ns);
-  return {process > 0 ? process : call.entry.tid, call.goroutine, call.frame};
-}
-
 ProgramCalls::Open* ProgramCalls::find(const OpenCall& call) {
   const Key key = key_of(call);
   for (auto at = calls_.lower_bound(key); at != calls_.end() && at->first == key; ++at) {

@@ -14,7 +14,7 @@ class ProgramCalls final : private HitSink {
   // With room for the kernel's calls below.
   static constexpr uint32_t kDeepestCall = CallNesting::kDeepestTree - 96;
 
-  ProgramCalls(const TraceInfo& info, CallNesting& nesting) : info_(info), nesting_(nesting), hits_(info, {}, *this) {}
+  ProgramCalls(const TraceInfo& info, CallNesting& nesting) : nesting_(nesting), hits_(info, {}, *this) {}
 
   // It is to get everything before the nesting does.
   HitAssembler& sink() { return hits_; }
@@ -80,7 +80,7 @@ class ProgramCalls final : private HitSink {
   void on_task_end(Tid tid) override { traps_.erase(tid); }
 
   Callee& callee_of(const HitSite& site);
-  Key key_of(const OpenCall& call) const;
+  static Key key_of(const OpenCall& call) { return {call.process, call.goroutine, call.frame}; }
   Open* find(const OpenCall& call);
   Open* find_caller(const Key& key, const OpenCall& call);
   bool take_trap(const Hit& hit);
@@ -90,7 +90,6 @@ class ProgramCalls final : private HitSink {
   void close(Open& call, const Event& event, CallNesting::End end);
   void close_at_its_ending(Open& call);
 
-  const TraceInfo& info_;
   CallNesting& nesting_;
   HitAssembler hits_;
   std::vector<Callee> callees_;  // by site

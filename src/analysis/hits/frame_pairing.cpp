@@ -61,15 +61,17 @@ void HitAssembler::enter_frame(const Event& event, const HitSite& site, const Ca
     calls.erase(std::prev(calls.end()));
   }
   OpenCall& call = calls.emplace(frame, OpenCall{id})->second;
+  call.process = task_of(event).process;
   begin(call, event, site);
 }
 
 // Other functions may share a return instruction, and then it finds no call here.
 void HitAssembler::leave_frame(const Event& event, const HitSite& site) {
   CallsByFrame& calls = process_of(event).calls;
-  const auto [frame, return_address, goroutine] = frame_of(site.exit_fields, event);
+  const CallFrameId id = frame_of(site.exit_fields, event);
+  const uint64_t frame = id.frame;
   for (auto at = calls.upper_bound(frame); at != calls.begin() && (--at)->first == frame;) {
-    if (at->second.site != &site || !may_be_equal(at->second.return_address, return_address)) continue;
+    if (at->second.site != &site || !may_be_equal(at->second.return_address, id.return_address)) continue;
     finish(&at->second, event, site);
     at = calls.erase(at);
     // The kernel's return probe fires once for each call that has this frame, and an instruction once for them all.
@@ -110,6 +112,7 @@ void HitAssembler::enter_goroutine(const Event& event, const HitSite& site, cons
   }
   OpenCall& call = push(calls);
   static_cast<CallFrameId&>(call) = id;
+  call.process = task_of(event).process;
   begin(call, event, site);
 }
 

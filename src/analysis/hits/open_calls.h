@@ -13,6 +13,7 @@ struct CallFrameId {
 };
 
 struct OpenCall : CallFrameId {
+  Tid process = 0;  // of a call in a program
   const HitSite* site = nullptr;
   Event entry;  // without its data, which is in `bytes`
   std::string bytes;

@@ -75,4 +75,7 @@ class CallGraph {
   size_t calls_ = 0;
 };
 
+// Fills in Sites::callees, and adds a site for each callee that shows values.
+void add_callee_probes(const Question& question, const Kernel& kernel, const CallGraph& graph, Sites& sites);
+
 }  // namespace zond

@@ -40,14 +40,11 @@ class Side {
 };
 
 // The driver reads the second recording, and meanwhile another core the first.
-class DiffView final : public View, private EventStage {
+class DiffView final : public View, private EventFork {
  public:
   DiffView(const DiffQuestion& asked, const ViewContext& context)
-      : EventStage(after_.walk()),
-        asked_(asked),
-        context_(context),
-        earlier_(context.settings),
-        after_(context.source, context.settings) {
+      : asked_(asked), context_(context), earlier_(context.settings), after_(context.source, context.settings) {
+    first_ = &after_.walk();
     earlier_.input.path = asked.before;
     if (!context.settings.exported.path.empty())
       picture_.emplace(context.settings.exported.path, std::vector{asked.before, context.settings.input.path},
