@@ -159,10 +159,11 @@ TEST_F(ProgramGraph, NamesItsLimitsAndItsCost) {
 
 TEST_F(ProgramGraph, GoesOnIntoTheKernel) {
   DIFFERS_ONLY_BY(Feature::graph_in_instances);
-  const Outcome outcome = graph("enter_kernel $args", {"./c-O2", "kernel"}, {"--kernel", "--no-irqs"});
+  const Outcome outcome =
+      graph("enter_kernel $args", {"./c-O2", "kernel"}, {"--kernel", "--no-irqs", "--exclude", "getppid"});
   EXPECT_THAT(trees_of(outcome),
               ElementsAre(AllOf(HasSubstr("mmap(__x64_sys_mmap("), HasSubstr("touch(handle_mm_fault("),
-                                HasSubstr("reply(flush(getppid(__x64_sys_getppid("))));
+                                HasSubstr("reply(flush"), Not(HasSubstr("getppid")))));
   if (std::filesystem::exists("/sys/kernel/tracing/options/funcgraph-args")) {
     EXPECT_EQ(outcome.only("call", "ksys_mmap_pgoff")["fields"]["len"], 4096);
   } else {

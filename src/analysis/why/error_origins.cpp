@@ -72,9 +72,12 @@ void ErrorOrigins::on_meant_call(const Hit& hit) {
   const auto open =
       std::find_if(task.frames.rbegin(), task.frames.rend(), [&](auto& one) { return is_its_root(one.root); });
   const std::optional<Outcome> last = std::exchange(task.untested, std::nullopt);
-  // If a call has ended since this one began, it is either this one, or one that an open call has made since then.
-  const bool is_last = last && is_its_root(last->root) && last->ended_ns >= hit.entry->ts_ns;
-  if (is_last && (open == task.frames.rend() || !open->has_exited)) return report(*last, task, *hit.event);
+  // In a recursion it may be either of the two, and is the one that began with it.
+  const uint64_t began_ns = hit.entry->ts_ns;
+  const auto distance = [&](uint64_t ts_ns) { return std::max(ts_ns, began_ns) - std::min(ts_ns, began_ns); };
+  if (last && is_its_root(last->root) && last->ended_ns >= began_ns &&
+      (open == task.frames.rend() || distance(last->began_ns) < distance(open->began_ns)))
+    return report(*last, task, *hit.event);
   if (open != task.frames.rend()) open->is_meant = true;
 }
 
@@ -125,6 +128,7 @@ void ErrorOrigins::enter(const Event& event, Task& task) {
               .root = root,
               .context = static_cast<uint8_t>(event.flags & event_flag::kInterrupt),
               .can_carry = true,
+              .began_ns = event.ts_ns,
               .changes_at_entry = task.result_changes};
   if (root == nullptr) {
     const Frame& caller = task.frames.back();
@@ -204,7 +208,7 @@ void ErrorOrigins::leave(Task& task, const Event& event) {
 
 void ErrorOrigins::take(const Frame& frame, const std::optional<Lead>& lead, Task& task, const Event& event) {
   if (frame.root == nullptr || !frame.result) return;
-  const Outcome outcome{frame.root, event.ts_ns, lead};
+  const Outcome outcome{frame.root, frame.began_ns, event.ts_ns, lead};
   frame.is_meant || !tested_.contains(frame.root->typed) ? report(outcome, task, event) : void(task.untested = outcome);
 }
 

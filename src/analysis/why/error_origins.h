@@ -79,6 +79,7 @@ class ErrorOrigins : public EventSink {
     bool is_meant = false;    // by its root's condition
     bool has_callees = false;
     bool has_unknown_callee = false;
+    uint64_t began_ns = 0;
     uint64_t changes_at_entry = 0;
     std::optional<uint64_t> result;
     std::vector<Lead> leads;  // the latest for each error
@@ -87,6 +88,7 @@ class ErrorOrigins : public EventSink {
   // A root's call that has returned.
   struct Outcome {
     const HitSite* root = nullptr;
+    uint64_t began_ns = 0;
     uint64_t ended_ns = 0;
     std::optional<Lead> lead;  // if it failed
   };

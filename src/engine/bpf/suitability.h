@@ -4,7 +4,7 @@
 
 namespace zond::bpf {
 
-constexpr const char* kGraphsNeedTracer = "the kernel's call graphs come from the function_graph tracer";
+constexpr const char* kGraphsNeedTracer = "call graphs come from the function_graph tracer, but for a program's";
 
 // Why programs cannot serve that, whatever the probes and the kernel; empty if they may.
 std::string why_unsuited(const Question& question);

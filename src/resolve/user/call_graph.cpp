@@ -104,7 +104,7 @@ void CallGraph::follow(Function& caller, const Instruction& instruction) {
   // A probe on a branch would fire also where that is not taken.
   if (caller.depth + 1 >= reach_.depth || instruction.is_conditional || !instruction.can_be_probed ||
       !may_probe(*caller.file.binary, instruction.address) || whole_names_.contains(edge.leaf) ||
-      is_excluded(edge.leaf))
+      (is_excluded(edge.leaf) && !reach_.enters_kernel))
     edge.leaf.clear();
   caller.edges.push_back(std::move(edge));
 }
@@ -112,6 +112,7 @@ void CallGraph::follow(Function& caller, const Instruction& instruction) {
 // If so it keeps its probes, or what it calls would seem to be called by its caller.
 bool CallGraph::may_reach_probe(const Function& excluded) const {
   constexpr size_t kMostLookedAt = 200;
+  if (reach_.enters_kernel && !excluded.edges.empty()) return true;
   const Binary& binary = *excluded.file.binary;
   std::vector<ElfSymbol> reached = {excluded.body};
   for (size_t next = 0; next < reached.size(); ++next) {
@@ -154,7 +155,7 @@ void CallGraph::explore() {
     }
   }
   for (Function& function : functions_) {
-    if (function.role == Role::excluded) function.is_probed = reach_.enters_kernel || may_reach_probe(function);
+    if (function.role == Role::excluded) function.is_probed = may_reach_probe(function);
   }
   settle_ends();
   if (left_out_.empty()) return;
