@@ -10,6 +10,12 @@ constexpr uint8_t kHardInterrupt = event_flag::kHardirq | event_flag::kNmi;
 // Beyond any task's.
 int64_t key_of_stack(uint32_t stack) { return (int64_t{1} << 32) + stack; }
 
+// The rest of a root's condition has been tested at its entry.
+bool fails_at_exit(const BoundCondition* condition, const Event& entry, const Event& exit,
+                   std::optional<uint64_t> duration_ns, const TraceInfo& info) {
+  return condition != nullptr && condition->needs_exit() && !condition->holds({&exit, &entry, duration_ns}, info);
+}
+
 }  // namespace
 
 CallNesting::CallNesting(const TraceInfo& info, GraphOptions options, CallTreeSink& sink)
@@ -168,9 +174,8 @@ void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
   }
   if (!task.frames.empty()) task.frames.back().callees_ns += call.duration_ns;
 
-  const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
-  const bool is_unwanted = condition != nullptr && condition->needs_exit() &&
-                           !condition->holds({&exit, &task.root_entry, call.duration_ns}, info_);
+  const bool is_unwanted =
+      task.frames.empty() && fails_at_exit(frame.function->condition, task.root_entry, exit, call.duration_ns, info_);
   if (is_unwanted || call.duration_ns < options_.over_ns) drop_call(task, frame.call);
 }
 
@@ -190,11 +195,10 @@ void CallNesting::abandon_call(Task& task, Call::State state) {
   call.state = state == Call::State::running && task.exited_ns ? Call::State::exited : state;
   call.end_ns = task.exited_ns && call.ts_ns <= *task.exited_ns ? *task.exited_ns : now_ns_;
   const uint64_t age_ns = call.end_ns - call.ts_ns;
-  const BoundCondition* condition = task.frames.empty() ? frame.function->condition : nullptr;
   const Event no_exit;
   const auto duration_ns = call.unfinished() ? std::optional(age_ns) : std::nullopt;
-  const bool is_unwanted = condition != nullptr && condition->needs_exit() &&
-                           !condition->holds({&no_exit, &task.root_entry, duration_ns}, info_);
+  const bool is_unwanted =
+      task.frames.empty() && fails_at_exit(frame.function->condition, task.root_entry, no_exit, duration_ns, info_);
   if (is_unwanted || age_ns < options_.over_ns) drop_call(task, frame.call);
 }
 

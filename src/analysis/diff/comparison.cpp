@@ -118,8 +118,10 @@ class Judge {
     change.hits = later_hits - earlier_hits;
     const bool are_hits_other = counts_differ(before.own_hits, after.own_hits, hit_factor_);
     const bool is_timed = (change.before == nullptr || before.is_timed) && (change.after == nullptr || after.is_timed);
-    if (!is_timed)
-      return void(change.is_significant = are_hits_other && is_large_enough(earlier_hits, later_hits, whole_hits_));
+    if (!is_timed) {
+      change.is_significant = are_hits_other && is_large_enough(earlier_hits, later_hits, whole_hits_);
+      return;
+    }
 
     // Where one side knows only whole durations, those are compared.
     const bool by_total = before.lacks_self || after.lacks_self;

@@ -13,6 +13,16 @@ std::string key_of(std::string_view name) {
   return std::string(name);
 }
 
+uintptr_t address_of(const void* object) { return reinterpret_cast<uintptr_t>(object); }
+
+void add_timed_call(RunFunction& function, uint64_t duration_ns, std::optional<uint64_t> self_ns) {
+  function.is_timed = true;
+  function.lacks_self |= !self_ns;
+  function.total += duration_ns;
+  function.self += self_ns.value_or(0);
+  function.costs.add(self_ns.value_or(duration_ns));
+}
+
 }  // namespace
 
 RunFunction& RunReader::function_named(std::string_view name, bool has_binary) {
@@ -40,24 +50,14 @@ void RunReader::add(const Total& total) {
 
 void RunReader::on_hit(const Hit& hit) {
   const HitSite& site = *hit.site;
-  RunFunction* function =
-      by_address_
-          .get(reinterpret_cast<uintptr_t>(&site),
-               [&] {
-                 const bool is_activity = hit.event->format->system == kOwnSystem;
-                 return Folded{is_activity
-                                   ? nullptr
-                                   : &function_named(site.name, site.probe != nullptr && !site.probe->places.empty())};
-               })
-          .function;
+  const auto fold_site = [&] {
+    if (hit.event->format->system == kOwnSystem) return Folded{};
+    return Folded{&function_named(site.name, site.probe != nullptr && !site.probe->places.empty())};
+  };
+  RunFunction* function = by_address_.get(address_of(&site), fold_site).function;
   if (function == nullptr) return;
   if (hit.counts()) function->own_hits = ++function->hits;
-  if (!hit.duration_ns) return;
-  function->is_timed = true;
-  function->lacks_self |= !hit.self_ns;
-  function->total += *hit.duration_ns;
-  function->self += hit.self_ns.value_or(0);
-  function->costs.add(hit.self_ns.value_or(*hit.duration_ns));
+  if (hit.duration_ns) add_timed_call(*function, *hit.duration_ns, hit.self_ns);
 }
 
 RunReader::Folded RunReader::fold(const GraphFunction& function) {
@@ -84,8 +84,7 @@ void RunReader::keep_plain_calls(const CallTree& tree) {
   uint32_t switch_depth = 0;  // of the scheduler's calls, while it switches tasks
   for (const Call& call : tree.calls) {
     if (call.depth > skipped_below || call.state == Call::State::note) continue;
-    const Folded folded =
-        by_address_.get(reinterpret_cast<uintptr_t>(call.function), [&] { return fold(*call.function); });
+    const Folded folded = by_address_.get(address_of(call.function), [&] { return fold(*call.function); });
     if (folded.scheduling == Scheduling::begins_switch) switch_depth = call.depth;
     const bool is_in_switch = call.depth == switch_depth;
     if (!is_in_switch || folded.scheduling == Scheduling::ends_switch) switch_depth = 0;
@@ -124,11 +123,7 @@ void RunReader::on_tree(const CallTree& tree) {
       function.own_hits = ++function.hits;
       function.root_hits += call.depth == 0 ? 1 : 0;
     }
-    if (!call.has_returned() || !info_.has_durations) continue;
-    function.is_timed = true;
-    function.total += call.duration_ns;
-    function.self += call.self_ns;
-    function.costs.add(call.self_ns);
+    if (call.has_returned() && info_.has_durations) add_timed_call(function, call.duration_ns, call.self_ns);
   }
   // `count` may record its functions with the graph tracer too.
   if (info_.probes.empty() || !info_.graph_roots.empty()) {
@@ -149,9 +144,7 @@ void RunReader::on_profile(const Profile& profile) {
     path.clear();
     for (const ProfileRow::Step& step : row.path()) {
       RunFunction* function =
-          by_address_
-              .get(reinterpret_cast<uintptr_t>(step.name.data()), [&] { return Folded{&function_named(step.name)}; })
-              .function;
+          by_address_.get(address_of(step.name.data()), [&] { return Folded{&function_named(step.name)}; }).function;
       if (!includes(path, function)) {
         function->hits += row.hits;
         function->total += row.amount;

@@ -50,6 +50,7 @@ class CalleeProbes {
  public:
   CalleeProbes(const Question& question, const Kernel& kernel, const CallGraph& graph, Sites& sites)
       : question_(question), kernel_(kernel), graph_(graph), sites_(sites) {
+    question_.filter.clear();
     for (const Callee& function : graph.functions()) {
       for (const CallGraph::Edge& edge : function.edges) {
         if (!edge.is_call()) jumped_to_.insert(edge.callee);
@@ -170,14 +171,15 @@ class CalleeProbes {
                                        : prototype.parameters.empty();
     });
     if (probe.values.empty()) return false;
-    if (with_values_ == kMostCalleesWithValues) return ++without_values_, false;
+    if (with_values_ == kMostCalleesWithValues) {
+      ++without_values_;
+      return false;
+    }
 
-    Question unfiltered = question_;
-    unfiltered.filter.clear();
     ResolvedProbe callee{probe, ProbeKind::Is::user};
     Findings findings;  // A `?` says enough, where nobody has asked for that function.
     try {
-      resolve_user_function({unfiltered, kernel_, probe, findings, callee}, function, function.name);
+      resolve_user_function({question_, kernel_, probe, findings, callee}, function, function.name);
     } catch (const Error&) {
       return false;
     }
@@ -189,10 +191,11 @@ class CalleeProbes {
     sites_.findings.probed_files.merge(findings.probed_files);
     callee.graph_roots.clear();
     sites_.probes.push_back(std::move(callee));
-    return ++with_values_, true;
+    ++with_values_;
+    return true;
   }
 
-  const Question& question_;
+  Question question_;  // without its filter, which is for the roots
   const Kernel& kernel_;
   const CallGraph& graph_;
   Sites& sites_;

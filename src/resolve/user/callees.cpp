@@ -21,18 +21,17 @@ void add_matches(const FoundBinary& file, std::string_view pattern, Matches& mat
 Matches matches_of(const std::string& pattern, const std::vector<FoundBinary>& homes, BinaryFinder& finder) {
   const std::string_view name = without_binary(pattern);
   const bool names_binary = name.size() < pattern.size();
+  const std::vector<FoundBinary> files = names_binary ? finder.require(pattern.substr(0, pattern.find(':'))) : homes;
   Matches matches;
-  for (const FoundBinary& file : names_binary ? finder.require(pattern.substr(0, pattern.find(':'))) : homes)
-    add_matches(file, name, matches);
+  for (const FoundBinary& file : files) add_matches(file, name, matches);
   for (size_t i = 0; !names_binary && matches.empty() && i < homes.size(); ++i) {
     finder.for_each_loaded(homes[i], [&](const FoundBinary& library) {
       add_matches(library, name, matches);
       return !matches.empty();
     });
   }
-  if (!matches.empty()) return matches;
-  const FoundBinary& file = names_binary ? finder.require(pattern.substr(0, pattern.find(':'))).front() : homes.front();
-  throw no_such_function(*file.binary, name);
+  if (matches.empty()) throw no_such_function(*files.front().binary, name);
+  return matches;
 }
 
 // They are the roots of the kernel's graph tracer, and callees in the program's tree.
