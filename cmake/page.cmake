@@ -52,9 +52,10 @@ endif()
 set(ZOND_HAS_PAGE ON)
 set(page_files ${page_dir}/index.html ${page_dir}/main.js ${page_dir}/main.css)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${web}/src/*)
-add_custom_command(OUTPUT ${page_files} DEPENDS ${page_sources} ${web}/package-lock.json
+add_custom_command(OUTPUT ${page_files} DEPENDS ${page_sources} ${web}/package-lock.json ${PROJECT_SOURCE_DIR}/docs/recipes.md
                    COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${page_dir}/node_modules ${page_dir}/node_modules/.bin/esbuild
-                           ${web}/src/main.tsx --bundle --minify --target=es2022 --log-level=warning --outdir=${page_dir}
+                           ${web}/src/main.tsx --bundle --minify --loader:.md=text
+                           --target=es2022 --log-level=warning --outdir=${page_dir}
                    COMMAND ${CMAKE_COMMAND} -E copy ${web}/src/index.html ${page_dir}
                    COMMENT "Bundling the page" VERBATIM)
 add_custom_target(page DEPENDS ${page_files})

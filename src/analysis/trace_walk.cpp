@@ -13,33 +13,23 @@ GraphOptions for_any_recording(GraphOptions options) {
 
 }  // namespace
 
-TraceWalk::TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink)
+TraceWalk::TraceWalk(const TraceInfo& info, const GraphOptions& options, TraceSink& sink)
     : sink_(sink),
-      cpus_(options.cpus),
       trees_(sink),
       hits_(sink),
       stacks_(info, hits_),
-      calls_(info, for_any_recording(std::move(options)), trees_),
-      assembler_(std::in_place, info, cpus_, stacks_),
+      calls_(info, for_any_recording(options), trees_),
+      assembler_(info, options.cpus, stacks_),
       has_calls_(may_have_call_trees(info)) {
   first_ = &calls_;
-  second_ = &*assembler_;
+  second_ = &assembler_;
   const auto is_activity = [](const ProbeEvent& probe) { return probe.system == kOwnSystem && probe.begins_a_hit(); };
   if (ActivityFormats(info.formats).has_any() && std::ranges::any_of(info.probes, is_activity))
-    profiler_.emplace(info, ProfileQuestion{.of = ProfileOf::recorded}, cpus_);
+    profiler_.emplace(info, ProfileQuestion{.of = ProfileOf::recorded}, options.cpus);
   for (const ProbeEvent& probe : info.probes) {
     if (probe.event != "sched_switch") continue;
     context_switch_ = probe.role == ProbeEvent::Role::context ? info.formats.find(probe.system, probe.event) : nullptr;
   }
-}
-
-void TraceWalk::take_calls_as_hits(TraceInfo& info) {
-  hits_.takes_calls = true;
-  if (info.graph_roots.empty()) return;
-  replaced_probes_.swap(info.probes);
-  for (const ProbeEvent& probe : replaced_probes_)
-    info.probes.push_back(chooses_functions(probe) ? ProbeEvent{probe.system, probe.event, "*"} : probe);
-  assembler_.emplace(info, cpus_, stacks_);
 }
 
 void TraceWalk::Stacks::on_record(const Event& event) {
@@ -51,8 +41,7 @@ void TraceWalk::Stacks::on_record(const Event& event) {
 
 void TraceWalk::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
-  if (hits_.takes_calls || (kind != EventKind::graph_entry && kind != EventKind::graph_exit))
-    assembler_->on_event(event);
+  if (kind != EventKind::graph_entry && kind != EventKind::graph_exit) assembler_.on_event(event);
   if (has_calls_) calls_.on_event(event);
   if (event.format == context_switch_) sink_.on_context_switch(event);
   if (profiler_) profiler_->sink().on_event(event);

@@ -27,19 +27,14 @@ class TraceSink : public HitSink, public CallTreeSink {
 // verb.
 class TraceWalk final : public EventFork {
  public:
-  TraceWalk(const TraceInfo& info, GraphOptions options, TraceSink& sink);
-
-  // Makes every call of a graph a hit too, as `count` and `trace` see it. Call it before the first event.
-  void take_calls_as_hits(TraceInfo& info);
+  TraceWalk(const TraceInfo& info, const GraphOptions& options, TraceSink& sink);
 
   void on_event(const Event& event) override;
   void on_task_change(const TaskChange& change) override;
   void on_time(uint64_t ts_ns) override;
   void on_end() override;
 
-  uint64_t record_count() const {
-    return assembler_->record_count() + (hits_.takes_calls ? 0 : calls_.kernel_record_count());
-  }
+  uint64_t record_count() const { return assembler_.record_count() + calls_.kernel_record_count(); }
 
  private:
   // These two keep the sink from hearing of each loss, and of the end, twice.
@@ -51,11 +46,10 @@ class TraceWalk final : public EventFork {
   struct Hits final : HitSink {
     explicit Hits(TraceSink& next) : sink(next) {}
     void on_hit(const Hit& hit) override {
-      if (takes_calls || !hit.site->is_in_program_graph()) sink.on_hit(hit);
+      if (!hit.site->is_in_program_graph()) sink.on_hit(hit);
     }
     void on_loss(const Loss& loss) override { sink.on_loss(loss); }
     TraceSink& sink;
-    bool takes_calls = false;
   };
 
   // Holding each hit for its stack is slow, and a file does not say whether it has any. So this holds them only while
@@ -78,13 +72,11 @@ class TraceWalk final : public EventFork {
   };
 
   TraceSink& sink_;
-  std::vector<uint32_t> cpus_;
-  std::vector<ProbeEvent> replaced_probes_;  // `calls_` still points into them
   Trees trees_;
   Hits hits_;
   Stacks stacks_;
   CallTreeBuilder calls_;
-  std::optional<HitAssembler> assembler_;
+  HitAssembler assembler_;
   std::optional<Profiler> profiler_;
   const EventFormat* context_switch_ = nullptr;
   bool has_calls_;

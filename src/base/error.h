@@ -13,7 +13,7 @@ class Error : public std::runtime_error {
       : std::runtime_error(message), hint_(std::move(hint)), subject_(std::move(subject)) {}
 
   const std::string& hint() const { return hint_; }
-  // What to change on the command line: an option by its long name, or kProbeSubject. Empty if it is not known.
+  // What to change on the command line: an option by its long name, or one of those below. Empty if it is not known.
   const std::string& subject() const { return subject_; }
   void suggest_subject(const std::string& subject) { subject_ = subject_.empty() ? subject : subject_; }
 
@@ -23,6 +23,9 @@ class Error : public std::runtime_error {
 };
 
 constexpr const char* kProbeSubject = "PROBE";
+
+// Whichever condition tests that field: a probe's own, or --filter.
+inline std::string subject_of_test(const std::string& field) { return "if " + field; }
 
 // Does the work, and gives any Error of it that subject, unless it has one.
 decltype(auto) about(const std::string& subject, const auto& work) {

@@ -31,7 +31,7 @@ Capture::Capture(Transport& transport, CaptureSettings settings)
   session_ = {.name = agent_->welcome().session, .own_tasks = {agent_->welcome().pid}};
   for (const Tid task : agent_->surroundings().link_tasks) session_.own_tasks.push_back(task);
   for (const Tid task : transport.own_tasks()) session_.own_tasks.push_back(task);
-  session_.own_tasks = traced_ids_of(*agent_, session_.own_tasks, false);
+  info_.own_tasks = session_.own_tasks = traced_ids_of(*agent_, session_.own_tasks, false);
   check_scope();
 
   const Scope& scope = settings_.question.scope;

@@ -117,9 +117,14 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
                                           const EventFormat* entry) {
   Node node{.kind = condition.kind};
   for (const Condition& operand : condition.operands) node.operands.push_back(bind(operand, format, entry));
-  if (node.kind != Condition::Kind::comparison) return node;
+  if (node.kind == Condition::Kind::comparison)
+    about(subject_of_test(condition.comparison.field),
+          [&] { bind_comparison(node, condition.comparison, format, entry); });
+  return node;
+}
 
-  const Comparison& comparison = condition.comparison;
+void BoundCondition::bind_comparison(Node& node, const Comparison& comparison, const EventFormat& format,
+                                     const EventFormat* entry) {
   const std::string& name = comparison.field;
   node.op = comparison.op;
   if (!bind_typed(node, comparison)) bind_field(node, name, format, entry);
@@ -135,7 +140,7 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
                        "\" is not the name of one of its values");
     }
     node.number = number.value_or(0);
-    return node;
+    return;
   }
   node.is_text = node.field != nullptr ? node.field->shape == Field::Shape::string : node.source == Source::task_name;
   node.is_text |= kind == ValueStyle::Kind::text || is_shown_text;
@@ -146,12 +151,11 @@ BoundCondition::Node BoundCondition::bind(const Condition& condition, const Even
       throw UsageError("'" + name + "' is a string, so it takes ==, != or ~");
     node.text = comparison.text;
     if (node.op == Op::matches) node.glob.emplace(node.text.substr(node.text.starts_with('!') ? 1 : 0));
-    return node;
+    return;
   }
   if (!comparison.is_number)
     throw UsageError("'" + name + "' is a number, and cannot be compared with \"" + comparison.text + "\"");
   node.number = node.field != nullptr ? as_type_of(*node.field, comparison.number) : comparison.number;
-  return node;
 }
 
 bool BoundCondition::holds(const Subject& subject, const TraceInfo& info) const {

@@ -55,6 +55,7 @@ class BoundCondition {
 
  private:
   Node bind(const Condition& condition, const EventFormat& format, const EventFormat* entry);
+  void bind_comparison(Node& node, const Comparison& comparison, const EventFormat& format, const EventFormat* entry);
   void bind_field(Node& node, const std::string& name, const EventFormat& format, const EventFormat* entry);
   bool bind_typed(Node& node, const Comparison& comparison);
   static bool test_typed(const Node& node, ByteView record);

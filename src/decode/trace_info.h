@@ -30,6 +30,7 @@ struct TraceInfo {
   std::vector<ProbeEvent> probes;        // events that are not listed here are shown as they are
   SpanOptions spans;                     // as the question has them
   std::vector<std::string> graph_roots;  // the functions that a graph was asked for
+  std::vector<Tid> own_tasks;            // as Session has them
   uint32_t cpu_count = 0;
   std::string machine;  // as uname gives them
   std::string release;
@@ -79,6 +80,7 @@ struct TraceTotals {
   uint64_t lost = 0;      // overwritten in the kernel's buffer
   uint64_t missed = 0;    // hits that the kernel could not take, as when a return probe's pool is empty
   uint64_t unparsed = 0;  // lines of text, or records, that could not be understood
+  std::string flaw;       // why an unknown number of events is missing besides, if any is
 };
 
 }  // namespace zond

@@ -107,6 +107,14 @@ std::string describe_overflow(const Flame& flame) {
   return count_of(flame.left_out, "frame") + ", as the tree is full at " + count_of(CallSummary::kMostNodes, "path");
 }
 
+std::string title_with_losses(const std::string& title, const TraceTotals& totals) {
+  std::vector<std::string> losses;
+  if (totals.lost > 0) losses.push_back(count_of(totals.lost, "event") + " lost");
+  if (totals.missed > 0) losses.push_back(count_of(totals.missed, "hit") + " missed");
+  if (!totals.flaw.empty()) losses.emplace_back("cut short");
+  return losses.empty() ? title : title + " (incomplete: " + join(losses, ", ") + ")";
+}
+
 void write_flame_svg(Output& output, const Flame& flame, std::string_view title) {
   const double scale = kFlameWidth / static_cast<double>(std::max<uint64_t>(flame.width, 1));
   double narrowest = flame.nodes.size() <= kFewBoxes ? kNarrowestOfFewBoxes : kNarrowestBox;

@@ -15,4 +15,6 @@ void write_flame_svg(Output& output, const Flame& flame, std::string_view title)
 // What Flame::left_out counts: "12 frames, as the tree is full at ...".
 std::string describe_overflow(const Flame& flame);
 
+std::string title_with_losses(const std::string& title, const TraceTotals& totals);
+
 }  // namespace zond

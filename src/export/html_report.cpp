@@ -147,6 +147,8 @@ class HtmlExporter final : public Exporter, private TraceSink {
           count_of(totals.lost, "event"), count_of(gaps_, "gap"), count_of(totals.missed, "hit"),
           count_of(totals.unparsed, "record")));
     }
+    if (!totals.flaw.empty())
+      out_.put(fmt::format("<p class=\"warning\">The recording is cut short: {}.</p>\n", markup_text(totals.flaw)));
     const RecordingFacts& facts = context_.facts;
     const bool has_length = span_.from_ns <= span_.to_ns && info_.has_times && info_.counts_nanoseconds();
     const std::pair<std::string_view, std::string> lines[] = {
@@ -155,7 +157,7 @@ class HtmlExporter final : public Exporter, private TraceSink {
         {"CPUs", std::to_string(info_.cpu_count)},
         {"Length", has_length ? describe_duration(span_.to_ns - span_.from_ns) : ""},
         {"File", facts.format.empty() ? "" : facts.format + ", " + describe_size(facts.file_size)},
-        {"Lost events", std::to_string(totals.lost)}};
+        {"Lost events", totals.flaw.empty() ? std::to_string(totals.lost) : "not known"}};
     out_.put("<dl>\n");
     for (const auto& [name, value] : lines) {
       if (!value.empty()) out_.put(fmt::format("<dt>{}</dt><dd>{}</dd>\n", name, markup_text(value)));

@@ -47,8 +47,7 @@ class FlameGraphExporter final : public MergingExporter {
   using MergingExporter::MergingExporter;
 
   void write(const Flame& flame, const TraceTotals& totals) override {
-    const std::string loss = totals.lost == 0 ? "" : " (incomplete: " + count_of(totals.lost, "event") + " lost)";
-    write_flame_svg(context_.output, flame, context_.title + loss);
+    write_flame_svg(context_.output, flame, title_with_losses(context_.title, totals));
   }
 };
 

@@ -12,7 +12,7 @@ struct Diagnostic {
     note,
     started,  // the capture is running
     saved,
-    lost,    // the results have the number too
+    lost,    // the results show that too
     method,  // how the answer is reached
     interrupted,
     error,

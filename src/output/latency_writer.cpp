@@ -169,7 +169,14 @@ void put_steps(JsonWriter& json, const std::vector<StoryStep>& steps, bool is_in
     if (is_in_ticks) json.key("offset_ns").null().key("duration_ns").null();
     json.member(is_in_ticks ? "offset_ticks" : "offset_ns", step.offset_ns);
     json.member(is_in_ticks ? "duration_ticks" : "duration_ns", step.duration_ns).member("tid", step.tid).key("name");
-    (step.name.empty() ? json.null() : json.value(step.name)).member("text", step.text).close('}');
+    (step.name.empty() ? json.null() : json.value(step.name)).member("text", step.text);
+    if (step.parts.size() > 1 && !is_in_ticks) {
+      json.key("parts").open('[');
+      for (const auto& [offset_ns, duration_ns] : step.parts)
+        json.open('{').member("offset_ns", offset_ns).member("duration_ns", duration_ns).close('}');
+      json.close(']');
+    }
+    json.close('}');
   }
   json.close(']');
 }

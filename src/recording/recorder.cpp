@@ -185,7 +185,7 @@ bool Recorder::try_copy_to(int fd) const {
 
 void Recorder::finish(const TraceTotals& totals) {
   if (!has_started_) start(0);
-  notes_.note_progress(now_ns_, {totals.lost + oversized_count_, totals.missed, totals.unparsed});
+  notes_.note_progress(now_ns_, {totals.lost + oversized_count_, totals.missed, totals.unparsed, totals.flaw});
   save_everything();
   write_frames_now();
   Spool spool(InputFile(Fd(::fcntl(spool_fd(), F_DUPFD_CLOEXEC, 0)), options_.path));

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "base/glob.h"
 #include "base/near_matches.h"
 #include "probe/condition.h"
 #include "resolve/kernel/kernel.h"
@@ -40,6 +41,29 @@ std::vector<std::string> names_wanted_of(const Probe& probe, const HistogramSpec
   return names;
 }
 
+// A function's arguments are fetched only if they are named, which --filter does as the probe's own `if` would.
+void try_filter_on_arguments(const Question& question, const Kernel& kernel, Findings& findings,
+                             ResolvedProbe& resolved) {
+  ResolvedProbe tested{resolved.probe};
+  Probe& probe = tested.probe;
+  const bool has_variables =
+      resolved.kind == Is::kernel_function || resolved.kind == Is::kernel_line || resolved.kind == Is::user;
+  // A glob would lose the functions that lack them, and these are to stay if the filter may be meant for another probe.
+  if (!has_variables || probe.raw || (is_glob(probe.where) && question.probes.size() > 1)) return;
+  probe.condition = both_conditions(probe.condition, question.filter);
+  Question unfiltered = question;
+  unfiltered.filter.clear();
+  Findings found = findings;
+  try {
+    resolve_by_kind({unfiltered, kernel, probe, found, tested});
+  } catch (const Error&) {
+    return;
+  }
+  resolved = std::move(tested);
+  findings = std::move(found);
+  findings.filter_applies = true;
+}
+
 std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel& kernel, Findings& findings) {
   if (question.has_spans() && question.needs().callees())
     throw UsageError("a span is no call, and has no callees",
@@ -53,7 +77,11 @@ std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel
       continue;
     }
     ResolvedProbe& resolved = all.emplace_back(ResolvedProbe{probe});
+    const bool applied_before = std::exchange(findings.filter_applies, false);
     resolve_by_kind({question, kernel, probe, findings, resolved});
+    if (!question.filter.empty() && !findings.filter_applies)
+      try_filter_on_arguments(question, kernel, findings, resolved);
+    findings.filter_applies |= applied_before;
   }
   return all;
 }

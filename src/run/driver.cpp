@@ -48,7 +48,7 @@ int read_into_view(const RunSettings& settings, Source& source, Output& output, 
   } catch (const AgentLost& lost) {
     view->on_agent_lost(lost);
     finish_results();
-    if (saving) saving->finish({});
+    if (saving) saving->finish({.flaw = "its capture lost the connection to the target"});
     throw;
   } catch (const SystemError&) {  // The disk is full.
     if (context.is_live()) finish_results();

@@ -229,6 +229,10 @@ Ending RecordedSource::read(EventSink& sink, const CatchUp& catch_up) {
   RecordedEvents events(*recording_, range_, catch_up, sink);
   try {
     result_ = recording_->read(events, range_);
+    const RecordingFacts& facts = recording_->facts();
+    // A spool's last frame is often cut, and that is no damage.
+    const bool is_damaged = !result_.damage.empty() && !(facts.is_spool && !facts.ended_ns);
+    result_.totals.flaw = is_damaged ? "the file is damaged: " + result_.damage : facts.totals.flaw;
     return {.totals = result_.totals};
   } catch (const StopReading&) {
     return {.totals = recording_->facts().totals, .is_given_up = true};

@@ -106,9 +106,10 @@ void tell_about_reading(const std::string& path, const Recording& recording, con
   tell_omissions(name, recording);
   if (facts.is_spool) {
     // Its last frame is often cut, and that is no fault.
-    return tell_user(name + " is unfinished: its capture is still running, was killed, or ran out of disk" +
-                         (result.damage.empty() ? "" : " (" + result.damage + ")"),
-                     "`zond record --finish " + shell_quote(path) + "` makes a trace.dat of it");
+    return tell_user({name + " is unfinished: its capture is still running, was killed, or ran out of disk" +
+                          (result.damage.empty() ? "" : " (" + result.damage + ")"),
+                      "`zond record --finish " + shell_quote(path) + "` makes a trace.dat of it",
+                      Diagnostic::Kind::lost});
   }
   if (!result.damage.empty())
     throw Error(name + " is damaged: " + result.damage, "the results hold all that could be read");

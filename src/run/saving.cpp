@@ -62,7 +62,7 @@ void Saving::erase_progress() {
 
 void Saving::finish(const TraceTotals& totals) {
   erase_progress();
-  recorder_.finish({std::max(totals.lost, lost_), totals.missed, totals.unparsed});
+  recorder_.finish({std::max(totals.lost, lost_), totals.missed, totals.unparsed, totals.flaw});
   tell_user({"saved " + count_of(recorder_.event_count(), "event") + " in " + path_ + " (" +
                  describe_size(recorder_.bytes_written()) + ")",
              "", Diagnostic::Kind::saved});

@@ -45,13 +45,14 @@ Child::Child(std::string program, std::vector<std::string> arguments)
       }) {}
 
 Child::~Child() {
-  stop();
+  give_up();
   thread_.join();
 }
 
-void Child::stop() {
+void Child::give_up() {
+  stop();
   uint64_t never = 0;
-  stopped_ns_.compare_exchange_strong(never, monotonic_ns());
+  given_up_ns_.compare_exchange_strong(never, monotonic_ns());
 }
 
 void Child::run(const std::string& program, std::vector<std::string> arguments) {
@@ -103,10 +104,10 @@ void Child::listen(pid_t pid, Fd& output, Fd& errors) {
       take(pipes[0].revents != 0 ? output.read_some() : "", pipes[1].revents != 0 ? errors.read_some() : "");
     if (has_exited && ready == 0) break;
     has_exited = has_exited || ::waitpid(pid, &status, WNOHANG) != 0;
-    const uint64_t stopped_ns = stopped_ns_;
-    if (has_exited || stopped_ns == 0) continue;
+    if (has_exited || !is_stopping_) continue;
     if (!std::exchange(was_signalled, true)) ::kill(pid, SIGTERM);
-    if (monotonic_ns() - stopped_ns > kLongestStop) ::kill(pid, SIGKILL);
+    const uint64_t given_up_ns = given_up_ns_;
+    if (given_up_ns != 0 && monotonic_ns() - given_up_ns > kLongestStop) ::kill(pid, SIGKILL);
   }
   const std::lock_guard lock(mutex_);
   outcome_.has_ended = true;
@@ -122,7 +123,7 @@ Child::Outcome Child::wait(uint64_t longest_ns) {
   const uint64_t start_ns = monotonic_ns();
   std::unique_lock lock(mutex_);
   while (!ended_.wait_for(lock, std::chrono::milliseconds(100), [this] { return outcome_.has_ended; })) {
-    if (is_interrupted() || monotonic_ns() - start_ns > longest_ns) stop();
+    if (is_interrupted() || monotonic_ns() - start_ns > longest_ns) give_up();
   }
   return outcome_;
 }

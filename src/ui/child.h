@@ -29,14 +29,17 @@ class Child {
   Child(const Child&) = delete;
   ~Child();
 
-  // As Ctrl-C would. One that then hangs for a minute is killed, and its agent undoes the capture.
-  void stop();
-  bool is_stopping() const { return stopped_ns_ != 0; }
+  // As Ctrl-C would. It may then take as long as it needs to save its recording.
+  void stop() { is_stopping_ = true; }
+  bool is_stopping() const { return is_stopping_; }
+
+  // Stops it, and kills it a minute later. Its agent then undoes the capture.
+  void give_up();
 
   // Without `output`, which may be large.
   Outcome status() const;
 
-  // Until it has ended, or the program is interrupted or the time is up, which stop it.
+  // Until it has ended, or the program is interrupted or the time is up, which give it up.
   Outcome wait(uint64_t longest_ns);
 
  private:
@@ -46,7 +49,8 @@ class Child {
   mutable std::mutex mutex_;
   std::condition_variable ended_;
   Outcome outcome_;
-  std::atomic<uint64_t> stopped_ns_ = 0;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<uint64_t> given_up_ns_ = 0;
   std::thread thread_;
 };
 

@@ -21,6 +21,9 @@ class FieldError : public UsageError {
   std::string field_;
 };
 
+constexpr uint64_t kMostRowsAsked = 500;
+constexpr uint64_t kWidestScreen = 8192;
+
 // The query string of a request.
 class Parameters {
  public:
@@ -32,6 +35,8 @@ class Parameters {
   std::vector<std::string> texts(const std::string& name) const;
   uint64_t number(const std::string& name, uint64_t otherwise = 0, uint64_t most = UINT64_MAX) const;
   bool flag(const std::string& name) const { return text(name) == "1"; }
+
+  const std::multimap<std::string, std::string>& all() const { return values_; }
 
  private:
   std::multimap<std::string, std::string> values_;

@@ -1,62 +1,66 @@
 #pragma once
 
-#include "base/json_writer.h"
 #include "ui/child.h"
 #include "ui/form.h"
-#include "ui/index/trace_index.h"
-#include "ui/settings.h"
+#include "ui/snapshot.h"
 
 namespace zond {
 
-// What the page shows: a file, or a capture. A capture is a child zond that saves a recording, which is indexed again
-// and again while it grows. So live and recorded views are the same code.
+// What the page shows: a file, or a capture, which is a child zond that saves one. Either gets a new snapshot whenever
+// the file has changed. So live and recorded views are the same code.
 class UiSession {
  public:
-  UiSession(std::string program, std::string name, std::string path, std::unique_ptr<Recording> recording);
+  // Throws Error if the file is no recording.
+  UiSession(const UiSettings& settings, std::string path);
 
   // `page` stands for the page that started it. The file at `path` is removed with the session.
-  UiSession(std::string program, const UiTarget& target, CaptureForm form, std::string path, std::string page);
+  UiSession(const UiSettings& settings, const UiTarget& target, CaptureForm form, std::string path, std::string page);
 
   UiSession(const UiSession&) = delete;
   ~UiSession();
 
   const std::string& page() const { return page_; }
-  const std::string& path() const { return path_; }
   bool is_capturing() const;
-  void stop();
+
+  // The page shows `why`, unless it is empty.
+  void stop(const std::string& why = {});
+
+  // Whether it is a capture that has failed, or was stopped, before it had anything to show.
+  bool came_to_nothing() const;
 
   // Null until there is something to show.
-  std::shared_ptr<const TraceIndex> index() const;
+  std::shared_ptr<const Snapshot> snapshot() const;
 
   void write_state(JsonWriter& json) const;
 
-  // The output of hist or latency, for the recording. Without a form, for the capture's own.
-  std::string answer(const std::optional<CaptureForm>& form) const;
+  // What the capture itself has printed. A tracer's latency has no recording to ask.
+  std::string own_answer() const;
+
+  // The trace.dat of a capture that has ended. Throws Error.
+  Fd open_saved() const;
 
  private:
-  void follow_capture();
-  void make_index(std::unique_ptr<Recording> recording);
+  void follow(std::shared_ptr<Snapshot> first, std::optional<FileStamp> seen);
+  void refresh(std::shared_ptr<Snapshot> next);
+  void finish_spool();
+  bool has_begun(const Child::Outcome& outcome) const;
   std::string_view phase(const Child::Outcome& outcome) const;
-  void write_index_state(JsonWriter& json) const;
 
-  std::string program_;
+  const UiSettings& settings_;
   std::string name_;
   std::string path_;
   std::string page_;
   std::string command_line_;
   std::optional<CaptureForm> form_;
   std::unique_ptr<Child> child_;
-  IndexProgress progress_;
+  const std::shared_ptr<IndexProgress> progress_ = std::make_shared<IndexProgress>();
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const TraceIndex> index_;
-  uint64_t version_ = 0;
+  std::shared_ptr<const Snapshot> snapshot_;
   std::optional<Error> failure_;
+  std::string note_;
   bool is_complete_ = false;
   std::thread thread_;
 };
-
-// What one would type to ask the same on that target.
-std::string command_line_for(const CaptureForm& form, const UiTarget& target);
 
 }  // namespace zond

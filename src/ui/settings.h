@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
+
+#include "run/driver.h"
 
 namespace zond {
 
@@ -15,9 +18,12 @@ struct UiTarget {
 
 struct UiSettings {
   std::vector<UiTarget> targets;
-  std::string file;
+  std::vector<std::string> files;          // the last is shown, and compared with the one before
   uint16_t port = 0;                       // 0 for any free one
   std::string program = "/proc/self/exe";  // the zond that captures
+
+  // The command line's own parser, for the words after `zond`. Throws UsageError.
+  std::function<RunSettings(std::vector<std::string>)> parse;
 };
 
 }  // namespace zond

@@ -6,7 +6,8 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/units.h"
-#include "ui/form.h"
+#include "ui/arguments.h"
+#include "ui/child_output.h"
 
 namespace zond {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 constexpr uint64_t kLongestLookUp = 120 * kSecond;
 constexpr size_t kMostListings = 16;
 constexpr size_t kMostMatchesSent = 50;
-constexpr size_t kMostLinesSent = 2000;
 
 // The pattern that lists all of "libc:" or "usdt:python3:". Empty while the text may still be the kernel's.
 std::string owner_pattern(const std::string& text, const std::vector<std::string>& kernel) {
@@ -27,18 +27,6 @@ std::string owner_pattern(const std::string& text, const std::vector<std::string
 }
 
 }  // namespace
-
-std::string json_lines_of(const Child::Outcome& outcome) {
-  std::vector<std::string_view> lines = split(outcome.output, '\n');
-  const size_t total = lines.size();
-  // The last lines hold the summary and the worst case.
-  if (total > kMostLinesSent) lines.erase(lines.begin() + kMostLinesSent - 2, lines.end() - (outcome.is_cut ? 0 : 2));
-  JsonWriter json;
-  json.open('{').member("lines", lines).member("leftOut", total - lines.size()).key("error");
-  if (!outcome.has_failed) return json.raw("null").close('}').text();
-  const Diagnostic failure = outcome.failure();
-  return json.open('{').member("message", failure.message).member("hint", failure.hint).close('}').close('}').text();
-}
 
 Child::Outcome TargetCatalog::run(std::vector<std::string> arguments) const {
   arguments.insert(arguments.end(), target_.options.begin(), target_.options.end());

@@ -39,7 +39,4 @@ class TargetCatalog {
   std::map<std::string, std::shared_ptr<Listing>> listings_;
 };
 
-// The lines of a child's output, as strings in a JSON object, with its error if it failed.
-std::string json_lines_of(const Child::Outcome& outcome);
-
 }  // namespace zond

@@ -1,21 +1,14 @@
 #include "ui/workbench.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
-
-#include "ui/index/views.h"
 
 namespace zond {
 namespace {
 
 // Each holds a connection open, and a browser has only six for all its pages of one server.
 constexpr size_t kMostPages = 4;
-
-constexpr std::pair<std::string_view, std::string (*)(const TraceIndex&, const Parameters&)> kIndexViews[] = {
-    {"counts", counts_json}, {"rows", rows_json},   {"row", row_json},
-    {"tree", tree_json},     {"flame", flame_json}, {"timeline", timeline_json}};
 
 std::string make_private_folder() {
   const char* base = std::getenv("TMPDIR");
@@ -26,28 +19,46 @@ std::string make_private_folder() {
 
 }  // namespace
 
-Workbench::Workbench(const UiSettings& settings) : program_(settings.program) {
-  for (const UiTarget& target : settings.targets) catalogs_.emplace_back(program_, target);
-  if (settings.file.empty()) return;
-  struct stat status {};
-  if (settings.file == "-" || (::stat(settings.file.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)))
-    throw UsageError("the page reads its recording more than once, so it needs a file and not a pipe");
-  auto recording = open_recording(InputFile::open(settings.file));
-  if (recording->is_profile())
-    throw Error(settings.file + " holds the profiler's tables, and no events", "`zond report` prints those");
-  shown_ = file_ = std::make_shared<UiSession>(program_, settings.file.substr(settings.file.rfind('/') + 1),
-                                               settings.file, std::move(recording));
+Workbench::Workbench(UiSettings settings) : settings_(std::move(settings)) {
+  for (const UiTarget& target : settings_.targets) catalogs_.emplace_back(settings_.program, target);
+  for (const std::string& file : settings_.files) {
+    struct stat status {};
+    if (file == "-" || (::stat(file.c_str(), &status) == 0 && S_ISFIFO(status.st_mode)))
+      throw UsageError("the page reads its recording more than once, so it needs a file and not a pipe");
+    files_.push_back(std::make_shared<UiSession>(settings_, file));
+  }
+  sessions_ = files_;
 }
 
 Workbench::~Workbench() {
-  shown_.reset();
+  sessions_.clear();
   if (!folder_.empty()) ::rmdir(folder_.c_str());
+}
+
+// The last is shown, and compared with the one before it. So a start that fails costs nothing.
+std::vector<std::shared_ptr<UiSession>> Workbench::worth_showing() const {
+  std::vector<std::shared_ptr<UiSession>> some = sessions_;
+  std::erase_if(some, [](const auto& session) { return session->came_to_nothing(); });
+  return some;
 }
 
 std::shared_ptr<UiSession> Workbench::session() const {
   const std::lock_guard lock(mutex_);
-  if (!shown_) throw UsageError("nothing has been captured yet");
-  return shown_;
+  const auto some = worth_showing();
+  if (some.empty()) throw UsageError("nothing has been captured yet");
+  return some.back();
+}
+
+std::shared_ptr<const Snapshot> Workbench::earlier_snapshot() const {
+  const std::lock_guard lock(mutex_);
+  const auto some = worth_showing();
+  return some.size() > 1 ? some.end()[-2]->snapshot() : nullptr;
+}
+
+std::string Workbench::view_command(const Parameters& query) const {
+  const auto name_of = [](const auto& snapshot) { return snapshot ? snapshot->file().name() : "trace.dat"; };
+  return ViewQuestion(query.text("view"), query)
+      .command_line(name_of(session()->snapshot()), name_of(earlier_snapshot()));
 }
 
 TargetCatalog& Workbench::catalog(const Parameters& query) {
@@ -62,21 +73,13 @@ std::optional<std::string> Workbench::look(std::string_view name, const Paramete
   if (name == "check") return catalog(query).check();
   if (name == "search") return catalog(query).search(query.text("text"));
   if (name == "fields") return catalog(query).fields(query.text("probe"));
-  if (name == "command")
-    return JsonWriter().value(command_line_for(CaptureForm(query), catalog(query).target())).text();
-  if (name == "answer") {
-    if (query.text("verb").empty()) return session()->answer(std::nullopt);
-    const CaptureForm form(query);
-    if (!form.is_charted()) throw FieldError("verb", "expected hist or latency");
-    return session()->answer(form);
-  }
-  for (const auto& [view, write] : kIndexViews) {
-    if (view != name) continue;
-    const auto index = session()->index();
-    if (!index) throw UsageError("there is nothing to show yet");
-    return write(*index, query);
-  }
-  return std::nullopt;
+  if (name == "command") return JsonWriter().value(CaptureForm(query).command_line(catalog(query).target())).text();
+  if (name == "view-command") return JsonWriter().value(view_command(query)).text();
+  const auto shown = session();
+  const auto snapshot = shown->snapshot();
+  if (name == "answer") return snapshot ? snapshot->answer(query, earlier_snapshot().get()) : shown->own_answer();
+  if (!snapshot) throw UsageError("there is nothing to show yet");
+  return snapshot->look(name, query);
 }
 
 std::optional<std::string> Workbench::act(std::string_view name, const Parameters& query) {
@@ -84,36 +87,54 @@ std::optional<std::string> Workbench::act(std::string_view name, const Parameter
     start(query);
   } else if (name == "stop") {
     session()->stop();
-  } else if (name == "show-file" && file_) {
-    const std::lock_guard lock(mutex_);
-    if (shown_->is_capturing()) throw UsageError("a capture is running", "stop it first");
-    shown_ = file_;
+  } else if (name == "show-file" && !files_.empty()) {
+    show_files();
   } else {
     return std::nullopt;
   }
   return state();
 }
 
+void Workbench::show_files() {
+  std::vector<std::shared_ptr<UiSession>> before;  // They go after the lock, because that may take a while.
+  const std::lock_guard lock(mutex_);
+  if (sessions_.back()->is_capturing()) throw UsageError("a capture is running", "stop it first");
+  before = std::exchange(sessions_, files_);
+}
+
 void Workbench::start(const Parameters& query) {
   CaptureForm form(query);
   const UiTarget& target = catalog(query).target();
   const std::string page = query.text("page");
-  std::shared_ptr<UiSession> before;  // It goes after the lock, because that may take a while.
+  std::vector<std::shared_ptr<UiSession>> before;  // They go after the lock, because that may take a while.
   const std::lock_guard lock(mutex_);
   if (!pages_.contains(page)) throw UsageError("this page has lost its connection to zond", "load it again");
-  if (shown_ && shown_->is_capturing()) throw UsageError("a capture is running", "stop it first");
+  if (!sessions_.empty() && sessions_.back()->is_capturing()) throw UsageError("a capture is running", "stop it first");
   if (folder_.empty()) folder_ = make_private_folder();
+  before = std::exchange(sessions_, worth_showing());
+  if (sessions_.size() > 2) sessions_.erase(sessions_.begin(), sessions_.end() - 2);
+  for (const auto& session : sessions_) {
+    if (const auto snapshot = session->snapshot()) snapshot->forget();
+  }
   const std::string path = folder_ + "/capture-" + std::to_string(++capture_count_) + ".dat";
-  before = std::exchange(shown_, std::make_shared<UiSession>(program_, target, std::move(form), path, page));
+  sessions_.push_back(std::make_shared<UiSession>(settings_, target, std::move(form), path, page));
 }
 
 std::string Workbench::state() const {
   JsonWriter json;
   json.open('{').key("targets").open('[');
   for (const TargetCatalog& catalog : catalogs_) json.value(catalog.target().name);
-  json.close(']').member("hasFile", file_ != nullptr).key("session");
+  json.close(']').member("hasFile", !files_.empty());
   const std::lock_guard lock(mutex_);
-  shown_ ? shown_->write_state(json) : void(json.raw("null"));
+  const auto some = worth_showing();
+  const auto write = [&](std::string_view key, const std::shared_ptr<UiSession>& session) {
+    json.key(key);
+    session ? session->write_state(json) : void(json.null());
+  };
+  const auto shown = some.empty() ? nullptr : some.back();
+  write("session", shown);
+  write("before", some.size() > 1 ? some.end()[-2] : nullptr);
+  write("attempt", !sessions_.empty() && sessions_.back() != shown ? sessions_.back() : nullptr);
   return json.close('}').text();
 }
 
@@ -127,13 +148,10 @@ bool Workbench::page_comes(const std::string& page) {
 void Workbench::page_leaves(const std::string& page) {
   const std::lock_guard lock(mutex_);
   pages_.erase(pages_.find(page));
-  if (shown_ && shown_->page() == page && !pages_.contains(page)) shown_->stop();
+  if (!sessions_.empty() && sessions_.back()->page() == page && !pages_.contains(page))
+    sessions_.back()->stop("The capture ended because the page that started it was closed or reloaded.");
 }
 
-Fd Workbench::open_saved() const {
-  const auto shown = session();
-  if (shown == file_ || shown->is_capturing()) throw UsageError("only a capture that has ended can be saved");
-  return open_file(shown->path(), O_RDONLY);
-}
+Fd Workbench::open_saved() const { return session()->open_saved(); }
 
 }  // namespace zond

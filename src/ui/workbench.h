@@ -9,7 +9,7 @@ namespace zond {
 class Workbench {
  public:
   // Throws Error if the file is no recording.
-  explicit Workbench(const UiSettings& settings);
+  explicit Workbench(UiSettings settings);
   Workbench(const Workbench&) = delete;
   ~Workbench();
 
@@ -29,15 +29,19 @@ class Workbench {
  private:
   std::shared_ptr<UiSession> session() const;
   TargetCatalog& catalog(const Parameters& query);
+  std::vector<std::shared_ptr<UiSession>> worth_showing() const;
+  std::shared_ptr<const Snapshot> earlier_snapshot() const;
+  std::string view_command(const Parameters& query) const;
   void start(const Parameters& query);
+  void show_files();
 
-  std::string program_;
+  UiSettings settings_;
   std::deque<TargetCatalog> catalogs_;
   std::string folder_;  // private, for the captures
 
   mutable std::mutex mutex_;
-  std::shared_ptr<UiSession> file_;
-  std::shared_ptr<UiSession> shown_;
+  std::vector<std::shared_ptr<UiSession>> files_;
+  std::vector<std::shared_ptr<UiSession>> sessions_;  // the latest last
   std::multiset<std::string> pages_;
   uint64_t capture_count_ = 0;
 };

@@ -9,33 +9,30 @@ export interface Problem {
 export interface Index {
   version: number;
   events: number;
-  rows: number;
+  origin: string; // the time of the first event
   length: number;
   cpus: number;
   kernel: string;
   hasTimes: boolean;
+  hasCalls: boolean;
+  hasSamples: boolean;
+  hasWaits: boolean;
+  hasSpans: boolean;
   lost: number;
   gaps: number;
   missed: number;
   unparsed: number;
-  damage: string;
-  isCutShort: boolean;
-  hasTree: boolean;
-  isTreeTime: boolean;
-  treeHit: string;
-  hasOffCpu: boolean;
-  leftOutOfTree: number;
+  flaw: string; // why an unknown number of events is missing
 }
 
 export interface Session {
   id: string;
   name: string;
-  file: string;
   isLive: boolean;
   phase: 'starting' | 'capturing' | 'stopping' | 'loading' | 'done' | 'failed';
   read: number;
-  verb: string;
   command: string;
+  form: [string, string][] | null;
   error: Problem | null;
   notes: string[];
   index: Index | null;
@@ -45,6 +42,8 @@ export interface State {
   targets: string[];
   hasFile: boolean;
   session: Session | null;
+  before: Session | null; // what diff compares it with
+  attempt: Session | null; // a later capture that came to nothing
 }
 
 export interface Rows<Row> {
@@ -54,7 +53,9 @@ export interface Rows<Row> {
 }
 
 export interface CountRow {
+  key: string;
   name: string;
+  typed: string;
   probe: string;
   isFunction: boolean;
   cpu: number | null;
@@ -70,7 +71,6 @@ export interface CountRow {
 
 export interface HitRow {
   number: number;
-  at: number;
   time: string;
   cpu: number;
   task: string;
@@ -78,6 +78,27 @@ export interface HitRow {
   name: string;
   text: string;
   hasStack: boolean;
+}
+
+export interface GapRow {
+  number: number;
+  time: string;
+  cpu: number;
+  lost: number | null;
+}
+
+// What the amounts of a flame graph are, and their sum.
+export interface Measure {
+  whole: number;
+  isTime: boolean;
+  hit: string;
+  quantity: string;
+  leftOut: number;
+}
+
+export interface Neighbours {
+  total: number;
+  rows: { name: string; total: number }[];
 }
 
 export interface CallNode {
@@ -106,6 +127,7 @@ export interface Lane {
 export interface Output {
   lines: string[];
   leftOut: number;
+  notes: string[];
   error: Problem | null;
 }
 
@@ -115,12 +137,15 @@ export interface Answers {
   answer: Output;
   command: string;
   search: { total: number; isKernel: boolean; probes: string[] };
-  counts: Rows<CountRow> & { mostHits: number };
-  rows: Rows<HitRow> & { unsearched: number };
-  row: HitRow & { duration: number | null; fields: string; stack: string[] };
-  tree: Rows<CallNode & { hasCallees: boolean; isOpen: boolean }> & { whole: number };
-  flame: {
-    whole: number;
+  'view-command': string;
+  counts: Rows<CountRow> & { mostHits: number; chosen: number };
+  rows: Rows<HitRow | GapRow> & { all: number; gaps: number; unsearched: number; chosen: number };
+  row: (HitRow & { tid: number; duration: number | null; details: string }) | GapRow;
+  tree: Rows<CallNode & { hasCallees: boolean; isOpen: boolean }> & Measure;
+  functions: Rows<{ name: string; object: string; self: number; total: number }> & Measure;
+  neighbours: Measure & { name: string; total: number; self: number; callers: Neighbours; callees: Neighbours };
+  flame: Measure & {
+    matched: number;
     root: number | null;
     boxes: (CallNode & { x: number; width: number })[];
     hidden: number;
@@ -179,4 +204,9 @@ export function recordsIn<T>(output: Output | undefined, type: string): T[] {
 
 export function isRunning(session: Session | null | undefined): boolean {
   return session?.phase === 'starting' || session?.phase === 'capturing' || session?.phase === 'stopping';
+}
+
+// The recording of a running capture is always unfinished.
+export function isCutShort({ phase, index }: Session): boolean {
+  return index !== null && (phase === 'failed' || (phase === 'done' && index.flaw !== ''));
 }

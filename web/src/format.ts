@@ -37,10 +37,6 @@ export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(value, most));
 }
 
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 // The same name has the same colour in every view and every run.
 export function hashOf(name: string): number {
   let hash = 2166136261;

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { type Index, isRunning, type Session, type State } from './api';
+import { type Index, isCutShort, isRunning, type Session, type State } from './api';
 import { countOf, formatCount, formatTime } from './format';
 
 const phases: Record<Session['phase'], [string, string]> = {
@@ -11,13 +11,12 @@ const phases: Record<Session['phase'], [string, string]> = {
   failed: ['Failed', 'bad'],
 };
 
-function Losses({ index }: { index: Index }) {
+function Losses({ session, index }: { session: Session; index: Index }) {
   const losses = [
     index.lost > 0 ? `${countOf(index.lost, 'event')} lost` : index.gaps > 0 && `${countOf(index.gaps, 'gap')}`,
     index.missed > 0 && `${countOf(index.missed, 'hit')} missed`,
     index.unparsed > 0 && `${formatCount(index.unparsed)} not understood`,
-    index.damage !== '' && 'damaged file',
-    index.isCutShort && 'cut short',
+    isCutShort(session) && 'cut short',
   ].filter(Boolean);
   const why = 'The results are incomplete. A larger buffer or narrower probes lose less.';
   return (
@@ -29,13 +28,14 @@ function Losses({ index }: { index: Index }) {
 
 interface Props {
   state: State | undefined;
+  isConnected: boolean;
   isDark: boolean;
   onTheme: () => void;
   onShowFile: () => void;
 }
 
-export function Header({ state, isDark, onTheme, onShowFile }: Props) {
-  const session = state?.session;
+export function Header({ state, isConnected, isDark, onTheme, onShowFile }: Props) {
+  const session = state?.session ?? state?.attempt;
   const index = session?.index;
   const hasEnded = session?.isLive && !isRunning(session) && session.phase !== 'loading';
   return (
@@ -62,7 +62,7 @@ export function Header({ state, isDark, onTheme, onShowFile }: Props) {
           {index.kernel && <span>{index.kernel}</span>}
         </span>
       )}
-      {index && <Losses index={index} />}
+      {index && isConnected && <Losses session={session} index={index} />}
       <span class="gap" />
       {hasEnded && state?.hasFile && <button onClick={onShowFile}>Back to the file</button>}
       {hasEnded && index && (

@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
 import type { Page } from 'playwright-core';
-import { addProbe, becomes, eventually, rowsOf, says, showView, startServer, withPage } from './support/page';
+import { addProbe, ask, becomes, eventually, rowsOf, says, showView, startServer, withPage } from './support/page';
 import { eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace, programTrace } from './support/traces';
 import { attempt, launchChromium, scratchFile } from './support/zond';
 
@@ -37,13 +37,13 @@ test('Page.CountsSortAndLeadToTheOtherViews', () =>
     await becomes(() => rowsOf(page, 0, 2, 4), rows.reverse());
     await page.getByRole('button', { name: 'Avg' }).first().click();
     await becomes(() => rowsOf(page, 0, 2, 4), rows.reverse());
-    assert.equal(await command(page), `zond count -i ${graphTrace}`);
+    await becomes(() => command(page), `zond count -i ${graphTrace}`);
 
     await page.getByRole('button', { name: 'graph ext4_read' }).click();
     await becomes(() => page.locator('.flame [title]').allTextContents(), ['vfs_read', 'ext4_read', 'copy_page']);
     await showView(page, 'count');
-    await page.getByRole('button', { name: 'trace rw_verify_area' }).click();
-    await eventually(async () => assert.match((await rowsOf(page, 4)).join('\n'), /^(.*rw_verify_area.*\n?){2,4}$/));
+    await page.getByRole('link', { name: 'events of rw_verify_area' }).click();
+    await eventually(async () => assert.match((await rowsOf(page, 4)).join('\n'), /^(.*rw_verify_area.*\n?){4}$/));
   }));
 
 test('Page.OpensTheTextOfPerf', () => {
@@ -64,12 +64,10 @@ test('Page.CountsByCpu', () =>
   withPage(browser, [eventTrace], async (page) => {
     await page.getByRole('radio', { name: 'by CPU' }).check();
     await page.getByRole('searchbox').fill('c');
-    await becomes(() => rowsOf(page, 0, 1, 2), [
-      'tracing_mark_write 0 7',
-      'sched_switch 0 3',
-      'sched_waking 0 1',
-      'kmalloc 1 2',
-    ]);
+    await becomes(
+      () => rowsOf(page, 0, 1, 2),
+      ['tracing_mark_write 0 7', 'sched_switch 0 3', 'sched_waking 0 1', 'kmalloc 1 2'],
+    );
     await says(page, '.losses', /^12 events lost$/);
   }));
 
@@ -118,18 +116,24 @@ test('Page.TraceHasFieldsStacksAndFlags', () =>
     const interrupt = page.getByRole('row').filter({ hasText: 'irq_handler_entry' });
     assert.equal(await interrupt.getByText('h', { exact: true }).getAttribute('title'), 'In a hardware interrupt');
     await page.getByRole('searchbox').fill('kmalloc');
-    await becomes(() => rowsOf(page, 1, 4), ['=cmd()-300 stackkmalloc: bytes=64', '=cmd()-300 kmalloc: bytes=4096']);
+    await becomes(
+      () => rowsOf(page, 1, 4),
+      ['=cmd()-300 stackkmalloc: bytes=64', ' 12 events lost before this', '=cmd()-300 kmalloc: bytes=4096'],
+    );
     await page.getByText('bytes=64').click();
     await says(page, '.details', /Fieldsbytes64Stackkmalloc_trace.*alloc_file.*do_syscall_64/);
     await page.getByRole('searchbox').fill('no such text');
-    await page.getByText('No row matches').waitFor();
+    await says(page, '.toolbar [role=status]', /^0 rows and 1 gap$/);
   }));
 
 test('Page.TextFromATraceStaysText', () =>
   withPage(browser, [eventTrace], async (page) => {
     await showView(page, 'trace');
     await page.getByRole('searchbox').fill('onerror');
-    await becomes(() => rowsOf(page, 1, 4), [`${hostileTask}-200 tracing_mark_write: ${hostileText}`]);
+    await becomes(
+      () => rowsOf(page, 1, 4),
+      [`${hostileTask}-200 tracing_mark_write: ${hostileText}`, ' 12 events lost before this'],
+    );
     await page.getByText('onerror').click();
     await says(page, '.details', /text<\/script><img/);
     await showView(page, 'timeline');
@@ -197,15 +201,15 @@ test('Page.TimelineZoomsPansAndOpensEvents', () =>
 test('Page.ChartsHistAndLatency', () =>
   withPage(browser, [eventTrace], async (page) => {
     await showView(page, 'hist');
-    await page.getByLabel('Event').fill('kmalloc');
-    await page.keyboard.press('Enter');
+    await ask(page, 'Only', 'kmalloc');
+    await ask(page, 'by', 'comm');
     await becomes(() => rowsOf(page, 0, 1), ['=cmd() 2']);
-    await page.getByPlaceholder('duration, a field').fill('bytes');
-    await page.keyboard.press('Enter');
+    await ask(page, 'of', 'bytes');
     for (const name of ['33 to 64: 1 hit', '65 to 128: 0 hits', '2,049 to 4,096: 1 hit']) {
       await page.getByRole('listitem', { name }).waitFor();
     }
-    assert.equal(await command(page), `zond hist kmalloc --by comm --of bytes -i ${eventTrace}`);
+    await says(page, '.columns small', /^33\nto 64\n65\nto 128\n/);
+    await becomes(() => command(page), `zond hist kmalloc --by comm --of bytes -i ${eventTrace}`);
 
     await showView(page, 'latency');
     await becomes(() => rowsOf(page, 0, 1, 2, 5), [`${hostileTask} 200 1 100 µs`]);
@@ -217,7 +221,7 @@ test('Page.ChartsHistAndLatency', () =>
 test('Page.FormGivesTheCommandLineAndErrorsBesideTheirFields', () =>
   withPage(browser, deadTarget, async (page) => {
     await page.getByText('Cannot trace here').waitFor();
-    await page.getByRole('button', { name: 'Start' }).click();
+    await page.getByRole('button', { name: 'Start', exact: true }).click();
     await says(page, '#probes-problem', /choose something to probe/);
     await page.getByRole('radio', { name: 'graph' }).check();
     await addProbe(page, 'icmp*');
@@ -229,7 +233,7 @@ test('Page.FormGivesTheCommandLineAndErrorsBesideTheirFields', () =>
     await becomes(() => command(page), expected);
     await page.getByRole('button', { name: 'Copy' }).click();
     await becomes(() => page.evaluate(() => navigator.clipboard.readText()), expected);
-    await page.getByRole('button', { name: 'Start' }).click();
+    await page.getByRole('button', { name: 'Start', exact: true }).click();
     await says(page, '.phase', /Failed/);
     await page.locator('main').getByRole('alert').waitFor();
   }));
@@ -260,7 +264,7 @@ test('Server.AnswersOnlyItsOwnPage', async (context) => {
   assert.equal(await statusOf(address, '../../events.txt'), 404);
   assert.equal(await statusOf(address, 'api/recording'), 400);
   assert.equal(await statusOf(address, 'api/check'), 400);
-  assert.equal(await statusOf(address, 'api/timeline?from=x'), 400);
+  assert.equal(await statusOf(address, 'api/timeline?left=x'), 400);
 
   const hexPort = (+port).toString(16).toUpperCase().padStart(4, '0');
   const listening = new RegExp(`(\\w+):${hexPort} 0+:0000 0A`, 'g');
@@ -286,7 +290,7 @@ test('Server.TakesNoCommandsHostsOrFilesFromThePage', async (context) => {
 
 test('Server.RefusesWhatItCannotShow', () => {
   const cases: [string[], number, RegExp][] = [
-    [[eventTrace, graphTrace], 2, /one recording/],
+    [[eventTrace, graphTrace, graphTrace], 2, /one recording/],
     [['-'], 2, /a file and not a pipe/],
     [[eventTrace, '--port', '70000'], 2, /--port: expected a port/],
     [[eventTrace, '--ssh-option', 'Port=2'], 2, /--ssh-option is for --on/],

@@ -73,6 +73,9 @@ class PackedKey {
   void add_function(uint64_t address) { add(KeyValue::Kind::text, address, {}); }
   void add_stack(StackId kernel, StackId user);
 
+  // Equal for equal keys, as long as their stacks are held.
+  const std::string& bytes() const { return bytes_; }
+
  private:
   friend class HistogramTable;
 

@@ -366,8 +366,8 @@ void choose_recorded_probes(TraceInfo& info, const Question& question, const std
   if (probes.empty() && filter.empty() && !(question.decodes && !info.probes.empty())) return;
   RecordedProbeChooser chooser(info, question, load_symbols);
   if (probes.empty()) chooser.choose_all();
-  for (const Probe& probe : probes) chooser.choose(probe);
-  if (!filter.empty()) chooser.add_filter(filter);
+  for (const Probe& probe : probes) about(kProbeSubject, [&] { chooser.choose(probe); });
+  if (!filter.empty()) about("--filter", [&] { chooser.add_filter(filter); });
   if (question.decodes) chooser.decode();
   if (question.is_about_trees()) chooser.keep_callees(!probes.empty());
   info.probes = chooser.probes();

@@ -23,7 +23,6 @@ struct LatencyScope {
   std::vector<std::string> names;
   std::vector<uint32_t> cpus;
   Tid command = 0;  // with its descendants
-  std::vector<Tid> own_tasks;
 };
 
 // "1.25 ms" or "366000 ticks".

@@ -41,8 +41,9 @@ struct StoryStep {
   uint64_t offset_ns = 0;
   std::optional<uint64_t> duration_ns;
   std::optional<Tid> tid;
-  std::string name;  // of the task, or of the interrupt
-  std::string text;  // all of it, for people
+  std::string name;                                  // of the task, or of the interrupt
+  std::string text;                                  // all of it, for people
+  std::vector<std::pair<uint64_t, uint64_t>> parts;  // their offsets and durations, if it is a sum
 };
 
 // The worst case, from its beginning to its end.

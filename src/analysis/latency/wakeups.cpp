@@ -182,8 +182,12 @@ class WakeupLatency : public LatencyAnalysis {
       if (i == 0 && lacks_earlier) break;
       const uint64_t begin_ns = i > 0 ? std::max(turns[i - 1].end_ns, from_ns) : from_ns;
       StoryStep& step = by_task[turn.tid];
-      step = {turn.tid == 0 ? "idle" : "ran", begin_ns - from_ns, step.duration_ns.value_or(0) + turn.end_ns - begin_ns,
-              turn.tid, turn.name};
+      step.what = turn.tid == 0 ? "idle" : "ran";
+      step.offset_ns = begin_ns - from_ns;
+      step.duration_ns = step.duration_ns.value_or(0) + turn.end_ns - begin_ns;
+      step.tid = turn.tid;
+      step.name = turn.name;
+      step.parts.emplace_back(step.offset_ns, turn.end_ns - begin_ns);
       const std::string time = describe(*step.duration_ns);
       step.text = turn.tid == 0 ? fmt::format("CPU {} was idle, or leaving idle, for {}", cpu, time)
                                 : fmt::format("{} ({}) ran in its place for {}", task_label(turn.name, turn.tid),
@@ -198,11 +202,13 @@ class WakeupLatency : public LatencyAnalysis {
       for (const StoryStep& step : std::span(steps).subspan(kMostTasksInStory)) {
         rest.offset_ns = std::min(rest.offset_ns, step.offset_ns);
         *rest.duration_ns += *step.duration_ns;
+        rest.parts.insert(rest.parts.end(), step.parts.begin(), step.parts.end());
       }
       rest.text = count_of(steps.size() - kMostTasksInStory, "more task") + " ran for " + describe(*rest.duration_ns);
       steps.resize(kMostTasksInStory);
       steps.push_back(rest);
     }
+    for (StoryStep& step : steps) std::ranges::sort(step.parts);
     std::sort(steps.begin(), steps.end(), [](auto& a, auto& b) { return a.offset_ns < b.offset_ns; });
     return steps;
   }

@@ -80,6 +80,7 @@ void keys_of_totals(auto& note, auto& totals) {
   note("lost", totals.lost);
   note("missed", totals.missed);
   note("unparsed", totals.unparsed);
+  note("flaw", totals.flaw);
 }
 
 // Appends one line.
@@ -201,6 +202,8 @@ void NoteWriter::note_news(const TraceInfo& info) {
   }
   while (roots_noted_ < info.graph_roots.size())
     NoteOut(lines_, "graph_root")("name", info.graph_roots[roots_noted_++]);
+  while (own_tasks_noted_ < info.own_tasks.size())
+    NoteOut(lines_, "own_task")("tid", info.own_tasks[own_tasks_noted_++]);
   if (std::exchange(constants_noted_, info.constants.size()) != info.constants.size()) {
     for (const auto& [name, value] : info.constants) NoteOut(lines_, "constant")("name", name)("value", value);
   }
@@ -256,6 +259,8 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       info.probes.push_back(probe_in(note));
     } else if (note.kind == "graph_root") {
       info.graph_roots.push_back(note.get<std::string>("name"));
+    } else if (note.kind == "own_task") {
+      info.own_tasks.push_back(note.get<Tid>("tid"));
     } else if (note.kind == "constant") {
       note("value", info.constants[note.get<std::string>("name")]);
     } else if (note.kind == "attachment") {
@@ -280,6 +285,7 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       facts.ended_ns = note.get<uint64_t>("ts");
     }
   }
+  if (facts.started_ns && !facts.ended_ns) facts.totals.flaw = "its capture had not ended when it was last written";
   if (has_only_call_sites) info.symbols = as_call_sites(info.symbols);
 }
 

@@ -30,6 +30,7 @@ class NoteWriter {
   std::string trace_line_;
   size_t probes_noted_ = 0;
   size_t roots_noted_ = 0;
+  size_t own_tasks_noted_ = 0;
   size_t constants_noted_ = 0;
   size_t attachments_noted_ = 0;
 };

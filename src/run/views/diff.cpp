@@ -87,7 +87,9 @@ class DiffView final : public View, private EventFork {
                   describe_content(before_->run) + "\n" + describe_content(after_.run));
     write_comparison(context_.output, *comparison, asked_.top);
     if (!picture_) return;
-    write_flame_svg(picture_->output(), flame_of(*comparison), after_.run.name + " against " + before_->run.name);
+    write_flame_svg(picture_->output(), flame_of(*comparison),
+                    title_with_losses(after_.run.name, after_.run.totals) + " against " +
+                        title_with_losses(before_->run.name, before_->run.totals));
     picture_->finish();
   }
 

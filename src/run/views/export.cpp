@@ -10,26 +10,24 @@ class ExportView final : public View, private EventStage {
   explicit ExportView(const ViewContext& context)
       : EventStage(walk_),
         file_(context.settings, context.info, context.facts.recording),
-        totals_(context.facts.recording->facts().totals),
         walk_(context.info, {.cpus = context.question.scope.cpus}, file_.sink()) {}
 
   EventSink& sink() override { return *this; }
   uint64_t event_count() const override { return walk_.record_count(); }
 
  private:
-  void on_loss(const Loss& loss) override {
-    lost_ += loss.count.value_or(0);
-    walk_.on_loss(loss);
+  bool on_stop(const Ending& ending) override {
+    totals_ = ending.totals;
+    return false;
   }
 
   void on_end() override {
     walk_.on_end();
-    file_.finish({std::max(lost_, totals_.lost), totals_.missed, totals_.unparsed});
+    file_.finish(totals_);
   }
 
   ExportFile file_;
   TraceTotals totals_;
-  uint64_t lost_ = 0;
   TraceWalk walk_;
 };
 

@@ -11,13 +11,7 @@ LatencyScope latency_scope_of(const ViewContext& context, const LatencyKind& kin
   const Scope& scope = context.question.scope;
   const Session& session = context.facts.session;
   if (kind.tasks != LatencyKind::Tasks::chosen_by_analysis) return {.kind = kind, .cpus = scope.cpus};
-  return {kind,
-          scope.processes,
-          scope.threads,
-          scope.names,
-          scope.cpus,
-          scope.command_only ? session.command : 0,
-          session.own_tasks};
+  return {kind, scope.processes, scope.threads, scope.names, scope.cpus, scope.command_only ? session.command : 0};
 }
 
 class LatencyView final : public View, private EventStage {

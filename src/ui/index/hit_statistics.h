@@ -8,8 +8,8 @@
 
 namespace zond {
 
-// The counts of an index, and the bars of each row's durations. They are a fifth of an index's work, mostly in cache
-// misses, so another thread takes the hits in batches.
+// The counts, and the bars of each row's durations. Their work is mostly cache misses, so another thread takes the hits
+// in batches.
 class HitStatistics {
  public:
   // How many calls took from 2^(N-1) up to 2^N nanoseconds.

@@ -8,7 +8,8 @@
 namespace zond {
 namespace {
 
-constexpr size_t kHitChunkSize = 256 * kKibibyte;
+constexpr size_t kHitChunkSize = 64 * kKibibyte;
+constexpr uint32_t kSiteOfGap = UINT32_MAX;  // whose record is the number of lost events, or 0
 
 // After it come the record and then the parts that it announces, in this order. Only the entry has a length.
 struct [[gnu::packed]] StoredHit {
@@ -35,14 +36,27 @@ struct StoredOpenCall {
 
 }  // namespace
 
-void HitStore::make_room(size_t bytes) {
-  if (static_cast<size_t>(limit_ - end_) >= bytes) return;
-  const size_t begun = size_ % kGroupSize == 0 ? 0 : end_ - groups_.back();
-  const size_t size = std::max(kHitChunkSize, begun + bytes);
-  char* chunk = static_cast<char*>(memory_.allocate(size));
-  if (begun > 0) groups_.back() = static_cast<char*>(std::memcpy(chunk, groups_.back(), begun));
-  end_ = chunk + begun;
-  limit_ = chunk + size;
+void HitStore::spill() {
+  if (filling_.size() > 0) chunks_.back().block = file_.append(filling_.view());
+  filling_.clear();
+}
+
+void HitStore::begin_row(uint64_t ts_ns) {
+  if (filling_.size() >= kHitChunkSize) spill();
+  if (filling_.size() == 0) chunks_.push_back({size_, ts_ns});
+  ++size_;
+}
+
+void HitStore::finish() {
+  spill();
+  file_.finish();
+}
+
+void HitStore::add(const Loss& loss) {
+  begin_row(loss.until_ns);
+  ++gap_count_;
+  put(StoredHit{.ts_ns = loss.until_ns, .site = kSiteOfGap, .cpu = static_cast<uint16_t>(loss.cpu)});
+  put(loss.count.value_or(0));
 }
 
 void HitStore::add(const Hit& hit) {
@@ -65,46 +79,50 @@ void HitStore::add(const Hit& hit) {
                        hit.unfinished.has_value()};
   const ByteView entry = head.has_entry ? hit.entry->data : "";
   const StoredStacks stacks{hit.stack, hit.user_stack};
-  make_room(sizeof head + event.data.size() + sizeof(StoredOpenCall) + sizeof(uint32_t) + entry.size() + sizeof stacks);
-  if (size_++ % kGroupSize == 0) groups_.push_back(end_);
-
-  const auto put = [this](const auto& value) {
-    std::memcpy(end_, &value, sizeof value);
-    end_ += sizeof value;
-  };
-  const auto put_part = [&](ByteView bytes) {
-    put(static_cast<uint32_t>(bytes.size()));
-    end_ += bytes.copy(end_, bytes.size());
-  };
+  begin_row(event.ts_ns);
   put(head);
-  end_ += event.data.copy(end_, event.data.size());
+  filling_.put(event.data);
   if (head.has_duration) put(*hit.duration_ns);
   if (head.is_unfinished) put(StoredOpenCall{*hit.unfinished, hit.open_ns.has_value(), hit.open_ns.value_or(0)});
-  if (head.has_entry) put_part(entry);
+  if (head.has_entry) {
+    put(static_cast<uint32_t>(entry.size()));
+    filling_.put(entry);
+  }
   if (!head.has_stacks) return;
   put(stacks);
   for (const StackId stack : stacks) stacks_.insert(hold(stack));
 }
 
 size_t HitStore::first_at(uint64_t ts_ns) const {
-  const auto later = std::partition_point(groups_.begin(), groups_.end(),
-                                          [&](const char* group) { return load<uint64_t>(group) < ts_ns; });
-  size_t number = later == groups_.begin() ? 0 : (later - groups_.begin() - 1) * kGroupSize;
-  for (Cursor cursor(*this, number); number < size_ && cursor.next().event->ts_ns < ts_ns;) ++number;
+  const auto later = std::ranges::partition_point(chunks_, [&](const Chunk& chunk) { return chunk.ts_ns < ts_ns; });
+  size_t number = later == chunks_.begin() ? 0 : later[-1].first;
+  for (Cursor cursor(*this); number < size_ && cursor.at(number).ts_ns() < ts_ns;) ++number;
   return number;
 }
 
-HitStore::Cursor::Cursor(const HitStore& store, size_t number) : store_(store), number_(number - number % kGroupSize) {
-  while (number_ < std::min(number, store.size_)) next();
+HitStore::Row HitStore::Cursor::at(size_t number) {
+  if (number < number_ || number >= chunk_end_) {
+    const auto later = std::ranges::upper_bound(store_.chunks_, number, {}, &Chunk::first);
+    store_.file_.read(later[-1].block, chunk_);
+    at_ = chunk_.view().data();
+    number_ = later[-1].first;
+    chunk_end_ = later == store_.chunks_.end() ? store_.size_ : later->first;
+  }
+  while (number_ < number) next();
+  return next();
 }
 
-const Hit& HitStore::Cursor::next() {
-  if (number_ % kGroupSize == 0) at_ = store_.groups_[number_ / kGroupSize];
+HitStore::Row HitStore::Cursor::next() {
   ++number_;
   const auto take = [this](size_t size) { return ByteView(std::exchange(at_, at_ + size), size); };
   const auto take_part = [&] { return take(load<uint32_t>(take(sizeof(uint32_t)).data())); };
 
   const auto head = load<StoredHit>(take(sizeof(StoredHit)).data());
+  if (head.site == kSiteOfGap) {
+    const auto count = load<uint64_t>(take(sizeof(uint64_t)).data());
+    loss_ = {.cpu = head.cpu, .count = count != 0 ? std::optional(count) : std::nullopt, .until_ns = head.ts_ns};
+    return {.loss = &loss_};
+  }
   event_ = {.ts_ns = head.ts_ns, .cpu = head.cpu};
   store_.info_.formats.decode(take(head.size), event_);
   hit_ = {&event_, store_.sites_[head.site], head.phase};
@@ -128,7 +146,7 @@ const Hit& HitStore::Cursor::next() {
     hit_.stack = stacks[0];
     hit_.user_stack = stacks[1];
   }
-  return hit_;
+  return {&hit_};
 }
 
 }  // namespace zond

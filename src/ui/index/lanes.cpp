@@ -11,8 +11,16 @@ constexpr size_t kDeepestLane = 128;
 
 }  // namespace
 
+Lanes::Lanes(const std::shared_ptr<Pass>& pass) {
+  Timeline timeline(pass->info(), *this);
+  TraceWalk walk(pass->info(), {.cpus = pass->question().scope.cpus}, timeline);
+  pass->run(walk);
+  file_.finish();
+  arrange(pass->info().tasks);
+}
+
 Lanes::Group& Lanes::group_of(Group::Is is, int64_t id) {
-  Group& group = groups_.try_emplace({is, id}, &memory_).first->second;
+  Group& group = groups_[{is, id}];
   group.is = is;
   group.id = id;
   return group;
@@ -46,7 +54,7 @@ void Lanes::on_begin(const TrackItem& item, uint64_t ts_ns) {
   const size_t depth = track.depth++;
   if (depth >= kDeepestLane) return;
   if (depth == track.slices->size()) track.slices->emplace_back();
-  (*track.slices)[depth].push_back({ts_ns, ts_ns, name_of(item)});
+  (*track.slices)[depth].push_back({ts_ns, ts_ns, name_of(item)}, file_);
   ++track.group->item_count;
 }
 
@@ -59,7 +67,7 @@ void Lanes::place(Group& group, Levels& lanes, size_t depth, const Slice& slice)
   while (depth < lanes.size() && !lanes[depth].empty() && lanes[depth].back().to_ns > slice.from_ns) ++depth;
   if (depth >= kDeepestLane) return;
   if (depth >= lanes.size()) lanes.resize(depth + 1);
-  lanes[depth].push_back(slice);
+  lanes[depth].push_back(slice, file_);
   ++group.item_count;
 }
 
@@ -74,14 +82,14 @@ void Lanes::on_instant(const TrackItem& item, uint64_t ts_ns) {
   if (cpus_[cpu] == nullptr) cpus_[cpu] = &group_of(Group::Is::cpu, cpu);
   const Instant instant{ts_ns, name_of(item)};
   Group& task = *tracks_[item.track.index].group;
-  task.instants.push_back(instant);
+  task.instants.push_back(instant, file_);
   ++task.item_count;
-  cpus_[cpu]->instants.push_back(instant);
+  cpus_[cpu]->instants.push_back(instant, file_);
 }
 
 void Lanes::on_counter(const Track& track, uint64_t ts_ns, double value) {
   Group& group = *tracks_[track.index].group;
-  group.samples.push_back({ts_ns, value});
+  group.samples.push_back({ts_ns, value}, file_);
   group.least = std::min(group.least, value);
   group.most = std::max(group.most, value);
 }
@@ -94,15 +102,17 @@ void Lanes::on_run(const TrackItem& item, Tid tid, uint64_t from_ns, uint64_t to
 
 void Lanes::on_switch(const TaskSwitch& change) {
   for (const TaskSwitch::Side& side : {change.from, change.to}) {
-    if (side.tid > 0 && tasks_.find(side.tid, 0) == nullptr) tasks_.set(side.tid, {.name = std::string(side.name)});
+    if (side.tid > 0) switched_names_.try_emplace(side.tid, side.name);
   }
 }
 
-void Lanes::arrange() {
+void Lanes::arrange(const TaskTable& tasks) {
   for (auto& [key, group] : groups_) {
     if (group.is == Group::Is::cpu) group.name = fmt::format("CPU {}", group.id);
-    if (group.is == Group::Is::task && group.id > 0)
-      group.name = fmt::format("{}-{}", tasks_.name(static_cast<Tid>(group.id), UINT64_MAX), group.id);
+    if (const auto tid = static_cast<Tid>(group.id); group.is == Group::Is::task && tid > 0) {
+      const bool is_known = tasks.find(tid, UINT64_MAX) != nullptr || !switched_names_.contains(tid);
+      group.name = fmt::format("{}-{}", is_known ? tasks.name(tid, UINT64_MAX) : switched_names_[tid], tid);
+    }
     arranged_.push_back(&group);
   }
   std::stable_sort(arranged_.begin(), arranged_.end(), [](const Group* a, const Group* b) {

@@ -2,18 +2,20 @@
 
 #include <deque>
 #include <map>
-#include <memory_resource>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "analysis/timeline.h"
+#include "ui/index/pass.h"
+#include "ui/index/spilled_list.h"
+#include "ui/parameters.h"
 
 namespace zond {
 
 // A timeline laid out for zooming. Within a lane nothing overlaps and all is in time order, so what is under a pixel
 // is found by bisection, whatever the zoom.
-class Lanes final : public TimelineSink {
+class Lanes final : private TimelineSink {
  public:
   struct [[gnu::packed]] Instant {
     uint64_t from_ns;
@@ -33,34 +35,34 @@ class Lanes final : public TimelineSink {
     double value;
   };
 
-  using Levels = std::pmr::deque<std::pmr::deque<Slice>>;
+  using Levels = std::vector<SpilledList<Slice>>;
 
   // What one CPU, task or counter has.
   struct Group {
     enum class Is : uint8_t { cpu, counter, task };
 
-    explicit Group(std::pmr::memory_resource* memory) : slices(memory), instants(memory) {}
-
     Is is = Is::task;
     int64_t id = 0;  // the CPU's number, the task's key or the counter's track
     std::string name;
     uint64_t item_count = 0;
-    std::pmr::map<Track::Kind, Levels> slices;  // by depth
-    std::pmr::deque<Instant> instants;
-    std::deque<Sample> samples;
+    std::map<Track::Kind, Levels> slices;  // by depth
+    SpilledList<Instant> instants;
+    SpilledList<Sample> samples;
     double least = 0;
     double most = 0;
   };
 
-  // Another tool's file lacks the names of many tasks that its switches have, and `tasks` learns those.
-  Lanes(TaskTable& tasks, std::pmr::memory_resource& memory) : tasks_(tasks), memory_(memory) {}
+  explicit Lanes(const std::shared_ptr<Pass>& pass);
 
-  // CPUs, counters, and then the busiest tasks first. Call it once, at the end.
-  void arrange();
-
+  // CPUs, counters, and then the busiest tasks first.
   const std::vector<const Group*>& groups() const { return arranged_; }
   std::string_view name(uint32_t index) const { return names_[index]; }
+  const SpillFile& file() const { return file_; }
 
+  // What the page calls a group.
+  static std::string key_of(Group::Is is, int64_t id) { return "cnt"[static_cast<int>(is)] + std::to_string(id); }
+
+ private:
   void on_track(const Track& track) override;
   void on_begin(const TrackItem& item, uint64_t ts_ns) override;
   void on_finish(const TrackItem& item, uint64_t ts_ns) override;
@@ -70,7 +72,6 @@ class Lanes final : public TimelineSink {
   void on_run(const TrackItem& item, Tid tid, uint64_t from_ns, uint64_t to_ns) override;
   void on_switch(const TaskSwitch& change) override;
 
- private:
   struct TrackLanes {
     Group* group = nullptr;
     Levels* slices = nullptr;
@@ -80,10 +81,11 @@ class Lanes final : public TimelineSink {
   Group& group_of(Group::Is is, int64_t id);
   uint32_t intern(std::string_view name);
   uint32_t name_of(const TrackItem& item);
-  static void place(Group& group, Levels& lanes, size_t depth, const Slice& slice);
+  void arrange(const TaskTable& tasks);
+  void place(Group& group, Levels& lanes, size_t depth, const Slice& slice);
 
-  TaskTable& tasks_;
-  std::pmr::memory_resource& memory_;
+  SpillFile file_{Compression::none};          // A zoom reads thousands of its blocks.
+  std::map<Tid, std::string> switched_names_;  // for another tool's file, which lacks many
   std::map<std::pair<Group::Is, int64_t>, Group> groups_;
   std::vector<Group*> cpus_;
   std::vector<const Group*> arranged_;
@@ -92,5 +94,8 @@ class Lanes final : public TimelineSink {
   std::unordered_map<std::string_view, uint32_t> name_indexes_;
   AddressMap<uint32_t> lasting_names_;  // by the address of a site or a function
 };
+
+// What is on the screen of them. Times count from `span`'s start.
+std::string timeline_json(const Lanes& lanes, const TimeRange& span, const Parameters& query);
 
 }  // namespace zond

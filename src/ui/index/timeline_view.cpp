@@ -3,7 +3,7 @@
 
 #include "base/json_writer.h"
 #include "base/strings.h"
-#include "ui/index/views.h"
+#include "ui/index/lanes.h"
 
 namespace zond {
 namespace {
@@ -15,44 +15,44 @@ constexpr uint64_t kPixelsInStep = 2;
 // Writes the lanes' content between two times. What is smaller than a step of the screen is merged with its neighbours.
 class LaneWriter {
  public:
-  LaneWriter(const TraceIndex& index, const Parameters& query, JsonWriter& json)
-      : index_(index), json_(json), origin_ns_(index.span.from_ns) {
-    const uint64_t length = index.span.to_ns - origin_ns_;
-    from_ns_ = origin_ns_ + query.number("from", 0, length);
-    to_ns_ = std::max(from_ns_, origin_ns_ + query.number("to", length, length));
+  LaneWriter(const Lanes& lanes, const TimeRange& span, const Parameters& query, JsonWriter& json)
+      : lanes_(lanes), json_(json), origin_ns_(span.from_ns) {
+    const uint64_t length = span.to_ns - origin_ns_;
+    from_ns_ = origin_ns_ + query.number("left", 0, length);
+    to_ns_ = std::max(from_ns_, origin_ns_ + query.number("right", length, length));
     const uint64_t steps = std::max<uint64_t>(query.number("width", 1000, kWidestScreen) / kPixelsInStep, 1);
     step_ns_ = (to_ns_ - from_ns_) / steps + 1;
   }
 
   // Four numbers for each: from, to, the index of its name, and how many it stands for.
   template <typename Item>
-  void write(const std::pmr::deque<Item>& items) {
-    auto at =
-        std::partition_point(items.begin(), items.end(), [&](const Item& item) { return item.end_ns() < from_ns_; });
-    while (at != items.end() && at->from_ns <= to_ns_) {
-      const uint64_t step_end_ns = at->from_ns + step_ns_;
-      const auto is_in_step = [&](const Item& item) { return item.end_ns() < step_end_ns; };
-      ptrdiff_t reach = 1;
-      while (reach < items.end() - at && is_in_step(at[reach])) reach *= 2;
-      const auto next = std::partition_point(at + 1, at + std::min(reach, items.end() - at), is_in_step);
-      json_.value(relative(at->from_ns))
-          .value(relative(next[-1].end_ns()))
-          .value(name_index(at->name))
-          .value(next - at);
+  void write(const SpilledList<Item>& list) {
+    typename SpilledList<Item>::Reader items(list, lanes_.file());
+    size_t at = items.partition_point(0, [&](const Item& item) { return item.end_ns() < from_ns_; });
+    while (at < list.size() && items[at].from_ns <= to_ns_) {
+      const Item first = items[at];
+      const size_t next =
+          items.partition_point(at + 1, [&](const Item& item) { return item.end_ns() < first.from_ns + step_ns_; });
+      json_.value(relative(first.from_ns)).value(relative(items[next - 1].end_ns()));
+      json_.value(name_index(first.name)).value(next - at);
       at = next;
     }
   }
 
   // Three numbers for each step: its first time, and its greatest and last values.
-  void write(const std::deque<Lanes::Sample>& samples) {
-    auto at =
-        std::partition_point(samples.begin(), samples.end(), [&](auto& sample) { return sample.ts_ns < from_ns_; });
-    if (at != samples.begin()) --at;
-    while (at != samples.end() && at->ts_ns <= to_ns_) {
-      const uint64_t ts_ns = at->ts_ns;
-      double most = at->value;
-      for (++at; at != samples.end() && at->ts_ns < ts_ns + step_ns_; ++at) most = std::max(most, at->value);
-      json_.value(relative(ts_ns)).value(most).value(at[-1].value);
+  void write(const SpilledList<Lanes::Sample>& list) {
+    SpilledList<Lanes::Sample>::Reader samples(list, lanes_.file());
+    size_t at = samples.partition_point(0, [&](const Lanes::Sample& sample) { return sample.ts_ns < from_ns_; });
+    if (at > 0) --at;
+    while (at < list.size() && samples[at].ts_ns <= to_ns_) {
+      const uint64_t ts_ns = samples[at].ts_ns;
+      double last = samples[at].value;
+      double most = last;
+      for (++at; at < list.size() && samples[at].ts_ns < ts_ns + step_ns_; ++at) {
+        last = samples[at].value;
+        most = std::max(most, last);
+      }
+      json_.value(relative(ts_ns)).value(most).value(last);
     }
   }
 
@@ -63,11 +63,11 @@ class LaneWriter {
 
   size_t name_index(uint32_t name) {
     const auto [known, is_new] = name_indexes_.try_emplace(name, names_.size());
-    if (is_new) names_.push_back(index_.lanes.name(name).substr(0, 200));
+    if (is_new) names_.push_back(lanes_.name(name).substr(0, 200));
     return known->second;
   }
 
-  const TraceIndex& index_;
+  const Lanes& lanes_;
   JsonWriter& json_;
   uint64_t origin_ns_;
   uint64_t from_ns_;
@@ -77,32 +77,28 @@ class LaneWriter {
   std::unordered_map<uint32_t, size_t> name_indexes_;
 };
 
-std::string key_of_group(const Lanes::Group& group) {
-  return "cnt"[static_cast<int>(group.is)] + std::to_string(group.id);
-}
-
 bool is_deep(const Lanes::Group& group) {
   return std::ranges::any_of(group.slices, [](auto& track) { return track.second.size() > kFoldedDepth; });
 }
 
 }  // namespace
 
-std::string timeline_json(const TraceIndex& index, const Parameters& query) {
+std::string timeline_json(const Lanes& lanes, const TimeRange& span, const Parameters& query) {
   const std::string search = query.text("search");
   const std::string show = query.text("show");
-  const std::string open_keys = query.text("open");
+  const std::string open_keys = query.text("unfolded");
   const std::vector<std::string_view> open = split(open_keys, ',');
   const uint64_t first = query.number("first", 0, UINT32_MAX);
   const uint64_t end = first + query.number("count", 50, kMostLanesAsked);
 
   JsonWriter json;
-  LaneWriter writer(index, query, json);
+  LaneWriter writer(lanes, span, query, json);
   json.open('{').member("first", first).key("rows").open('[');
   size_t row = 0;
-  for (const Lanes::Group* group : index.lanes.groups()) {
+  for (const Lanes::Group* group : lanes.groups()) {
     const bool is_cpu = group->is == Lanes::Group::Is::cpu;
     if (show == (is_cpu ? "tasks" : "cpus") || !contains(group->name, search)) continue;
-    const std::string key = key_of_group(*group);
+    const std::string key = Lanes::key_of(group->is, group->id);
     const bool is_open = includes(open, key);
     const size_t first_of_group = row;
     const auto add_lane = [&](Track::Kind kind, bool starts_track, const auto& content) {
@@ -114,9 +110,9 @@ std::string timeline_json(const TraceIndex& index, const Parameters& query) {
       writer.write(content);
       json.close(']').close('}');
     };
-    for (const auto& [kind, lanes] : group->slices) {
-      for (size_t depth = 0; depth < lanes.size() && (is_open || depth < kFoldedDepth); ++depth)
-        add_lane(kind, depth == 0, lanes[depth]);
+    for (const auto& [kind, levels] : group->slices) {
+      for (size_t depth = 0; depth < levels.size() && (is_open || depth < kFoldedDepth); ++depth)
+        add_lane(kind, depth == 0, levels[depth]);
     }
     add_lane(Track::Kind::events, true, group->instants);
     add_lane(Track::Kind::counter, true, group->samples);

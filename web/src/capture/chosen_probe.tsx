@@ -17,6 +17,9 @@ interface Props {
   onRemove: () => void;
 }
 
+// The result is shown and tested as `ret`, and asked for by another name.
+const valueOf = (field: string) => (field === 'ret' ? '$retval' : field);
+
 function Arguments({ target, probe, onChange }: Props) {
   const { where, values, condition } = partsOf(probe);
   const isOne = where !== '' && !/[*?[]|^(p|r\d*|watch):|%return$/.test(where);
@@ -36,8 +39,8 @@ function Arguments({ target, probe, onChange }: Props) {
           key={name}
           label={name}
           title={type}
-          value={values.includes(name)}
-          onChange={() => onChange([where, ...toggled(values, name), ...condition].join(' '))}
+          value={values.includes(valueOf(name))}
+          onChange={() => onChange([where, ...toggled(values, valueOf(name)), ...condition].join(' '))}
         />
       ))}
     </div>

@@ -1,4 +1,6 @@
-export const verbs = ['count', 'trace', 'graph', 'hist', 'latency'] as const;
+import type { Query, Session } from '../api';
+
+export const verbs = ['count', 'trace', 'graph', 'hist', 'latency', 'profile', 'slow'] as const;
 export type Verb = (typeof verbs)[number];
 
 export const questions: Record<Verb, string> = {
@@ -7,10 +9,14 @@ export const questions: Record<Verb, string> = {
   graph: 'What does it call, and where does its time go?',
   hist: 'How is a field, or the duration, distributed?',
   latency: 'What waited longest, and why?',
+  profile: 'Where does the time go?',
+  slow: 'Why were the slow calls slow?',
 };
 
 export const kindsWithEvents = ['wakeup', 'irq', 'workqueue', 'syscall', 'block', 'lock'] as const;
 export const tracerKinds = ['irqsoff', 'preemptoff', 'preemptirqsoff', 'hwlat', 'osnoise', 'timerlat', 'stack'];
+
+export const profileTimes = ['on-CPU', 'off-CPU', 'both'] as const;
 
 // The names are those of src/ui/form.cpp, which takes of them what the verb has a use for.
 export const emptyForm = {
@@ -19,6 +25,9 @@ export const emptyForm = {
   kind: 'wakeup',
   by: '',
   of: '',
+  sum: '',
+  time: 'on-CPU' as (typeof profileTimes)[number],
+  rate: '',
   depth: '',
   over: '',
   condition: '',
@@ -31,34 +40,30 @@ export const emptyForm = {
   stack: false,
   userStack: false,
   offCpu: false,
+  kernel: false,
+  decode: false,
+  open: false,
+  view: '', // these two say how the results are shown first
+  sort: '',
 };
 
 export type Form = typeof emptyForm;
 
-export interface Example {
-  title: string;
-  form: Partial<Form> & { verb: Verb };
-  view?: 'timeline';
+export function queryOf(form: Form, target: number): Query {
+  const offCpu = form.verb === 'profile' ? form.time === 'off-CPU' : form.offCpu;
+  const rate = form.verb === 'profile' && offCpu ? '' : form.rate;
+  return { ...form, target, offCpu, rate, wall: form.time === 'both' };
 }
 
-export const examples: Example[] = [
-  { title: 'Which file operations are busy?', form: { verb: 'count', probes: ['vfs_*'] } },
-  { title: 'Who opens which files?', form: { verb: 'trace', probes: ['syscall:openat'] } },
-  { title: 'Where does a read spend its time?', form: { verb: 'graph', probes: ['vfs_read'], offCpu: true } },
-  {
-    title: 'What runs on each CPU?',
-    form: { verb: 'trace', probes: ['sched:sched_switch', 'irq:*'] },
-    view: 'timeline',
-  },
-  {
-    title: 'How much does each task allocate?',
-    form: { verb: 'hist', probes: ['kmem:kmalloc'], by: 'comm', of: 'bytes_req' },
-  },
-  { title: 'Who waits longest for a CPU?', form: { verb: 'latency', kind: 'wakeup' } },
-];
-
-export function formOf(example: Example): Form {
-  return { ...emptyForm, duration: '5', ...example.form };
+// What a capture was started with, by whichever page.
+export function sentFor(session: Session | null | undefined): { form: Form; target: number } | undefined {
+  if (!session?.form) return undefined;
+  const sent = new URLSearchParams(session.form);
+  const entries = Object.entries(emptyForm).map(([name, blank]) => [
+    name,
+    Array.isArray(blank) ? sent.getAll(name) : typeof blank === 'boolean' ? sent.has(name) : (sent.get(name) ?? blank),
+  ]);
+  return { form: Object.fromEntries(entries) as Form, target: +(sent.get('target') ?? 0) };
 }
 
 // A probe is WHERE [VALUE...] [if CONDITION]. A name with spaces is in double quotes.

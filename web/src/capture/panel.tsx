@@ -2,8 +2,9 @@ import { isRunning, type State } from '../api';
 import { Choice, TextField, Tick } from '../widgets/controls';
 import { Trouble } from '../widgets/notices';
 import { ChosenProbe } from './chosen_probe';
-import { examples, type Form, formOf, kindsWithEvents, questions, tracerKinds, verbs } from './form';
+import { type Form, kindsWithEvents, profileTimes, questions, tracerKinds, verbs } from './form';
 import { ProbeSearch } from './probe_search';
+import { symptoms } from './recipes';
 import { Target } from './target';
 import type { Capture } from './use_capture';
 
@@ -61,6 +62,17 @@ function Kind({ capture }: { capture: Capture }) {
   );
 }
 
+function Time({ capture: { form, change } }: { capture: Capture }) {
+  return (
+    <section>
+      <span class="caption">Time</span>
+      <Choice label="Time to capture" options={profileTimes} value={form.time} onChange={(time) => change({ time })} />
+    </section>
+  );
+}
+
+const hasSpan = (form: Form) => form.probes.some((probe) => /\suntil\s/.test(probe));
+
 function Options({ capture: { form, change, problem } }: { capture: Capture }) {
   const text = (name: KeysOf<string>, label: string, example: string, width = 'half') => (
     <TextField
@@ -76,20 +88,32 @@ function Options({ capture: { form, change, problem } }: { capture: Capture }) {
   const tick = (name: KeysOf<boolean>, label: string) => (
     <Tick key={name} label={label} value={form[name]} onChange={(value) => change({ [name]: value })} />
   );
+  const ticks = [
+    form.verb === 'graph' && [tick('offCpu', 'Off-CPU time'), tick('kernel', 'Kernel below a program')],
+    form.verb === 'trace' && [tick('returns', 'Returns'), tick('stack', 'Stack'), tick('userStack', 'User stack')],
+    (form.verb === 'trace' || form.verb === 'hist') && tick('decode', 'Decode'),
+    ['count', 'trace', 'hist'].includes(form.verb) && (form.open || hasSpan(form)) && tick('open', 'Only open spans'),
+  ].filter(Boolean);
   const isOfTick = typeof form[problem?.field as keyof Form] === 'boolean';
   return (
     <section class="options">
-      {form.verb === 'hist' && [text('by', 'By', 'comm, caller'), text('of', 'Of', 'duration')]}
+      {form.verb === 'hist' && [
+        text('by', 'By', 'comm', 'third'),
+        text('of', 'Of', 'duration', 'third'),
+        text('sum', 'Sum', 'count', 'third'),
+      ]}
       {form.verb === 'graph' && [text('depth', 'Depth', 'any'), text('over', 'Slower than', '1ms')]}
-      {(form.verb === 'trace' || form.verb === 'graph') && (
+      {form.verb === 'slow' && [text('over', 'Slower than', 'the slowest 1%'), text('rate', 'Samples a second', '499')]}
+      {form.verb === 'profile' && form.time !== 'off-CPU' && text('rate', 'Samples a second', '99', 'wide')}
+      {ticks.length > 0 && (
         <div class="ticks wide">
-          {form.verb === 'graph'
-            ? tick('offCpu', 'Off-CPU time')
-            : [tick('returns', 'Returns'), tick('stack', 'Stack'), tick('userStack', 'User stack')]}
+          {ticks}
           <Trouble problem={isOfTick ? problem : undefined} />
         </div>
       )}
-      {form.verb !== 'latency' && text('condition', 'Condition', 'count > 4096 && duration > 1ms', 'wide')}
+      {form.verb !== 'latency' &&
+        form.verb !== 'profile' &&
+        text('condition', 'Condition', 'count > 4096 && duration > 1ms', 'wide')}
       {text('comm', 'Task name', 'any', 'third')}
       {text('pid', 'Pid', 'any', 'third')}
       {text('tid', 'Tid', 'any', 'third')}
@@ -101,7 +125,8 @@ function Options({ capture: { form, change, problem } }: { capture: Capture }) {
 
 export function CapturePanel({ state, capture }: { state: State; capture: Capture }) {
   const { form, problem } = capture;
-  const { session } = state;
+  const session = state.attempt ?? state.session;
+  const Subject = form.verb === 'latency' ? Kind : form.verb === 'profile' ? Time : Probes;
   const hasPlace = problem?.field !== undefined && problem.field in form;
   return (
     <form
@@ -116,40 +141,53 @@ export function CapturePanel({ state, capture }: { state: State; capture: Captur
         <Target names={state.targets} target={capture.target} onChange={capture.setTarget} />
         <section>
           <span class="caption">Question</span>
-          <Choice label="Verb" options={verbs} value={form.verb} onChange={(verb) => capture.change({ verb })} />
+          <Choice
+            label="Verb"
+            options={verbs}
+            value={form.verb}
+            onChange={(verb) => capture.change({ verb, view: '', sort: '' })}
+          />
           <small>{questions[form.verb]}</small>
         </section>
-        {form.verb === 'latency' ? <Kind capture={capture} /> : <Probes capture={capture} />}
+        <Subject capture={capture} />
         <Options capture={capture} />
       </div>
       <footer>
         <Trouble problem={hasPlace || problem === session?.error ? undefined : problem} />
         <select
-          aria-label="Examples"
+          aria-label="Recipes"
           value=""
           onChange={(event) => {
-            const example = examples[+event.currentTarget.value];
-            if (example) capture.change(formOf(example));
+            const recipe = symptoms
+              .flatMap(({ recipes }) => recipes)
+              .find(({ title }) => title === event.currentTarget.value);
+            if (recipe) capture.change(recipe.form);
           }}
         >
           <option value="" disabled>
-            Examples
+            Recipes
           </option>
-          {examples.map((example, i) => (
-            <option value={i} key={i}>
-              {example.title}
-            </option>
+          {symptoms.map(({ title, recipes }) => (
+            <optgroup label={title} key={title}>
+              {recipes.map((recipe) => (
+                <option key={recipe.title}>{recipe.title}</option>
+              ))}
+            </optgroup>
           ))}
         </select>
-        {isRunning(session) ? (
-          <button type="button" class="primary stop" title="Ctrl+Enter" onClick={capture.stop}>
-            Stop
-          </button>
-        ) : (
-          <button type="submit" class="primary" title="Ctrl+Enter">
-            Start
-          </button>
-        )}
+        <button
+          type="submit"
+          class={isRunning(session) ? 'primary stop' : 'primary'}
+          title="Ctrl+Enter"
+          onClick={(event) => {
+            // The second half of a double click would undo the first. Enter in a field clicks too, but not from here.
+            const isOwn = event.detail > 0 || document.activeElement === event.currentTarget;
+            if (event.detail > 1 || isRunning(session)) event.preventDefault();
+            if (event.detail <= 1 && isRunning(session) && isOwn) capture.stop();
+          }}
+        >
+          {isRunning(session) ? 'Stop' : 'Start'}
+        </button>
       </footer>
     </form>
   );

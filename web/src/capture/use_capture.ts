@@ -1,10 +1,11 @@
-import { useEffect, useState } from 'preact/hooks';
-import { act, isRunning, type Problem, problemOf, type Session } from '../api';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { act, isRunning, type Problem, problemOf, type State } from '../api';
 import { useAnswer } from '../hooks';
-import { emptyForm, type Form } from './form';
+import { emptyForm, type Form, queryOf, sentFor } from './form';
 
 // The form, and the starting and stopping of what it describes.
-export function useCapture(session: Session | null, hasTargets: boolean) {
+export function useCapture(state: State | undefined) {
+  const latest = state?.attempt ?? state?.session;
   const [target, setTarget] = useState(0);
   const [form, setForm] = useState(emptyForm);
   const [typed, setTyped] = useState(''); // in the search box, and not chosen yet
@@ -12,16 +13,27 @@ export function useCapture(session: Session | null, hasTargets: boolean) {
   const [isWaiting, setWaiting] = useState(false); // for the last capture to end
   const [refusal, setRefusal] = useState<Problem>();
 
-  const isBlank = form.verb !== 'latency' && form.probes.length === 0;
-  const command = useAnswer('command', hasTargets && !isBlank ? { ...form, target } : null);
+  // A page that has just been loaded takes up the last capture's form.
+  useLayoutEffect(() => {
+    const sent = sentFor(latest);
+    if (!sent) return;
+    setForm(sent.form);
+    setStarted(sent.form);
+    setTarget(sent.target);
+  }, [state === undefined]);
+
+  const isBlank = form.verb !== 'latency' && form.verb !== 'profile' && form.probes.length === 0;
+  const command = useAnswer('command', state?.targets.length && !isBlank ? queryOf(form, target) : null);
   const send = (name: 'start' | 'stop' | 'show-file') => {
-    act(name, name === 'start' ? { ...started, target } : {}).catch((error) => setRefusal(problemOf(error)));
+    act(name, name === 'start' && started ? queryOf(started, target) : {}).catch((error) =>
+      setRefusal(problemOf(error)),
+    );
   };
   useEffect(() => {
-    if (!isWaiting || isRunning(session)) return;
+    if (!isWaiting || isRunning(latest)) return;
     setWaiting(false);
     send('start');
-  }, [isWaiting, session]);
+  }, [isWaiting, latest]);
 
   const change = (changes: Partial<Form>) => {
     setForm((old) => ({ ...old, ...changes }));
@@ -39,18 +51,19 @@ export function useCapture(session: Session | null, hasTargets: boolean) {
     setTyped,
     command: command.data,
     // An error of the last capture stays beside its field until the form changes.
-    problem: refusal ?? command.problem ?? (started === form ? session?.error : null) ?? undefined,
+    problem: refusal ?? command.problem ?? (started === form ? latest?.error : null) ?? undefined,
     choose(probe: string) {
       change({ probes: withProbe(probe) });
       setTyped('');
     },
-    start(chosen = typed.trim() === '' ? form : { ...form, probes: withProbe(typed.trim()) }) {
+    start(chosen = typed.trim() === '' ? form : { ...form, probes: withProbe(typed.trim()) }, on = target) {
+      setTarget(on);
       setForm(chosen);
       setStarted(chosen);
       setTyped('');
       setRefusal(undefined);
       setWaiting(true);
-      if (isRunning(session)) send('stop');
+      if (isRunning(latest)) send('stop');
     },
     stop: () => send('stop'),
     showFile: () => send('show-file'),

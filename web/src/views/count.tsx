@@ -1,22 +1,30 @@
-import { useState } from 'preact/hooks';
 import type { CountRow, Index } from '../api';
 import { countOf, formatCount, formatTime } from '../format';
 import { useAnswer } from '../hooks';
+import { type Place, questionOf, toEvents, usePlace } from '../place';
 import { Columns, Meter, Sparkline } from '../widgets/bars';
 import { Choice, Search } from '../widgets/controls';
-import { Empty, Trouble } from '../widgets/notices';
-import { Cell, Heading, rowAt, RowList, useRowWindow } from '../widgets/row_list';
+import { Link } from '../widgets/link';
+import { Empty } from '../widgets/notices';
+import { Cell, Heading, rowAt, RowList, useKeptSelection, useRowWindow } from '../widgets/row_list';
+import { Chip, ViewTrouble } from './filter_bar';
 
 const times = { time: 'Time', avg: 'Avg', p50: 'p50', p99: 'p99', max: 'Max' } as const;
 const timeKeys = Object.keys(times) as (keyof typeof times)[];
+
 const actions = ['graph', 'trace'] as const;
 
 const firstBucket = (row: CountRow) => row.durations.findIndex((count) => count > 0);
 
+const eventsOf = (row: CountRow): Place =>
+  toEvents({ name: row.name, typed: row.typed, ...(row.cpu !== null && { cpu: `${row.cpu}` }) });
+
 function Durations({ row }: { row: CountRow }) {
+  const { condition } = usePlace().place;
   const bars = row.durations.map((hits, power) => {
-    const label = formatTime(Math.floor(2 ** (power - 1)));
-    return { hits, label, title: `${label} to ${formatTime(2 ** power)}` };
+    const [low, high] = [Math.floor(2 ** (power - 1)), 2 ** power];
+    const test = `${condition ? `(${condition}) && ` : ''}duration >= ${low}ns && duration < ${high}ns`;
+    return { hits, low: formatTime(low), high: formatTime(high), events: { ...eventsOf(row), condition: test } };
   });
   return (
     <section class="durations">
@@ -34,44 +42,56 @@ function Durations({ row }: { row: CountRow }) {
 
 interface Props {
   index: Index;
-  actionOn: (verb: 'graph' | 'trace', row: CountRow) => (() => void) | undefined;
+  captureAnew: ((verb: 'graph' | 'trace', probe: string) => void) | undefined;
 }
 
-export function CountView({ index, actionOn }: Props) {
-  const [search, setSearch] = useState('');
-  const [grouping, setGrouping] = useState<'summed' | 'by CPU'>('summed');
-  const [order, setOrder] = useState({ sort: 'hits', reverse: false });
+export function CountView({ index, captureAnew }: Props) {
+  const { place, go } = usePlace();
+  const { find: search = '', counted: chosen } = place;
+  const order = { sort: place.sort || 'hits', reverse: !!place.reverse };
+  const perCpu = !!place.perCpu;
   const window = useRowWindow();
-  const perCpu = grouping === 'by CPU';
-  const query = { ...window.query, ...order, search, perCpu };
+  const query = { ...questionOf(place, index, 'count'), ...window.query, ...order, search, perCpu, chosen };
   const { data, problem, isCurrent } = useAnswer('counts', query, index.version);
+  useKeptSelection(window, data, isCurrent, (row) => go({ counted: row.key }));
   const timed = data?.rows.filter((row) => row.durations.length > 0) ?? [];
   const axis = { from: Math.min(...timed.map(firstBucket)), to: Math.max(...timed.map((row) => row.durations.length)) };
   const shown = rowAt(data, Math.max(window.selected, 0)) ?? timed[0];
-  const afresh =
-    <T,>(set: (value: T) => void) =>
-    (value: T) => {
-      set(value);
-      window.reset();
-    };
+  const afresh = (changes: Place) => {
+    window.reset();
+    go(changes);
+  };
+  // On a target these capture anew. A file can only show what it has.
+  const actionOn = (verb: (typeof actions)[number], row: CountRow) => {
+    if (verb === 'graph' && !row.isFunction) return undefined;
+    if (captureAnew) return row.probe ? () => captureAnew(verb, row.probe) : undefined;
+    if (verb !== 'graph' || !index.hasCalls) return undefined;
+    return () => go({ view: 'graph', root: '', rootName: row.name, focus: row.name });
+  };
 
   const heading = (sort: string, title: string) => {
     const isSorted = order.sort === sort;
     const direction = order.reverse === (sort === 'name') ? 'descending' : 'ascending';
     return (
       <div role="columnheader" class={sort === 'name' ? '' : 'number'} aria-sort={isSorted ? direction : undefined}>
-        <button onClick={() => afresh(setOrder)({ sort, reverse: isSorted && !order.reverse })}>{title}</button>
+        <button onClick={() => afresh({ sort, reverse: isSorted && !order.reverse ? '1' : '' })}>{title}</button>
       </div>
     );
   };
   return (
     <>
       <div class="toolbar">
-        <Search label="Filter by name" value={search} onChange={afresh(setSearch)} />
-        <Choice label="Grouping" options={['summed', 'by CPU']} value={grouping} onChange={afresh(setGrouping)} />
+        <Search label="Filter by name" value={search} onChange={(find) => afresh({ find })} />
+        <Choice
+          label="Grouping"
+          options={['summed', 'by CPU']}
+          value={perCpu ? 'by CPU' : 'summed'}
+          onChange={(grouping) => afresh({ perCpu: grouping === 'by CPU' ? '1' : '' })}
+        />
+        {place.open && <Chip text="still open" clears={['open']} />}
         <small>{data && countOf(data.total, 'row')}</small>
       </div>
-      <Trouble problem={problem} />
+      <ViewTrouble problem={problem} />
       <RowList
         label="Counts"
         class="counts"
@@ -82,6 +102,7 @@ export function CountView({ index, actionOn }: Props) {
         onKey={(key, row) => {
           const verb = actions.find((each) => each.charAt(0) === key);
           if (verb && row) actionOn(verb, row)?.();
+          if (row && (key === 'e' || key === 'Enter')) go(eventsOf(row));
           return verb !== undefined;
         }}
         head={
@@ -123,6 +144,9 @@ export function CountView({ index, actionOn }: Props) {
                   )
                 );
               })}
+              <Link to={eventsOf(row)} label={`events of ${row.name}`} title="Key: e" tabIndex={-1}>
+                events
+              </Link>
             </Cell>
           </>
         )}

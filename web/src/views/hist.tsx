@@ -1,10 +1,12 @@
-import { useState } from 'preact/hooks';
 import { type Output, recordsIn, type Session } from '../api';
 import { countOf, formatCount, formatTime, percent } from '../format';
-import { useAnswer } from '../hooks';
+import { picks, toEvents, usePlace, without } from '../place';
 import { type Bar, Columns, Meter } from '../widgets/bars';
+import { Link } from '../widgets/link';
 import { Empty } from '../widgets/notices';
 import { ChartFrame } from './chart_frame';
+import { PlaceField } from './filter_bar';
+import { ValueTicks } from './value_ticks';
 
 type Key = Record<string, unknown>;
 type Wide = number | string; // a string if JavaScript would round it
@@ -14,6 +16,7 @@ interface Bucket {
   hits: number;
   low?: Wide | null;
   high?: Wide;
+  sums?: Record<string, Wide>;
 }
 
 interface Distribution {
@@ -29,50 +32,62 @@ function textOf(value: unknown): string {
   return typeof value === 'string' ? value : value === null ? '?' : JSON.stringify(value);
 }
 
-const compact = new Intl.NumberFormat('en-US', { notation: 'compact' });
+const amountOf = (field: string | undefined, value: Wide) =>
+  field === 'duration' ? formatTime(+value) : formatCount(typeof value === 'number' ? Math.round(value) : value);
 
-// Each bucket ends at a power of two, and zond leaves out the empty ones. A label stands at a bar's left edge.
-function barsOf(buckets: Bucket[], isTime: boolean): Bar[] {
-  const amount = (value: number) => (isTime ? formatTime(value) : formatCount(value));
-  const barOf = (low: number, high: number, hits: number) => ({
+const eventsOf = ({ key, low, high }: Bucket) =>
+  toEvents({ key: JSON.stringify(key), low: `${low ?? ''}`, high: `${high ?? ''}` });
+
+// Each bucket ends at a power of two, and zond leaves out the empty ones.
+function barsOf(buckets: Bucket[], field: string | undefined): Bar[] {
+  const barOf = (low: Wide, high: Wide, hits: number) => ({
     hits,
-    label: isTime || low < 10_000 ? amount(Math.max(low - 1, 0)) : compact.format(low),
-    title: low === high ? amount(low) : `${amount(low)} to ${amount(high)}`,
+    low: amountOf(field, low),
+    high: low === high ? undefined : amountOf(field, high),
   });
   const bars: Bar[] = [];
   let end = Infinity;
-  for (const { low, high = 0, hits } of buckets) {
+  for (const bucket of buckets) {
+    const { low, high = 0, hits } = bucket;
     if (low === null || low === undefined) {
-      bars.push({ hits, label: '< 0', title: 'under 0' });
+      bars.push({ hits, low: 'under 0', events: eventsOf(bucket) });
       continue;
     }
     for (; 2 * end < +high; end *= 2) bars.push(barOf(end + 1, 2 * end, 0));
-    bars.push(barOf(+low, +high, hits));
+    bars.push({ ...barOf(low, high, hits), events: eventsOf(bucket) });
     end = Math.max(1, +high);
   }
   return bars;
 }
 
-function Distributions({ output, isTime }: { output: Output; isTime: boolean }) {
-  const buckets = new Map<string, Bucket[]>();
+function Distributions({ output }: { output: Output }) {
+  const { of } = usePlace().place;
+  const byKey = new Map<string, Bucket[]>();
   for (const bucket of recordsIn<Bucket>(output, 'bucket')) {
     const key = JSON.stringify(bucket.key);
-    buckets.set(key, [...(buckets.get(key) ?? []), bucket]);
+    byKey.set(key, [...(byKey.get(key) ?? []), bucket]);
   }
-  const amount = (value: Wide) => (isTime ? formatTime(+value) : formatCount(Math.round(+value)));
+  const amount = (value: Wide) => amountOf(of, value);
   return (
     <div class="cards">
       {recordsIn<Distribution>(output, 'distribution').map(({ key, hits, avg, p50, p99 }) => {
         const title = Object.values(key).map(textOf).join(', ') || 'all';
+        const buckets = byKey.get(JSON.stringify(key)) ?? [];
+        // The rest of its buckets are among the lines that were left out.
+        if (buckets.reduce((sum, bucket) => sum + bucket.hits, 0) < hits) return null;
+        const sumOf = (name: string) => buckets.reduce((sum, bucket) => sum + BigInt(bucket.sums?.[name] ?? 0), 0n);
         return (
           <section class="card" key={JSON.stringify(key)}>
             <h3>
               <code>{title}</code>
               <small>
                 {countOf(hits, 'hit')} · avg {amount(avg)} · p50 ~{amount(p50)} · p99 ~{amount(p99)}
+                {Object.keys(buckets[0]?.sums ?? {}).map(
+                  (name) => ` · ${name} ${amountOf(name, `${sumOf(name)}`)} in all`,
+                )}
               </small>
             </h3>
-            <Columns label={title} bars={barsOf(buckets.get(JSON.stringify(key)) ?? [], isTime)} />
+            <Columns label={title} bars={barsOf(buckets, of)} />
           </section>
         );
       })}
@@ -80,13 +95,16 @@ function Distributions({ output, isTime }: { output: Output; isTime: boolean }) 
   );
 }
 
-function Histogram({ output, isTime }: { output: Output; isTime: boolean }) {
+function Histogram({ output }: { output: Output }) {
   const buckets = recordsIn<Bucket>(output, 'bucket');
   const [first] = buckets;
   if (!first) return <Empty title="No hits" />;
-  if (first.high !== undefined) return <Distributions output={output} isTime={isTime} />;
-  const sum = buckets.reduce((total, bucket) => total + bucket.hits, 0);
-  const most = Math.max(...buckets.map((bucket) => bucket.hits));
+  if (first.high !== undefined) return <Distributions output={output} />;
+  // Of all keys, and not only of those that the page has room for.
+  const allHits = recordsIn<{ events: number }>(output, 'summary')[0]?.events ?? 0;
+  const sums = Object.keys(first.sums ?? {});
+  const sizeOf = (bucket: Bucket) => +(Object.values(bucket.sums ?? {})[0] ?? bucket.hits);
+  const most = Math.max(...buckets.map(sizeOf));
   return (
     <table>
       <thead>
@@ -96,19 +114,29 @@ function Histogram({ output, isTime }: { output: Output; isTime: boolean }) {
           ))}
           <th class="number">Hits</th>
           <th class="number">Share</th>
+          {sums.map((name) => (
+            <th class="number">{name} in all</th>
+          ))}
           <th class="chart" />
         </tr>
       </thead>
       <tbody>
-        {buckets.map(({ key, hits }) => (
+        {buckets.map((bucket) => (
           <tr>
-            {Object.values(key).map((value) => (
+            {Object.values(bucket.key).map((value) => (
               <td class="code">{textOf(value)}</td>
             ))}
-            <td class="number">{formatCount(hits)}</td>
-            <td class="number faint">{percent(hits, sum)}</td>
+            <td class="number">
+              <Link to={eventsOf(bucket)} title="Its events">
+                {formatCount(bucket.hits)}
+              </Link>
+            </td>
+            <td class="number faint">{percent(bucket.hits, allHits)}</td>
+            {sums.map((name) => (
+              <td class="number">{amountOf(name, bucket.sums?.[name] ?? 0)}</td>
+            ))}
             <td>
-              <Meter part={hits} whole={most} />
+              <Meter part={sizeOf(bucket)} whole={most} />
             </td>
           </tr>
         ))}
@@ -117,64 +145,19 @@ function Histogram({ output, isTime }: { output: Output; isTime: boolean }) {
   );
 }
 
-interface Question {
-  probes: string;
-  by: string;
-  of: string;
-}
-
-interface Props {
-  session: Session;
-  asked: Question | undefined;
-  onAsk: (question: Question) => void;
-}
-
-export function HistView({ session, asked, onAsk }: Props) {
-  const [draft, setDraft] = useState(asked ?? { probes: '', by: 'comm', of: '' });
-  const isOwn = session.verb === 'hist';
-  const busiest = useAnswer('counts', isOwn ? null : { count: 200 }).data?.rows.map((row) => row.probe || row.name);
-  if (isOwn) {
-    return (
-      <ChartFrame session={session} question={{}}>
-        {(output) => <Histogram output={output} isTime={session.command.includes(' --of duration')} />}
-      </ChartFrame>
-    );
-  }
-
-  const input = (name: keyof Question, label: string, example?: string) => (
-    <label>
-      {label}
-      <input
-        list={name === 'probes' ? 'recorded' : undefined}
-        placeholder={example}
-        spellcheck={false}
-        value={draft[name]}
-        onInput={(event) => setDraft({ ...draft, [name]: event.currentTarget.value })}
-      />
-    </label>
-  );
+export function HistView({ session }: { session: Session }) {
+  const clears = without(picks);
   return (
     <>
-      <form
-        class="toolbar"
-        onSubmit={(event) => {
-          event.preventDefault();
-          onAsk({ ...draft, probes: draft.probes || (busiest?.[0] ?? '') });
-        }}
-      >
-        {input('probes', 'Event', busiest?.[0])}
-        {input('by', 'by', 'comm, cpu, a field')}
-        {input('of', 'of', 'duration, a field')}
-        <datalist id="recorded">{busiest?.map((probe) => <option value={probe} />)}</datalist>
-        <button type="submit">Chart</button>
-      </form>
-      {asked ? (
-        <ChartFrame key={JSON.stringify(asked)} session={session} question={{ verb: 'hist', ...asked }}>
-          {(output) => <Histogram output={output} isTime={asked.of.trim() === 'duration'} />}
-        </ChartFrame>
-      ) : (
-        <Empty title="How is a field, or the duration, distributed?">Name an event of this recording above.</Empty>
-      )}
+      <div class="toolbar">
+        <PlaceField name="by" label="by" example="comm, cpu, a field" clears={clears} />
+        <PlaceField name="of" label="of" example="duration, a field" clears={clears} />
+        <PlaceField name="sum" label="sum" example="fields to add up" />
+        <ValueTicks index={session.index} />
+      </div>
+      <ChartFrame session={session} view="hist">
+        {(output) => <Histogram output={output} />}
+      </ChartFrame>
     </>
   );
 }

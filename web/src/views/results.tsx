@@ -1,48 +1,50 @@
-import { type CountRow, isRunning, type Session } from '../api';
+import { type Index, isCutShort, isRunning, type Problem, type Query, type Session, type State } from '../api';
+import { sentFor } from '../capture/form';
 import type { Capture } from '../capture/use_capture';
-import { countOf, shellQuote } from '../format';
+import { countOf } from '../format';
+import { type Place, questionOf, usePlace, views } from '../place';
 import { Empty, Loading, Trouble } from '../widgets/notices';
 import { CountView } from './count';
+import { DiffView } from './diff';
+import { FilterBar } from './filter_bar';
 import { GraphView } from './graph';
 import { HistView } from './hist';
 import { LatencyView } from './latency';
+import { ProfileView } from './profile';
+import { SlowView } from './slow';
 import { TimelineView } from './timeline';
 import { TraceView } from './trace';
 
-export const views = ['count', 'trace', 'graph', 'timeline', 'hist', 'latency'] as const;
-
-// A view, and what the views have been asked.
-export interface Place {
-  view: (typeof views)[number];
-  search?: string; // in the trace
-  at?: number; // the time to show in the trace
-  name?: string; // the function to zoom to in the graph
-  hist?: { probes: string; by: string; of: string };
-  kind?: string; // of latency
+// A capture begins with the question that it was started for, which its recording is then asked.
+export function firstPlace(state: State | undefined): Place {
+  const { id = '', index = null } = state?.session ?? {};
+  const form = sentFor(state?.session)?.form;
+  if (!form) {
+    const hasProfile = index?.hasSamples || index?.hasWaits;
+    return { in: id, view: state?.before ? 'diff' : index?.hasCalls ? 'graph' : hasProfile ? 'profile' : 'count' };
+  }
+  const { verb, by, of, sum, kind, comm, pid, tid, depth, over } = form;
+  const [decode, open] = [form.decode, form.open].map((flag) => (flag ? '1' : ''));
+  const asked: Place = {
+    count: { open },
+    trace: { decode, open },
+    graph: { depth, over },
+    hist: { event: form.probes[0], by, of, sum, decode, open },
+    latency: { kind, comm, pid, tid },
+    profile: {},
+    slow: { threshold: over },
+  }[verb];
+  return { in: id, view: form.view || verb, sort: form.sort, ...asked };
 }
 
-export function firstPlace({ verb, index }: Session): Place {
-  return { view: views.find((view) => view === verb) ?? (index?.hasTree && index.isTreeTime ? 'graph' : 'count') };
-}
-
-// What shows the same in a terminal.
-export function commandFor(file: string, { view, hist, kind }: Place): string {
-  const option = (name: string, value?: string) => (value ? [name, value] : []);
-  const words = {
-    count: ['count', '-i', file],
-    trace: ['report', file],
-    graph: ['graph', '-i', file, '--summary'],
-    timeline: ['export', file, '-o', 'trace.pftrace'],
-    hist: ['hist', hist?.probes ?? '*', ...option('--by', hist?.by), ...option('--of', hist?.of), '-i', file],
-    latency: ['latency', kind ?? 'wakeup', '-i', file],
-  }[view];
-  return ['zond', ...words].map(shellQuote).join(' ');
+export function questionOfView(place: Place, index: Index): Query {
+  return questionOf(place, index, place.view === 'graph' && !index.hasCalls ? 'stacks' : (place.view ?? ''));
 }
 
 interface Props {
   session: Session;
-  place: Place;
-  go: (changes: Partial<Place>) => void;
+  before: Session | null;
+  problem: Problem | undefined; // of the filter
   capture: Capture;
   isDark: boolean;
 }
@@ -64,54 +66,52 @@ function Waiting({ session }: { session: Session }) {
   }
 }
 
-function View({ session, place, go, capture, isDark }: Props) {
+function View({ session, before, capture, isDark }: Props) {
+  const { place } = usePlace();
   const { index } = session;
   // The kernel's latency tracers leave a result, and no events.
-  const hasResult = index !== null || (session.phase === 'done' && session.verb === place.view);
-  if (place.view === 'hist' && hasResult) {
-    return <HistView session={session} asked={place.hist} onAsk={(hist) => go({ hist })} />;
-  }
-  if (place.view === 'latency' && hasResult) {
-    return <LatencyView session={session} kind={place.kind} onAsk={(kind) => go({ kind })} />;
-  }
+  if (!index && session.phase === 'done' && place.view === 'latency') return <LatencyView session={session} />;
   if (!index) return <Waiting session={session} />;
 
-  // On a target this captures anew. A file can only show what it has.
-  const actionOn = (verb: 'graph' | 'trace', row: CountRow) => {
-    if (!session.isLive && verb === 'trace') return () => go({ view: verb, search: row.name, at: undefined });
-    if (verb === 'graph' && !row.isFunction) return undefined;
-    if (!session.isLive) return index.hasTree ? () => go({ view: verb, name: row.name }) : undefined;
-    return row.probe ? () => capture.start({ ...capture.form, verb, probes: [row.probe], condition: '' }) : undefined;
-  };
+  // Where the results came from, and with their conditions, whatever the form says by now.
+  const sent = sentFor(session);
+  const captureAnew =
+    sent &&
+    ((verb: 'graph' | 'trace', probe: string) =>
+      capture.start({ ...sent.form, verb, probes: [probe], view: '', open: false }, sent.target));
+  const question = questionOfView(place, index);
   switch (place.view) {
     case 'trace':
-      return (
-        <TraceView
-          index={index}
-          isLive={isRunning(session)}
-          search={place.search ?? ''}
-          at={place.at}
-          onSearch={(search) => go({ search, at: undefined })}
-        />
-      );
+      return <TraceView index={index} isLive={isRunning(session)} />;
     case 'graph':
-      return <GraphView index={index} name={place.name} />;
+      return <GraphView index={index} question={question} />;
     case 'timeline':
-      return <TimelineView index={index} isDark={isDark} onOpen={(at) => go({ view: 'trace', search: '', at })} />;
+      return <TimelineView index={index} question={question} isDark={isDark} />;
+    case 'hist':
+      return <HistView session={session} />;
+    case 'latency':
+      return <LatencyView session={session} />;
+    case 'profile':
+      return <ProfileView index={index} question={question} />;
+    case 'slow':
+      return <SlowView session={session} />;
+    case 'diff':
+      return <DiffView session={session} before={before} />;
     default:
-      return <CountView index={index} actionOn={actionOn} />;
+      return <CountView index={index} captureAnew={captureAnew} />;
   }
 }
 
 export function Results(props: Props) {
-  const { session, place, go } = props;
-  const notes = [
-    ...session.notes,
-    session.index?.damage && `The file is damaged, and this is what could be read: ${session.index.damage}`,
-    session.index?.isCutShort && `The page holds only the first ${countOf(session.index.events, 'event')}.`,
-  ].filter(Boolean);
+  const { session } = props;
+  const { place, go } = usePlace();
+  const flaw = isCutShort(session) && session.index?.flaw;
+  const notes = [...session.notes, flaw && `The recording is cut short, and this is what it has: ${flaw}`].filter(
+    Boolean,
+  );
   const onKeyDown = (event: KeyboardEvent) => {
-    const view = views[views.indexOf(place.view) + ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? NaN)];
+    const view =
+      views[views.findIndex((each) => each === place.view) + ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? NaN)];
     if (!view) return;
     go({ view });
     document.getElementById(`tab-${view}`)?.focus();
@@ -142,6 +142,7 @@ export function Results(props: Props) {
           ))}
         </div>
       )}
+      {session.index && <FilterBar index={session.index} problem={props.problem} />}
       <div class="view" role="tabpanel" aria-labelledby={`tab-${place.view}`}>
         <View {...props} />
       </div>

@@ -1,15 +1,35 @@
 import { useRef, useState } from 'preact/hooks';
-import type { Index, Lane } from '../api';
+import type { Index, Lane, Query } from '../api';
 import { clamp, formatCount, formatMoment, formatTime, toggled } from '../format';
 import { useAnswer, useSize } from '../hooks';
+import { toEvents, usePlace } from '../place';
 import { Choice, Search } from '../widgets/controls';
-import { Empty, Trouble } from '../widgets/notices';
+import { Link } from '../widgets/link';
+import { Empty } from '../widgets/notices';
 import { Cell, Heading, RowList, useRowWindow } from '../widgets/row_list';
+import { ViewTrouble } from './filter_bar';
 import { type Item, itemsOf, LaneCanvas, type Scale, ticksOf, timeOf, xOf } from './lane_canvas';
 
 const shortestSpan = 100;
 const reach = 3; // pixels within which the pointer is on an item
-const shows = { all: '', CPUs: 'cpus', tasks: 'tasks' };
+const shows = ['all', 'CPUs', 'tasks'];
+
+// A lane's key is a letter for its kind, and the number of its CPU or task.
+function eventsOf({ key }: Lane) {
+  const id = key.slice(1);
+  return key.startsWith('c') ? toEvents({ cpu: id }) : key.startsWith('t') && +id > 0 && toEvents({ tid: id });
+}
+
+function Owner({ lane }: { lane: Lane }) {
+  const events = eventsOf(lane);
+  return events ? (
+    <Link to={events} title="Its events. Key: e" tabIndex={-1}>
+      {lane.group}
+    </Link>
+  ) : (
+    <>{lane.group}</>
+  );
+}
 
 function Axis({ scale }: { scale: Scale }) {
   const { step, times } = ticksOf(scale);
@@ -42,39 +62,49 @@ function Tooltip({ item, lane, x, y }: Hover) {
   );
 }
 
-// The part of the recording that is on the screen. The whole grows with a running capture.
+// The part of the recording that is on the screen, which is the range of every view.
 function useZoom(length: number, width: number) {
-  const [part, setPart] = useState<{ from: number; to: number }>();
-  const scale = { ...(part ?? { from: 0, to: length }), width };
+  const { place, go } = usePlace();
+  const from = Math.min(Number(place.from) || 0, length - 1);
+  const scale = { from, to: Math.max(Number(place.to) || length, from + 1), width };
   const span = scale.to - scale.from;
-  const show = (from: number, wanted: number) => {
+  const show = (left: number, wanted: number) => {
     const size = Math.max(Math.round(wanted), shortestSpan);
-    const start = Math.round(clamp(from, 0, length - size));
-    setPart(size < length ? { from: start, to: start + size } : undefined);
+    const start = Math.round(clamp(left, 0, length - size));
+    go({ row: '', ...(size < length ? { from: `${start}`, to: `${start + size}` } : { from: '', to: '' }) });
   };
   const zoom = (factor: number, at = scale.from + span / 2) => {
     const size = Math.max(span * factor, shortestSpan);
     show(at - ((at - scale.from) * size) / span, size);
   };
-  return { scale, span, isWhole: part === undefined, show, zoom };
+  return { scale, span, isWhole: !place.from && !place.to, show, zoom };
 }
 
 interface Props {
   index: Index;
+  question: Query;
   isDark: boolean;
-  onOpen: (at: number) => void;
 }
 
-export function TimelineView({ index, isDark, onOpen }: Props) {
-  const [search, setSearch] = useState('');
-  const [shown, setShown] = useState<keyof typeof shows>('all');
+export function TimelineView({ index, question, isDark }: Props) {
+  const { place, go } = usePlace();
+  const { owner: search = '', lanes: shown = 'all' } = place;
   const [open, setOpen] = useState<string[]>([]);
   const [hover, setHover] = useState<Hover>();
   const [axis, { width }] = useSize();
   const { scale, span, isWhole, show, zoom } = useZoom(Math.max(index.length, 1), width);
   const drag = useRef<{ x: number; from: number; hasMoved: boolean }>();
   const window = useRowWindow(4);
-  const query = { ...window.query, ...scale, search, show: shows[shown], open: open.join(',') };
+  const query = {
+    ...question,
+    ...window.query,
+    left: scale.from,
+    right: scale.to,
+    width,
+    search,
+    show: shown.toLowerCase(),
+    unfolded: open.join(','),
+  };
   const { data, problem, isCurrent } = useAnswer('timeline', width > 0 ? query : null, index.version);
   const names = data?.names ?? [];
 
@@ -108,7 +138,7 @@ export function TimelineView({ index, isDark, onOpen }: Props) {
       const item = drag.current?.hasMoved === false && lane.kind !== 'counter' && itemAt(lane, event.offsetX);
       drag.current = undefined;
       setHover(undefined);
-      if (item && item.to === item.from) onOpen(item.from);
+      if (item && item.to === item.from) go(toEvents({ at: `${item.from}`, lane: lane.key }));
       else if (item) show(item.from - (item.to - item.from) / 4, (item.to - item.from) * 1.5);
     },
     onPointerLeave: () => setHover(undefined),
@@ -120,6 +150,7 @@ export function TimelineView({ index, isDark, onOpen }: Props) {
     else if (['ArrowRight', 'd'].includes(key)) show(scale.from + span / 5, span);
     else if (key === 'Escape') show(0, Infinity);
     else if (key === 'Enter' && lane) setOpen(toggled(open, lane.key));
+    else if (key === 'e' && lane) go(eventsOf(lane) || {});
     else return false;
     return true;
   };
@@ -127,8 +158,8 @@ export function TimelineView({ index, isDark, onOpen }: Props) {
   return (
     <>
       <div class="toolbar">
-        <Search label="Filter CPUs and tasks" value={search} onChange={setSearch} />
-        <Choice label="Lanes" options={['all', 'CPUs', 'tasks']} value={shown} onChange={setShown} />
+        <Search label="Filter CPUs and tasks" value={search} onChange={(owner) => go({ owner })} />
+        <Choice label="Lanes" options={shows} value={shown} onChange={(lanes) => go({ lanes })} />
         <button aria-label="Zoom in" title="Wheel, or W" onClick={() => zoom(0.5)}>
           +
         </button>
@@ -143,13 +174,13 @@ export function TimelineView({ index, isDark, onOpen }: Props) {
           {!index.hasTimes && ' (these are not real times)'}
         </small>
       </div>
-      <Trouble problem={problem} />
+      <ViewTrouble problem={problem} />
       <RowList
         label="Timeline"
         class="lanes"
         window={window}
         page={data}
-        isBusy={!isCurrent || !data}
+        isBusy={!isCurrent || (!data && !problem)}
         onKey={onKey}
         whenEmpty={<Empty title={search ? 'No CPU or task matches' : 'Nothing is on the timeline'} />}
         attributes={(lane) => ({ class: lane.startsGroup ? 'row first' : 'row' })}
@@ -164,7 +195,7 @@ export function TimelineView({ index, isDark, onOpen }: Props) {
         cells={(lane) => (
           <>
             <Cell class="owner">
-              <b title={lane.group}>{lane.startsGroup && lane.group}</b>
+              <b title={lane.group}>{lane.startsGroup && <Owner lane={lane} />}</b>
               {lane.startsGroup && lane.isDeep && (
                 <button class="link" tabIndex={-1} onClick={() => setOpen(toggled(open, lane.key))}>
                   {open.includes(lane.key) ? 'less' : 'more'}

@@ -1,51 +1,15 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { type HitRow, type Index, parseExactly } from '../api';
-import { countOf, formatTime, hashOf, percent } from '../format';
+import type { GapRow, HitRow, Index } from '../api';
+import { countOf, hashOf, percent } from '../format';
 import { useAnswer } from '../hooks';
+import { picks, type Place, questionOf, usePlace } from '../place';
 import { Search, Tick } from '../widgets/controls';
 import { Empty, Loading, Trouble } from '../widgets/notices';
-import { Cell, Heading, rowAt, RowList, useRowWindow } from '../widgets/row_list';
-import { Flags, meaningOf } from './flags';
-
-function Details({ number, onClose }: { number: number; onClose: () => void }) {
-  const { data: hit, problem } = useAnswer('row', { number });
-  const entry = (name: string, value: string) => [<dt>{name}</dt>, <dd>{value}</dd>];
-  const fields = Object.entries(parseExactly<Record<string, unknown>>(hit?.fields || '{}'));
-  const flags = [...(hit?.flags ?? '')].flatMap((letter, place) => (letter === '.' ? [] : meaningOf(letter, place)));
-  return (
-    <aside class="details" aria-label="Details">
-      <h3>
-        <code>{hit?.name}</code>
-        <button class="icon" aria-label="Close the details" onClick={onClose}>
-          ×
-        </button>
-      </h3>
-      <Trouble problem={problem} />
-      {hit && (
-        <>
-          <p class="code">{hit.text}</p>
-          <dl>
-            {entry('task', hit.task)}
-            {entry('CPU', `${hit.cpu}`)}
-            {hit.time && entry('time', hit.time)}
-            {hit.duration !== null && entry('duration', formatTime(hit.duration))}
-            {flags.length > 0 && entry('flags', flags.join('\n'))}
-          </dl>
-          {fields.length > 0 && <h4>Fields</h4>}
-          <dl>
-            {fields.map(([name, value]) => entry(name, typeof value === 'string' ? value : JSON.stringify(value)))}
-          </dl>
-          {hit.stack.length > 0 && <h4>Stack</h4>}
-          <ol class="code">
-            {hit.stack.map((frame, i) => (
-              <li key={i}>{frame}</li>
-            ))}
-          </ol>
-        </>
-      )}
-    </aside>
-  );
-}
+import { Cell, Heading, RowList, useKeptSelection, useRowWindow } from '../widgets/row_list';
+import { Chip, ViewTrouble } from './filter_bar';
+import { Flags } from './flags';
+import { HitDetails } from './hit_details';
+import { ValueTicks } from './value_ticks';
 
 function EventText({ row }: { row: HitRow }) {
   const name = row.text.startsWith(row.name) ? row.name : '';
@@ -57,59 +21,81 @@ function EventText({ row }: { row: HitRow }) {
   );
 }
 
-interface Props {
-  index: Index;
-  isLive: boolean;
-  search: string;
-  at: number | undefined;
-  onSearch: (search: string) => void;
+function Cells({ row }: { row: HitRow | GapRow }) {
+  const isGap = 'lost' in row;
+  return (
+    <>
+      <Cell class="number code faint">{row.time}</Cell>
+      <Cell class="code">{!isGap && row.task}</Cell>
+      <Cell class="number code">{row.cpu}</Cell>
+      <Cell class="code">{!isGap && <Flags flags={row.flags} />}</Cell>
+      {isGap ? (
+        <Cell class="code">{row.lost === null ? 'Events' : countOf(row.lost, 'event')} lost before this</Cell>
+      ) : (
+        <Cell class="code event">
+          {row.hasStack && <span class="badge">stack</span>}
+          <EventText row={row} />
+        </Cell>
+      )}
+    </>
+  );
 }
 
-export function TraceView({ index, isLive, search, at, onSearch }: Props) {
+function describePick({ name, frame, key, low, high, of }: Place): string | undefined {
+  if (!key) return frame ? `within ${frame}` : name;
+  const bucket = !high ? '' : high === '-1' ? `${of} under 0` : `${of} ${low} to ${high}`;
+  return [key === '{}' ? '' : key, bucket].filter(Boolean).join(', ');
+}
+
+export function TraceView({ index, isLive }: { index: Index; isLive: boolean }) {
+  const { place, go } = usePlace();
+  const { search = '', row: chosen, at, lane } = place;
   const window = useRowWindow();
-  const [follows, setFollows] = useState(isLive && at === undefined);
+  const [follows, setFollows] = useState(isLive && !chosen && !lane);
   const [step, setStep] = useState(0);
-  const query = follows ? { last: true, count: window.query.count } : window.query;
-  const { data, problem, isCurrent } = useAnswer('rows', { ...query, search }, `${index.version}.${step}`);
-  const target = useAnswer('row', at === undefined ? null : { at }).data?.number;
-  const [opened, setOpened] = useState<number>();
-  const selected = isCurrent ? rowAt(data, window.selected)?.number : undefined;
+  const question = {
+    ...questionOf(place, index, place.key ? 'hist' : 'trace'),
+    ...Object.fromEntries(picks.map((name) => [name, place[name]])),
+  };
+  const part = follows ? { last: true, count: window.query.count } : window.query;
+  const { data, problem, isCurrent } = useAnswer(
+    'rows',
+    { ...question, ...part, search, chosen },
+    `${index.version}.${step}`,
+  );
+  const opened = useAnswer('row', chosen || lane ? { ...question, number: chosen, at, lane } : null, index.version);
   const unsearched = data?.unsearched ?? 0;
+  const gaps = unsearched === 0 ? (data?.gaps ?? 0) : 0;
+  const pick = describePick(place);
+  useKeptSelection(window, data, isCurrent, (row) => go({ row: `${row.number}`, at: '', lane: '' }));
 
   // The server searches for a tenth of a second at a time, so that the first matches show at once.
   useLayoutEffect(() => {
     if (isCurrent && unsearched > 0) setStep(step + 1);
     if (data && follows) window.setFirst(Math.max(0, data.total - window.visible));
   }, [data, isCurrent, window.visible]);
+  // The timeline knows only when and where an event was.
   useLayoutEffect(() => {
-    if (target === undefined) return;
-    window.setFirst(Math.max(0, target - 5));
-    window.select(target);
-  }, [target]);
-  useLayoutEffect(() => {
-    if (selected !== undefined) setOpened(selected);
-  }, [selected]);
+    if (lane && opened.isCurrent && opened.data) go({ row: `${opened.data.number}`, at: '', lane: '' }, false);
+  }, [opened.data, opened.isCurrent]);
+  useLayoutEffect(() => window.reset(), [JSON.stringify(question), search]);
 
-  const close = () => {
-    window.select(-1);
-    setOpened(undefined);
-  };
-  const find = (text: string) => {
-    window.reset();
-    setOpened(undefined);
-    onSearch(text);
-  };
+  const close = () => go({ row: '' });
   return (
     <>
       <div class="toolbar">
-        <Search label="Search tasks and text" value={search} onChange={find} />
+        <Search label="Search tasks and text" value={search} onChange={(text) => go({ search: text, row: '' })} />
+        {pick && <Chip text={pick} clears={picks} />}
+        <ValueTicks index={index} />
         {isLive && <Tick label="Follow" value={follows} onChange={setFollows} />}
         <small role="status">
-          {data && countOf(data.total, 'row')}
-          {unsearched > 0 && ` in the first ${percent(index.rows - unsearched, index.rows)}`}
+          {data && countOf(data.total - gaps, 'row')}
+          {gaps > 0 && ` and ${countOf(gaps, 'gap')}`}
+          {data && unsearched > 0 && ` in the first ${percent(data.all - unsearched, data.all)}`}
         </small>
       </div>
-      <Trouble problem={problem} />
+      <ViewTrouble problem={problem} />
+      <Trouble problem={!problem && opened.isCurrent ? opened.problem : undefined} />
       <div class="beside">
         <RowList
           label="Trace"
@@ -134,22 +120,10 @@ export function TraceView({ index, isLive, search, at, onSearch }: Props) {
               <Heading>Event</Heading>
             </>
           }
-          cells={(row) => (
-            <>
-              <Cell class="number code faint">{row.time}</Cell>
-              <Cell class="code">{row.task}</Cell>
-              <Cell class="number code">{row.cpu}</Cell>
-              <Cell class="code">
-                <Flags flags={row.flags} />
-              </Cell>
-              <Cell class="code event">
-                {row.hasStack && <span class="badge">stack</span>}
-                <EventText row={row} />
-              </Cell>
-            </>
-          )}
+          attributes={(row) => ({ class: 'lost' in row ? 'row lost' : 'row' })}
+          cells={(row) => <Cells row={row} />}
         />
-        {opened !== undefined && <Details number={opened} onClose={close} />}
+        {opened.data && 'details' in opened.data && <HitDetails hit={opened.data} onClose={close} />}
       </div>
     </>
   );

@@ -1,25 +1,34 @@
 import { countOf, formatCount, percent } from '../format';
+import type { Place } from '../place';
+import { Link } from './link';
 
 export interface Bar {
-  label: string;
-  title: string;
+  low: string;
+  high?: string; // none where it holds one value
   hits: number;
+  events?: Place;
 }
 
-// A histogram, with a label under each bar where there is room.
+// A histogram, with both bounds under each bar where there is room. A bar leads to its events.
 export function Columns({ bars, label }: { bars: Bar[]; label: string }) {
   const most = Math.max(...bars.map((bar) => bar.hits));
   const sum = bars.reduce((total, bar) => total + bar.hits, 0);
-  const labelled = Math.ceil(bars.length / 16);
+  const labelled = Math.ceil(bars.length / 12);
   return (
     <div class="columns" role="list" aria-label={label}>
       {bars.map((bar, i) => {
-        const title = `${bar.title}: ${countOf(bar.hits, 'hit')}, ${percent(bar.hits, sum)}`;
+        const bounds = bar.high ? [bar.low, `to ${bar.high}`] : [bar.low];
+        const title = `${bounds.join(' ')}: ${countOf(bar.hits, 'hit')}, ${percent(bar.hits, sum)}`;
         return (
           <div role="listitem" title={title} aria-label={title} key={i}>
             <b>{bar.hits > 0 && (labelled === 1 || bar.hits === most) ? formatCount(bar.hits) : ''}</b>
             {bar.hits > 0 && <i style={{ height: `calc((100% - 18px) * ${bar.hits / most})` }} />}
-            <small>{i % labelled === 0 ? bar.label : ''}</small>
+            <small>{i % labelled === 0 && bounds.join('\n')}</small>
+            {bar.hits > 0 && bar.events && (
+              <Link to={bar.events} label={`Events of ${title}`}>
+                {''}
+              </Link>
+            )}
           </div>
         );
       })}

@@ -13,13 +13,16 @@ export function useRowWindow(margin = 50) {
   const [ref, { height }] = useSize();
   const [first, setFirst] = useState(0);
   const [selected, setSelected] = useState(-1);
+  const moves = useRef(0); // of the selection, by the user
   const visible = Math.max(1, Math.floor((height - headHeight) / rowHeight));
   return {
     ref,
     first,
     setFirst,
     visible,
+    isMeasured: height > 0,
     selected,
+    moves,
     query: { first: Math.max(0, first - (first % margin) - margin), count: visible + 3 * margin },
     select(row: number) {
       setSelected(row);
@@ -38,6 +41,27 @@ export function rowAt<Row>(page: Rows<Row> | undefined, number: number): Row | u
   return page?.rows[number - page.first];
 }
 
+// Keeps the selection in the address. The server says which row is `chosen` there, wherever that has moved.
+export function useKeptSelection<Row>(
+  window: RowWindow,
+  page: (Rows<Row> & { chosen: number }) | undefined,
+  isCurrent: boolean,
+  keep: (row: Row) => void,
+) {
+  const kept = useRef(0);
+  useLayoutEffect(() => {
+    if (!page || !isCurrent) return;
+    const row = rowAt(page, window.selected);
+    if (kept.current === window.moves.current || window.selected < 0) {
+      kept.current = window.moves.current;
+      if (page.chosen !== window.selected && window.isMeasured) window.select(page.chosen);
+    } else if (row) {
+      kept.current = window.moves.current;
+      keep(row);
+    }
+  });
+}
+
 interface Props<Row> {
   label: string;
   class: string;
@@ -51,6 +75,7 @@ interface Props<Row> {
   whenEmpty: ComponentChildren;
   onKey?: (key: string, row: Row | undefined) => boolean;
   onMove?: () => void; // by the user
+  onSelect?: (row: Row) => void;
 }
 
 // A table of any length. Only the rows on the screen exist, and past `tallest` the scroll bar is to scale.
@@ -92,7 +117,11 @@ export function RowList<Row>(props: Props<Row>) {
   };
   const select = (row: number) => {
     props.onMove?.();
-    window.select(clamp(row, 0, total - 1));
+    const number = clamp(row, 0, total - 1);
+    const chosen = rowAt(page, number);
+    ++window.moves.current;
+    window.select(number);
+    if (chosen) props.onSelect?.(chosen);
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.target !== event.currentTarget || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -30,7 +30,7 @@ export type Server = Awaited<ReturnType<typeof startServer>>;
 
 // `problems` gets script errors, breaches of the content policy, and requests that go anywhere else.
 export async function openPage(browser: Browser, address: string, problems: string[] = []): Promise<Page> {
-  const permissions = ['clipboard-read', 'clipboard-write'];
+  const permissions = browser.browserType().name() === 'chromium' ? ['clipboard-read', 'clipboard-write'] : undefined;
   const page = await browser.newPage({ viewport: { width: 1360, height: 800 }, permissions });
   page.setDefaultTimeout(patience);
   page.on('pageerror', (error) => problems.push(error.stack ?? error.message));
@@ -86,6 +86,12 @@ export function rowsOf(page: Page, ...columns: number[]): Promise<string[]> {
 
 export function showView(page: Page, name: string): Promise<void> {
   return page.getByRole('tab', { name }).click();
+}
+
+// Types into a field of the filter, or of a view's question.
+export async function ask(page: Page, label: string, text: string): Promise<void> {
+  await page.locator('main').getByLabel(label, { exact: true }).fill(text);
+  await page.keyboard.press('Enter');
 }
 
 export async function addProbe(page: Page, probe: string): Promise<void> {

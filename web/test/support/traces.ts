@@ -56,6 +56,9 @@ function readCall(microseconds: number): string {
 // 49 samples of 20.4 ms, all in spin(): 30 under half(), 13 under three_tenths() and 6 under fifth().
 export const profileTrace = join(checkout, 'tests/data/recordings/profile.dat');
 
+export const slowTrace = join(checkout, 'tests/data/recordings/slow.dat');
+export const spansTrace = join(checkout, 'tests/data/recordings/spans.dat');
+
 // Three calls of handle() in tests/programs/graphs/tree.c.
 export const programTrace = join(checkout, 'tests/data/recordings/program-graph.dat');
 
