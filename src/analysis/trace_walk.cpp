@@ -32,13 +32,6 @@ TraceWalk::TraceWalk(const TraceInfo& info, const GraphOptions& options, TraceSi
   }
 }
 
-void TraceWalk::Stacks::on_record(const Event& event) {
-  if (event.format->kind == EventKind::kernel_stack) patience_ = kPatience;
-  if (patience_ == 0) return;
-  joiner_.on_record(event);
-  if (--patience_ == 0) joiner_.on_end();
-}
-
 void TraceWalk::on_event(const Event& event) {
   const EventKind kind = event.format->kind;
   if (kind != EventKind::graph_entry && kind != EventKind::graph_exit) assembler_.on_event(event);

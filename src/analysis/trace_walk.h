@@ -52,29 +52,10 @@ class TraceWalk final : public EventFork {
     TraceSink& sink;
   };
 
-  // Holding each hit for its stack is slow, and a file does not say whether it has any. So this holds them only while
-  // stacks keep coming.
-  class Stacks final : public HitSink {
-   public:
-    Stacks(const TraceInfo& info, Hits& next) : next_(next), joiner_(info, next) {}
-
-    void on_hit(const Hit& hit) override { patience_ > 0 ? joiner_.on_hit(hit) : next_.on_hit(hit); }
-    void on_loss(const Loss& loss) override { patience_ > 0 ? joiner_.on_loss(loss) : next_.on_loss(loss); }
-    void on_record(const Event& event) override;
-    void on_end() override { joiner_.on_end(); }
-
-   private:
-    static constexpr uint32_t kPatience = 100'000;  // records
-
-    Hits& next_;
-    StackJoiner joiner_;
-    uint32_t patience_ = kPatience;
-  };
-
   TraceSink& sink_;
   Trees trees_;
   Hits hits_;
-  Stacks stacks_;
+  RecordedStackJoiner stacks_;
   CallTreeBuilder calls_;
   HitAssembler assembler_;
   std::optional<Profiler> profiler_;

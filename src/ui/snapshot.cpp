@@ -20,12 +20,32 @@ ViewQuestion question_among(std::string_view views, const Parameters& query) {
   return {view.empty() ? std::string(known.front()) : view, query};
 }
 
+// Another tool's graph names no roots.
+bool begins_with_calls(const Recording& recording) {
+  struct Glance final : EventSink {
+    void on_event(const Event& event) override {
+      has_met_a_call = event.format->kind == EventKind::graph_entry;
+      if (has_met_a_call || ++events == 1000) throw StopReading();
+    }
+    size_t events = 0;
+    bool has_met_a_call = false;
+  } glance;
+  try {
+    recording.read(glance);
+    return false;
+  } catch (const StopReading&) {
+    return glance.has_met_a_call;
+  }
+}
+
 }  // namespace
 
 Snapshot::Snapshot(const std::string& path, const UiSettings& settings, std::shared_ptr<IndexProgress> progress)
     : file_(path), settings_(settings), progress_(std::move(progress)), version_(++last_snapshot_version) {
   try {
-    unread_ = open_recording(InputFile::open(file_.path()), {.fields = {.are_all = false}});
+    // Of a text's fields, the first view needs only those for a graph's off-CPU time.
+    unread_ =
+        open_recording(InputFile::open(file_.path()), {.fields = {.are_all = false, .names = {"pid", "next_pid"}}});
   } catch (const Error& error) {
     throw Error(file_.named(error.what()), file_.named(error.hint()));
   }
@@ -47,7 +67,7 @@ Snapshot::Snapshot(const std::string& path, const UiSettings& settings, std::sha
 }
 
 void Snapshot::survey() {
-  const bool is_graph = !unread_->info().graph_roots.empty();
+  const bool is_graph = !unread_->info().graph_roots.empty() || begins_with_calls(*unread_);
   const ViewQuestion question(is_graph ? "graph" : "count", {});
   const auto pass =
       std::make_shared<Pass>(std::move(unread_), settings_.parse(question.words(file_.path())), *progress_);

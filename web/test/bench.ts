@@ -1,11 +1,11 @@
-// bench RUNS FILE...: the timed part of bench/ui. Its clocks are the browser's, and stop when a frame has been drawn.
+// bench RUNS MOST_MB FILE...: the timed part of bench/ui. Its clocks are the browser's, and stop at a drawn frame.
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Page } from 'playwright-core';
-import { openPage, showView, startServer } from './support/page';
-import { launchChromium } from './support/zond';
+import { showView, startServer } from './support/page';
+import { launchChromium, zond } from './support/zond';
 
-const mostForFirstView = 3000;
+const mostTimesCount = 2;
 const mostForZoom = 200;
 
 // Does something to an element, and gives the milliseconds until the server's answer is on the screen.
@@ -32,35 +32,59 @@ async function each<T>(steps: T[], measure: (step: T) => Promise<number>): Promi
 }
 
 async function open(page: Page, view: string) {
+  const start = Date.now();
   await showView(page, view);
   await page.locator('[role=gridcell], .empty').first().waitFor();
   await page.locator('[aria-busy=true]').first().waitFor({ state: 'detached' });
+  return Date.now() - start;
 }
 
 const shares = Array.from({ length: 12 }, (_, i) => ((i * 5) % 12) / 12 + 0.04);
 
 async function measure(file: string) {
+  // The browser is open already, as a user's is.
+  const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
+  page.setDefaultTimeout(600_000);
+  await page.waitForTimeout(1000);
+  const countStart = Date.now();
+  zond('count', '-i', file);
+  const count = Date.now() - countStart;
+
   const start = Date.now();
   const server = await startServer(file);
-  const page = await openPage(browser, server.address);
+  await page.goto(server.address);
   const hasRows = () => document.querySelector('[role=gridcell]') && Date.now();
   const firstView = ((await (await page.waitForFunction(hasRows)).jsonValue()) ?? Infinity) - start;
   const events = await page.locator('.facts span').first().textContent();
 
-  await open(page, 'timeline');
+  const timeline = await open(page, 'timeline');
   const wheel = [...shares.map(() => -400), ...shares.map(() => 400)];
   const zooms = await each(wheel, (wheel) => timed(page, '.plot', { wheel }));
-  await open(page, 'trace');
+  const trace = await open(page, 'trace');
   const jumps = await each(shares, (scroll) => timed(page, '.scroller', { scroll }));
+  await open(page, 'count');
   await open(page, 'graph');
   const flames = [];
-  for (const click of (await page.locator('.flame').count()) > 0 ? shares : []) {
-    flames.push(await timed(page, '.flame [title]', { click }), await timed(page, '.toolbar button', { click: 0 }));
+  for (const click of (await page.locator('.flame [title]').count()) > 0 ? shares : []) {
+    flames.push(
+      await timed(page, '.flame [title]', { click }),
+      await timed(page, '.view .toolbar button', { click: 0 }),
+    );
   }
   const kibibytes = +(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'))?.[1] ?? NaN);
   await page.close();
   await server.stop();
-  return { events, firstView, zooms, jumps, flames, megabytes: Math.round((kibibytes * 1024) / 1e6) };
+  return {
+    events,
+    count,
+    firstView,
+    timeline,
+    trace,
+    zooms,
+    jumps,
+    flames,
+    megabytes: Math.round((kibibytes * 1024) / 1e6),
+  };
 }
 
 function spread(times: number[]): string {
@@ -68,19 +92,21 @@ function spread(times: number[]): string {
   return times.length === 0 ? '-' : `${sorted[sorted.length >> 1]} (${sorted.at(-1)})`;
 }
 
-const [runs = '3', ...files] = process.argv.slice(2);
+const [runs = '3', mostMegabytes = '300', ...files] = process.argv.slice(2);
 const browser = await launchChromium();
-console.log('| ms, median (worst) | size | first view | timeline zoom | flame zoom | jump in the list | peak MB |');
+const titles = 'size | count -i | first view | timeline | list | timeline zoom | flame zoom | jump in the list';
+console.log(`| ms, median (worst) | ${titles} | first view / count -i | peak MB |`);
 for (const file of files) {
-  const all = [];
+  const all: Awaited<ReturnType<typeof measure>>[] = [];
   for (let run = 0; run < +runs; ++run) all.push(await measure(file));
-  const first = all.map((run) => run.firstView);
-  const zooms = all.flatMap((run) => run.zooms);
-  const flames = all.flatMap((run) => run.flames);
-  const isSlow = Math.max(...first) > mostForFirstView || Math.max(...zooms, ...flames) > mostForZoom;
-  const cells = [first, zooms, flames, all.flatMap((run) => run.jumps)].map(spread);
-  const row = [basename(file), all[0]?.events, ...cells, all[0]?.megabytes];
-  console.log(`| ${row.join(' | ')} |${isSlow ? ' OVER ITS LIMIT' : ''}`);
-  if (isSlow) process.exitCode = 1;
+  const columns = ['count', 'firstView', 'timeline', 'trace', 'zooms', 'flames', 'jumps'] as const;
+  const cells = columns.map((column) => spread(all.flatMap((run) => run[column])));
+  const ratio = all.map((run) => run.firstView / run.count).sort((a, b) => a - b)[all.length >> 1] ?? Infinity;
+  const peak = Math.max(...all.map((run) => run.megabytes));
+  const slowestZoom = Math.max(...all.flatMap((run) => [...run.zooms, ...run.flames]));
+  const isOver = ratio > mostTimesCount || slowestZoom > mostForZoom || peak > +mostMegabytes;
+  const row = [basename(file), all[0]?.events, ...cells, ratio.toFixed(2), peak];
+  console.log(`| ${row.join(' | ')} |${isOver ? ' OVER ITS LIMIT' : ''}`);
+  if (isOver) process.exitCode = 1;
 }
 await browser.close();

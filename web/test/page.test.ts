@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { request } from 'node:http';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, test } from 'node:test';
 import type { Page } from 'playwright-core';
 import { addProbe, ask, becomes, eventually, rowsOf, says, showView, startServer, withPage } from './support/page';
 import { eventTrace, graphTrace, hostileTask, hostileText, line, profileTrace, programTrace } from './support/traces';
-import { attempt, launchChromium, scratchFile } from './support/zond';
+import { attempt, checkout, launchChromium, scratchFile } from './support/zond';
 
 const browser = await launchChromium();
 after(() => browser.close());
@@ -238,6 +239,17 @@ test('Page.FormGivesTheCommandLineAndErrorsBesideTheirFields', () =>
     await page.locator('main').getByRole('alert').waitFor();
   }));
 
+test('Page.OffersTheManualsRecipesBySymptom', () =>
+  withPage(browser, deadTarget, async (page) => {
+    const manual = readFileSync(join(checkout, 'docs/recipes.md'), 'utf8');
+    const offered = page.locator('.welcome section:not(:first-of-type) button');
+    await becomes(() => offered.count(), manual.match(/ \| `zond (?!why)/g)?.length);
+    await page.getByRole('region', { name: 'It leaks' }).getByRole('button', { name: 'never closed' }).click();
+    await page.keyboard.type('917');
+    const probe = "'syscall:openat fd=$retval if fd >= 0 until syscall:close on fd'";
+    await becomes(() => command(page), `zond trace ${probe} --open --pid 917 --via=false`);
+  }));
+
 test('Page.SwitchesThemeAndSaysWhenTheServerIsGone', () =>
   withPage(browser, [eventTrace], async (page, server) => {
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -246,6 +258,7 @@ test('Page.SwitchesThemeAndSaysWhenTheServerIsGone', () =>
     await becomes(background, 'rgb(18, 21, 27)');
     assert.equal(await server.stop(), 0);
     await says(page, '[role=alert]', /zond does not answer/);
+    assert.equal(await page.locator('.losses').count(), 0);
   }));
 
 test('Server.AnswersOnlyItsOwnPage', async (context) => {
@@ -265,6 +278,8 @@ test('Server.AnswersOnlyItsOwnPage', async (context) => {
   assert.equal(await statusOf(address, 'api/recording'), 400);
   assert.equal(await statusOf(address, 'api/check'), 400);
   assert.equal(await statusOf(address, 'api/timeline?left=x'), 400);
+  assert.equal(await statusOf(address, 'api/answer?view=stacks'), 400);
+  assert.equal(await statusOf(address, 'api/answer?view=hist&event=--save%3Dout.dat'), 400);
 
   const hexPort = (+port).toString(16).toUpperCase().padStart(4, '0');
   const listening = new RegExp(`(\\w+):${hexPort} 0+:0000 0A`, 'g');

@@ -1,4 +1,4 @@
-// screenshots DIR: runs the page's examples on a busy guest, and saves a picture of each view, as for docs/ui.png.
+// screenshots DIR: runs some of the page's recipes on a busy guest, and saves a picture of each view, as for docs/ui.png.
 //   scripts/guest/board amd64 scripts/web run screenshots /tmp
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -23,13 +23,9 @@ await withPage(browser, ['--on', 'root@board'], async (page) => {
     await page.screenshot({ path: join(process.argv[2] ?? '.', `${name}.png`) });
   };
   const run = async () => {
-    await page.getByRole('button', { name: 'Start' }).click();
+    await page.getByRole('button', { name: 'Start', exact: true }).click();
     await says(page, '.phase', /Starting|Capturing/);
     await says(page, '.phase', /Done|Failed/);
-  };
-  const runExample = async (number: number) => {
-    await page.getByLabel('Examples').selectOption(`${number}`);
-    await run();
   };
   const switchTheme = () => page.getByRole('button', { name: 'theme' }).click();
 
@@ -38,17 +34,25 @@ await withPage(browser, ['--on', 'root@board'], async (page) => {
   await page.getByRole('option', { name: 'icmp_rcv' }).waitFor();
   await save('welcome');
   await page.keyboard.press('Escape');
-  for (const [number, name] of ['count', 'trace', '', 'timeline', 'hist', 'latency'].entries()) {
-    if (name === '') continue;
-    await runExample(number);
-    await showView(page, name);
+  const recipes = {
+    count: 'Which file operations are busy',
+    trace: 'Who opens which files',
+    timeline: 'What runs on each CPU',
+    hist: 'How much each task allocates',
+    latency: 'Whether tasks wait for a CPU',
+    profile: 'Where the CPU time goes',
+  };
+  for (const [name, title] of Object.entries(recipes)) {
+    await page.getByLabel('Recipes').selectOption(title);
+    await page.getByLabel('Duration', { exact: true }).fill('5');
+    await run();
     if (name === 'trace') await page.getByRole('row').nth(5).click();
     await save(name);
     await switchTheme();
   }
 
-  await page.getByLabel('Examples').selectOption('2');
-  await page.getByRole('button', { name: 'Remove' }).click();
+  await page.getByLabel('Recipes').selectOption('Where a read spends its time');
+  await page.getByRole('button', { name: 'Remove vfs_read' }).click();
   await addProbe(page, 'vfs_read');
   await page.getByLabel('Task name').fill('cat');
   await page.getByLabel('Buffer').fill('64M');

@@ -51,4 +51,28 @@ class StackJoiner : public HitSink {
   std::vector<std::array<Held*, 4>> waiting_;  // for each CPU: task, softirq, hardirq, NMI
 };
 
+// Holding each hit for its stack is slow, and a file does not say whether it has any. So this holds them only while
+// stacks keep coming.
+class RecordedStackJoiner final : public HitSink {
+ public:
+  RecordedStackJoiner(const TraceInfo& info, HitSink& next) : next_(next), joiner_(info, next) {}
+
+  void on_hit(const Hit& hit) override { patience_ > 0 ? joiner_.on_hit(hit) : next_.on_hit(hit); }
+  void on_loss(const Loss& loss) override { patience_ > 0 ? joiner_.on_loss(loss) : next_.on_loss(loss); }
+  void on_record(const Event& event) override {
+    if (event.format->kind == EventKind::kernel_stack) patience_ = kPatience;
+    if (patience_ == 0) return;
+    joiner_.on_record(event);
+    if (--patience_ == 0) joiner_.on_end();
+  }
+  void on_end() override { joiner_.on_end(); }
+
+ private:
+  static constexpr uint32_t kPatience = 100'000;  // records
+
+  HitSink& next_;
+  StackJoiner joiner_;
+  uint32_t patience_ = kPatience;
+};
+
 }  // namespace zond

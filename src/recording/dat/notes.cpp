@@ -285,7 +285,7 @@ void apply_notes(std::string_view notes, TraceInfo& info, RecordingFacts& facts)
       facts.ended_ns = note.get<uint64_t>("ts");
     }
   }
-  if (facts.started_ns && !facts.ended_ns) facts.totals.flaw = "its capture had not ended when it was last written";
+  if (!facts.ended_ns) facts.totals.flaw = "its capture had not ended when it was last written";
   if (has_only_call_sites) info.symbols = as_call_sites(info.symbols);
 }
 

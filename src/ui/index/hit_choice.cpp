@@ -94,6 +94,13 @@ class FrameChoice {
   FunctionStacks functions_;
 };
 
+// What `slow` has saved only to explain its hits is what a profile of that recording is made of.
+void show_activity(TraceInfo& info) {
+  for (ProbeEvent& probe : info.probes) {
+    if (probe.system == kOwnSystem && !probe.name.empty()) probe.role = ProbeEvent::Role::hit;
+  }
+}
+
 template <typename Choice>
 HitChoice made_of(auto&&... arguments) {
   return [choice = std::make_shared<Choice>(arguments...)](const Hit& hit) { return choice->holds(hit); };
@@ -101,9 +108,12 @@ HitChoice made_of(auto&&... arguments) {
 
 }  // namespace
 
-HitChoice hit_choice(const Parameters& query, const TraceInfo& info, const Question& question) {
+HitChoice hit_choice(const Parameters& query, TraceInfo& info, const Question& question) {
   if (const auto* hist = question.as<HistQuestion>()) return made_of<BucketChoice>(query, info, hist->spec);
-  if (const std::string frame = query.text("frame"); !frame.empty()) return made_of<FrameChoice>(frame, info);
+  if (const std::string frame = query.text("frame"); !frame.empty()) {
+    show_activity(info);
+    return made_of<FrameChoice>(frame, info);
+  }
   return [name = query.text("name"), typed = query.text("typed")](const Hit& hit) {
     return (name.empty() || hit.site->name == name) && (typed.empty() || hit.site->typed == typed);
   };

@@ -12,8 +12,8 @@ namespace zond {
 // question's histogram. They are told as that view tells them, which no probe or condition could.
 using HitChoice = std::function<bool(const Hit&)>;
 
-// It points into `info` and `question`. Throws FieldError.
-HitChoice hit_choice(const Parameters& query, const TraceInfo& info, const Question& question);
+// It points into `info` and `question`, and must be made before the hits' sites are. Throws FieldError.
+HitChoice hit_choice(const Parameters& query, TraceInfo& info, const Question& question);
 
 // All of the query that the choice goes by.
 std::string describe_hit_choice(const Parameters& query);

@@ -42,7 +42,7 @@ class HitList final : private HitSink {
   std::shared_ptr<Pass> pass_;
   HitChoice is_chosen_;
   HitStore store_;
-  StackJoiner joiner_;
+  RecordedStackJoiner joiner_;
   HitAssembler assembler_;
   mutable std::mutex search_mutex_;
   mutable Search search_;

@@ -8,7 +8,7 @@
 namespace zond {
 namespace {
 
-constexpr size_t kHitChunkSize = 64 * kKibibyte;
+constexpr size_t kHitChunkSize = 128 * kKibibyte;
 constexpr uint32_t kSiteOfGap = UINT32_MAX;  // whose record is the number of lost events, or 0
 
 // After it come the record and then the parts that it announces, in this order. Only the entry has a length.
@@ -37,8 +37,10 @@ struct StoredOpenCall {
 }  // namespace
 
 void HitStore::spill() {
-  if (filling_.size() > 0) chunks_.back().block = file_.append(filling_.view());
+  spilling_.wait();
+  std::swap(filling_, handed_over_);
   filling_.clear();
+  spilling_.start();
 }
 
 void HitStore::begin_row(uint64_t ts_ns) {
@@ -49,6 +51,7 @@ void HitStore::begin_row(uint64_t ts_ns) {
 
 void HitStore::finish() {
   spill();
+  spilling_.wait();
   file_.finish();
 }
 
@@ -103,7 +106,7 @@ size_t HitStore::first_at(uint64_t ts_ns) const {
 HitStore::Row HitStore::Cursor::at(size_t number) {
   if (number < number_ || number >= chunk_end_) {
     const auto later = std::ranges::upper_bound(store_.chunks_, number, {}, &Chunk::first);
-    store_.file_.read(later[-1].block, chunk_);
+    store_.file_.read(store_.blocks_[later - store_.chunks_.begin() - 1], chunk_);
     at_ = chunk_.view().data();
     number_ = later[-1].first;
     chunk_end_ = later == store_.chunks_.end() ? store_.size_ : later->first;

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/hits/hit.h"
+#include "base/job.h"
 #include "ui/index/spill_file.h"
 
 namespace zond {
@@ -58,7 +59,6 @@ class HitStore {
   struct Chunk {
     size_t first = 0;
     uint64_t ts_ns = 0;
-    Block block;
   };
 
   void begin_row(uint64_t ts_ns);
@@ -73,6 +73,11 @@ class HitStore {
   TextBuffer filling_;  // the last chunk
   size_t size_ = 0;
   size_t gap_count_ = 0;
+
+  // Compressing is half of the work, so another thread does it.
+  TextBuffer handed_over_;
+  std::vector<Block> blocks_;  // of the chunks
+  Job spilling_{[this] { blocks_.push_back(file_.append(handed_over_.view())); }};
 };
 
 }  // namespace zond

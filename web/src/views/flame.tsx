@@ -17,8 +17,13 @@ const describeAmount = (measure: Measure, amount: number) =>
       : countOf(amount, measure.hit);
 
 export const noZoom: Place = { root: '', rootName: '' };
+
+// The event and the condition choose a graph's roots and not its calls, and a profile does not heed them.
 export const eventsOfFunction = (question: Query, name: string) =>
-  toEvents(question.view === 'graph' ? { name } : { frame: name });
+  toEvents({
+    [question.view === 'graph' ? 'name' : 'frame']: name,
+    ...(question.view !== 'stacks' && { event: '', condition: '' }),
+  });
 
 export interface FlameProps {
   index: Index;

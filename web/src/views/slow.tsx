@@ -39,9 +39,12 @@ const mostActors = 3;
 const doings = { cpu: 'running', runqueue: 'waiting for a CPU', sleep: 'asleep', irq: 'interrupted' };
 
 // What a task was doing, with its stack on demand, and what it waited for.
-function Doing({ cause }: { cause: Cause }) {
+function Doing({ cause, within }: { cause: Cause; within?: string }) {
   const { state, reason, stack, user_stack, waker, ran_instead } = cause;
-  const where = user_stack[0] ?? (state === 'cpu' ? stack[0] : undefined);
+  // What the probed function has called says more than the depths of a library.
+  const frames = user_stack.length > 0 || state !== 'cpu' ? user_stack : stack;
+  const end = frames.findIndex((frame) => within?.endsWith(`:${frame}`)) + 1 || 3;
+  const where = frames.slice(Math.max(end - 3, 0), end).join(' ← ');
   return (
     <>
       <details>
@@ -100,7 +103,7 @@ function SlowCalls({ slow, causes }: { slow: Slow; causes: Cause[] }) {
               <td class="number">{formatTime(cause.slow_ns)}</td>
               <td class="number faint">{formatTime(cause.typical_ns)}</td>
               <td>
-                <Doing cause={cause} />
+                <Doing cause={cause} within={slow.name} />
               </td>
               <td>
                 <Meter part={cause.slow_ns} whole={slow.slow_avg_ns ?? 0} />

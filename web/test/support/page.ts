@@ -9,12 +9,17 @@ import { program } from './zond';
 // Generous, because the machine may be emulating guests meanwhile. No test waits this long unless it fails.
 const patience = 90_000;
 
-export async function startServer(...words: string[]) {
-  const server = spawn(program, ['ui', ...words], { stdio: ['ignore', 'pipe', 'pipe'] });
+export const startServer = (...words: string[]) => startServerBy(program, ['ui', ...words]);
+
+export async function startServerBy(command: string, words: string[]) {
+  const server = spawn(command, words, { stdio: ['ignore', 'pipe', 'pipe'] });
   let errors = '';
   server.stderr.on('data', (data: Buffer) => (errors += data.toString()));
   const exit = once(server, 'close') as Promise<[number | null]>;
-  const [address] = await Promise.race([once(createInterface(server.stdout), 'line') as Promise<[string]>, exit]);
+  const printed = new Promise<[string]>((resolve) =>
+    createInterface(server.stdout).on('line', (line) => /http:\S+/.exec(line)?.forEach((found) => resolve([found]))),
+  );
+  const [address] = await Promise.race([printed, exit]);
   assert(typeof address === 'string', errors);
   return {
     address,
@@ -35,14 +40,18 @@ export async function openPage(browser: Browser, address: string, problems: stri
   page.setDefaultTimeout(patience);
   page.on('pageerror', (error) => problems.push(error.stack ?? error.message));
   page.on('console', (message) => message.text().includes('Content Security Policy') && problems.push(message.text()));
-  page.on('request', (request) => request.url().startsWith(address) || problems.push(request.url()));
+  page.on('request', (request) => request.url().startsWith(address.replace(/#.*/, '')) || problems.push(request.url()));
   await page.goto(address);
   return page;
 }
 
 // Runs `zond ui WORDS...` and a page of it, and fails if either misbehaves.
-export async function withPage(browser: Browser, words: string[], use: (page: Page, server: Server) => Promise<void>) {
-  const server = await startServer(...words);
+export async function withPage(
+  browser: Browser,
+  words: string[] | Server,
+  use: (page: Page, server: Server) => Promise<void>,
+) {
+  const server = Array.isArray(words) ? await startServer(...words) : words;
   const problems: string[] = [];
   let page: Page | undefined;
   try {

@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { chromium } from 'playwright-core';
+import playwright, { type BrowserType, chromium } from 'playwright-core';
 
 // scripts/web runs everything from web/.
 export const checkout = resolve('..');
@@ -29,13 +29,28 @@ export function zond(...words: string[]): string {
 }
 
 export function records<T>(type: string, ...words: string[]): T[] {
-  const lines = zond(...words, '--json').trim().split('\n');
+  return recordsOf(type, zond(...words, '--json'));
+}
+
+export function recordsOf<T>(type: string, output: string): T[] {
+  const lines = output.trim().split('\n');
   return lines.map((line) => JSON.parse(line) as T & { type: string }).filter((record) => record.type === type);
+}
+
+const pathOf = (name: string) =>
+  execFileSync('sh', ['-c', `command -v ${name}`])
+    .toString()
+    .trim();
+
+// Playwright's documented driver needs its own build of Firefox. This one speaks WebDriver BiDi to a stock one.
+export function launchFirefox() {
+  const { _bidiFirefox } = playwright as unknown as { _bidiFirefox: BrowserType };
+  return _bidiFirefox.launch({ executablePath: process.env.FIREFOX ?? pathOf('firefox-esr') });
 }
 
 export function launchChromium() {
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium']).toString().trim(),
+    executablePath: process.env.CHROMIUM ?? pathOf('chromium'),
     args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
   });
 }
