@@ -134,6 +134,8 @@ void CaptureOptions::declare(Options& options, bool with_save) {
                 "The kernel's buffer for each CPU: 64K, 32M");
   options.value("--vmlinux", "FILE", question.kernel_debug_files, text_value,
                 "The kernel, or a module, with debug information: for lines and local variables");
+  options.flag("--named-values", question.has_only_named_values,
+               "Read only the arguments that a probe names, and none for --filter, --by, --of or --sum");
   options.flag("--dry-run", is_dry_run, "Print the steps, and change nothing");
   options.flag("--take-over", question.consent.take_over, "Use a busy top-level buffer, erasing what it holds");
   options.flag("--unsafe-returns", question.consent.unsafe_returns,

@@ -60,6 +60,7 @@ struct Question {
   Consent consent;
   SpanOptions spans;
   bool decodes = false;
+  bool has_only_named_values = false;  // A filter or a histogram then fetches no variable of a function.
   EngineChoice engine = EngineChoice::automatic;
   std::vector<std::string> command;
   std::vector<std::string> modules;  // that may be loaded during the capture

@@ -58,16 +58,35 @@ void HistogramWriter::write(const Histogram& histogram, std::optional<uint64_t> 
   for (const HistogramRow& row : histogram.rows) {
     if (is_text && &row != histogram.rows.data()) output_.text().put('\n');
     is_text ? write_block(row) : write_records(row, ts_ns);
+    if (output_.format() == Format::json) write_key_texts(row);
     output_.flush_if_full();
   }
 }
 
-void HistogramWriter::write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns) {
-  const auto key = [&](JsonWriter& json) {
+void HistogramWriter::put_key(JsonWriter& json, const HistogramRow& row) const {
+  json.open('{');
+  for (size_t i = 0; i < row.key.size(); ++i) put_key_value(json.key(spec_.key_titles()[i]), row.key[i]);
+  json.close('}');
+}
+
+void HistogramWriter::write_key_texts(const HistogramRow& row) {
+  const auto is_shown_otherwise = [](const KeyValue& value) {
+    return value.kind == KeyValue::Kind::hex || (value.kind != KeyValue::Kind::text && !value.text.empty());
+  };
+  if (std::ranges::none_of(row.key, is_shown_otherwise)) return;
+  const auto put_texts = [&](JsonWriter& json) {
     json.open('{');
-    for (size_t i = 0; i < row.key.size(); ++i) put_key_value(json.key(spec_.key_titles()[i]), row.key[i]);
+    for (size_t i = 0; i < row.key.size(); ++i) {
+      if (is_shown_otherwise(row.key[i])) json.member(spec_.key_titles()[i], key_value_text(row.key[i]));
+    }
     json.close('}');
   };
+  RecordWriter record(output_, "key", {"key", "decoded"});
+  record.begin().nested([&](JsonWriter& json) { put_key(json, row); }).nested(put_texts).end();
+}
+
+void HistogramWriter::write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns) {
+  const auto key = [&](JsonWriter& json) { put_key(json, row); };
   if (spec_.of.empty()) return end_with_sums(buckets_.begin().nested(key).number(row.hits), ts_ns, row.sums);
 
   for (const Bucket& bucket : row.buckets) {

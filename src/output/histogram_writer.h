@@ -16,6 +16,8 @@ class HistogramWriter {
   void write(const Histogram& histogram, std::optional<uint64_t> ts_ns = std::nullopt);
 
  private:
+  void put_key(JsonWriter& json, const HistogramRow& row) const;
+  void write_key_texts(const HistogramRow& row);
   void write_records(const HistogramRow& row, std::optional<uint64_t> ts_ns);
   void write_counts(const Histogram& histogram);
   void write_block(const HistogramRow& row);

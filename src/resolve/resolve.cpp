@@ -71,7 +71,7 @@ std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel
   if (question.as<WhyQuestion>()) return resolve_failing_calls(question, kernel, findings);
   std::vector<ResolvedProbe> all;
   for (Probe probe : question.probes) {
-    probe.wanted = names_wanted_of(probe, question.needs().histogram);
+    if (!question.has_only_named_values) probe.wanted = names_wanted_of(probe, question.needs().histogram);
     if (probe.until) {
       resolve_span(question, kernel, probe, findings, all);
       continue;
@@ -79,7 +79,7 @@ std::vector<ResolvedProbe> resolve_probes(const Question& question, const Kernel
     ResolvedProbe& resolved = all.emplace_back(ResolvedProbe{probe});
     const bool applied_before = std::exchange(findings.filter_applies, false);
     resolve_by_kind({question, kernel, probe, findings, resolved});
-    if (!question.filter.empty() && !findings.filter_applies)
+    if (!question.filter.empty() && !findings.filter_applies && !question.has_only_named_values)
       try_filter_on_arguments(question, kernel, findings, resolved);
     findings.filter_applies |= applied_before;
   }

@@ -73,7 +73,7 @@ std::vector<std::string> approved_arguments(const Definition& definition, const 
   if (!is_shareable(verb)) throw UsageError("a share is for trace, count and hist");
 
   // Other people's marks are not among the probes, and function_graph is one for the whole machine.
-  std::vector<std::string> arguments = {verb, "--buffer=2M"};
+  std::vector<std::string> arguments = {verb, "--buffer=2M", "--named-values"};
   if (verb == "trace") arguments.emplace_back("--no-markers");
   if (verb == "count") arguments.emplace_back("--engine=probes");
   arguments.insert(arguments.end(), definition.target_options.begin(), definition.target_options.end());

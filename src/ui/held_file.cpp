@@ -13,9 +13,9 @@ std::optional<FileStamp> stamp_of(const std::string& path) {
   return FileStamp{status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-HeldFile::HeldFile(std::string name)
+HeldFile::HeldFile(const std::string& path, std::string name)
     : name_(std::move(name)),
-      fd_(open_file(name_, O_RDONLY)),
+      fd_(open_file(path, O_RDONLY)),
       path_(fmt::format("/proc/{}/fd/{}", ::getpid(), fd_.get())),
       stamp_(stamp_of(path_)) {}
 

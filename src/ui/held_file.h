@@ -18,7 +18,7 @@ std::optional<FileStamp> stamp_of(const std::string& path);
 class HeldFile {
  public:
   // Throws Error.
-  explicit HeldFile(std::string name);
+  HeldFile(const std::string& path, std::string name);
 
   const std::string& name() const { return name_; }
   const std::string& path() const { return path_; }

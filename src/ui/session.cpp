@@ -16,7 +16,7 @@ constexpr uint64_t kMostEventsCaptured = 100'000'000;  // A forgotten capture mu
 UiSession::UiSession(const UiSettings& settings, std::string path)
     : settings_(settings), name_(base_name(path)), path_(std::move(path)) {
   const std::optional<FileStamp> seen = stamp_of(path_);
-  thread_ = std::thread(&UiSession::follow, this, std::make_shared<Snapshot>(path_, settings_, progress_), seen);
+  thread_ = std::thread(&UiSession::follow, this, open_snapshot(), seen);
 }
 
 UiSession::UiSession(const UiSettings& settings, const UiTarget& target, CaptureForm form, std::string path,
@@ -53,11 +53,15 @@ std::shared_ptr<const Snapshot> UiSession::snapshot() const {
   return snapshot_;
 }
 
+std::shared_ptr<Snapshot> UiSession::open_snapshot() const {
+  return std::make_shared<Snapshot>(HeldFile(path_, child_ ? "the capture" : path_), settings_, progress_);
+}
+
 // Without `next`, it opens the file anew.
 void UiSession::refresh(std::shared_ptr<Snapshot> next) {
   std::optional<Error> failure;
   try {
-    if (!next) next = std::make_shared<Snapshot>(path_, settings_, progress_);
+    if (!next) next = open_snapshot();
     next->survey();
     if (next->event_count() >= kMostEventsCaptured) stop("The page ends a capture at 100 million events.");
   } catch (const Error& error) {

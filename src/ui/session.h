@@ -40,6 +40,7 @@ class UiSession {
   Fd open_saved() const;
 
  private:
+  std::shared_ptr<Snapshot> open_snapshot() const;
   void follow(std::shared_ptr<Snapshot> first, std::optional<FileStamp> seen);
   void refresh(std::shared_ptr<Snapshot> next);
   void finish_spool();

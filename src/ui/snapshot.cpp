@@ -40,8 +40,8 @@ bool begins_with_calls(const Recording& recording) {
 
 }  // namespace
 
-Snapshot::Snapshot(const std::string& path, const UiSettings& settings, std::shared_ptr<IndexProgress> progress)
-    : file_(path), settings_(settings), progress_(std::move(progress)), version_(++last_snapshot_version) {
+Snapshot::Snapshot(HeldFile file, const UiSettings& settings, std::shared_ptr<IndexProgress> progress)
+    : file_(std::move(file)), settings_(settings), progress_(std::move(progress)), version_(++last_snapshot_version) {
   try {
     // Of a text's fields, the first view needs only those for a graph's off-CPU time.
     unread_ =
@@ -50,7 +50,7 @@ Snapshot::Snapshot(const std::string& path, const UiSettings& settings, std::sha
     throw Error(file_.named(error.what()), file_.named(error.hint()));
   }
   if (unread_->is_profile())
-    throw Error(path + " holds the profiler's tables, and no events", "`zond report` prints those");
+    throw Error(file_.name() + " holds the profiler's tables, and no events", "`zond report` prints those");
   const TraceInfo& info = unread_->info();
   const ActivityFormats activity(info.formats);
   is_spool_ = unread_->facts().is_spool;

@@ -18,7 +18,7 @@ namespace zond {
 class Snapshot {
  public:
   // Throws Error if the file is no recording of events.
-  Snapshot(const std::string& path, const UiSettings& settings, std::shared_ptr<IndexProgress> progress);
+  Snapshot(HeldFile file, const UiSettings& settings, std::shared_ptr<IndexProgress> progress);
 
   // Reads it all, and on the way makes the view that the page is likely to show first. Throws Error.
   void survey();

@@ -53,6 +53,9 @@ TEST_F(Share, GivesNothingElseToMembersAndNothingToOthers) {
     EXPECT_THAT(outcome.err, HasSubstr("a shared capture cannot"));
   }
   EXPECT_FALSE(file_exists("/run/as-root"));
+  // `regs` is the function's own argument, which the probe does not name.
+  for (const Words& asked : {Words{"trace", "--filter", "regs != 0"}, {"hist", "--by", "regs"}})
+    EXPECT_EQ(run_program(as_member(asked + Words{"--shared", "closes", "-d", "100ms"})).status, 2);
   EXPECT_EQ(run_program(as_member({"share", "--remove", "closes"})).status, 1);
 
   EXPECT_THAT(run_program(as_user("--clear-groups", trace)).err, HasSubstr("you are not in the group"));

@@ -97,6 +97,15 @@ TEST_ON_BOTH_ENGINES(Trace, FetchesValuesAndTestsConditions) {
   EXPECT_EQ(outcome.only("summary")["events"], 4);
 }
 
+TEST_ON_BOTH_ENGINES(Trace, AFilterFetchesTheArgumentsThatItNames) {
+  ON_OLDEST_AND_NEWEST();
+  const Outcome outcome = zond({"trace", "--json", "vfs_write", "--filter", "count == 4321", "--", "dd", "if=/dev/zero",
+                                "of=/dev/null", "bs=4321", "count=3"});
+  const std::vector<Json> writes = outcome.rows("event");
+  ASSERT_EQ(writes.size(), 3U) << outcome;
+  EXPECT_EQ(writes[0]["fields"]["count"], 4321);
+}
+
 TEST_F(Trace, ProbesAnOffsetAndAReturn) {
   REQUIRES(Feature::btf);
   SAME_ON_ALL_KERNELS();

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT TARGET zond_http)
-  list(FILTER sources EXCLUDE REGEX "/index_memory_test.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/spilled_list_test.cpp$")
 endif()
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)

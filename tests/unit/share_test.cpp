@@ -10,8 +10,8 @@ const Definition kShared = {.probes = {"vfs_read $retval", "sched:sched_switch"}
 
 TEST(Approval, RunsTheSharedProbesWithTheMembersOptionsSpeltOut) {
   EXPECT_THAT(approved_arguments(kShared, {"trace", "-d4", "--comm", "--save", "--json", "--cpu=0"}),
-              testing::ElementsAre("trace", "--buffer=2M", "--no-markers", "--duration=4", "--comm=--save", "--json",
-                                   "--cpu=0", "vfs_read $retval", "sched:sched_switch"));
+              testing::ElementsAre("trace", "--buffer=2M", "--named-values", "--no-markers", "--duration=4",
+                                   "--comm=--save", "--json", "--cpu=0", "vfs_read $retval", "sched:sched_switch"));
   EXPECT_EQ(approved_arguments(kShared, {"hist", "sched:sched_switch", "--by", "comm"}).back(), "sched:sched_switch");
 }
 

@@ -241,6 +241,13 @@ test('Answers.SpansSumsAndDecodedValues', () =>
     await showView(page, 'hist');
     await ask(page, 'sum', 'duration');
     await histAgrees(page, '--sum', 'duration', '-i', spansTrace);
+    await ask(page, 'Only', 'syscall:connect');
+    await ask(page, 'by', 'uservaddr');
+    await becomes(() => rowsOf(page, 0, 1), ['127.0.0.1:7311 1']);
+    await ask(page, 'Only', 'syscall:connect addrlen:x32');
+    await ask(page, 'by', 'addrlen');
+    await becomes(() => rowsOf(page, 0, 1), ['0x10 1']);
+    await ask(page, 'Only', '');
     await traceAgrees(page, '-i', spansTrace);
     await page.getByRole('checkbox', { name: 'Still open' }).check();
     await traceAgrees(page, '--open', '-i', spansTrace);

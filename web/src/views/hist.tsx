@@ -32,6 +32,13 @@ function textOf(value: unknown): string {
   return typeof value === 'string' ? value : value === null ? '?' : JSON.stringify(value);
 }
 
+// Gives the parts of a key as a terminal shows them: by name where a number has one.
+function keyTextsIn(output: Output) {
+  const records = recordsIn<{ key: Key; decoded: Key }>(output, 'key');
+  const decoded = new Map(records.map(({ key, decoded }) => [JSON.stringify(key), decoded]));
+  return (key: Key) => Object.values({ ...key, ...decoded.get(JSON.stringify(key)) }).map(textOf);
+}
+
 const amountOf = (field: string | undefined, value: Wide) =>
   field === 'duration' ? formatTime(+value) : formatCount(typeof value === 'number' ? Math.round(value) : value);
 
@@ -68,10 +75,11 @@ function Distributions({ output }: { output: Output }) {
     byKey.set(key, [...(byKey.get(key) ?? []), bucket]);
   }
   const amount = (value: Wide) => amountOf(of, value);
+  const textsOf = keyTextsIn(output);
   return (
     <div class="cards">
       {recordsIn<Distribution>(output, 'distribution').map(({ key, hits, avg, p50, p99 }) => {
-        const title = Object.values(key).map(textOf).join(', ') || 'all';
+        const title = textsOf(key).join(', ') || 'all';
         const buckets = byKey.get(JSON.stringify(key)) ?? [];
         // The rest of its buckets are among the lines that were left out.
         if (buckets.reduce((sum, bucket) => sum + bucket.hits, 0) < hits) return null;
@@ -102,6 +110,7 @@ function Histogram({ output }: { output: Output }) {
   if (first.high !== undefined) return <Distributions output={output} />;
   // Of all keys, and not only of those that the page has room for.
   const allHits = recordsIn<{ events: number }>(output, 'summary')[0]?.events ?? 0;
+  const textsOf = keyTextsIn(output);
   const sums = Object.keys(first.sums ?? {});
   const sizeOf = (bucket: Bucket) => +(Object.values(bucket.sums ?? {})[0] ?? bucket.hits);
   const most = Math.max(...buckets.map(sizeOf));
@@ -123,8 +132,8 @@ function Histogram({ output }: { output: Output }) {
       <tbody>
         {buckets.map((bucket) => (
           <tr>
-            {Object.values(bucket.key).map((value) => (
-              <td class="code">{textOf(value)}</td>
+            {textsOf(bucket.key).map((text) => (
+              <td class="code">{text}</td>
             ))}
             <td class="number">
               <Link to={eventsOf(bucket)} title="Its events">

@@ -141,10 +141,12 @@ function Story({ worst, index }: { worst: Worst; index: Index | null }) {
   );
 }
 
+const NoLatency = () => <Empty title="No latency was measured">None both began and ended here.</Empty>;
+
 function Latencies({ output, index }: { output: Output; index: Index | null }) {
   const rows = recordsIn<Row>(output, 'latency');
   const [worst] = recordsIn<Worst>(output, 'worst');
-  if (rows.length === 0) return <Empty title="No latency was measured">None both began and ended here.</Empty>;
+  if (rows.length === 0) return <NoLatency />;
   return (
     <>
       {worst && <Story worst={worst} index={index} />}
@@ -155,6 +157,7 @@ function Latencies({ output, index }: { output: Output; index: Index | null }) {
 
 export function LatencyView({ session }: { session: Session }) {
   const { place, go } = usePlace();
+  if (session.isLive && session.index?.events === 0) return <NoLatency />;
   return (
     <>
       {session.index && (
