@@ -1,4 +1,4 @@
-// screenshots DIR: runs some of the page's recipes on a busy guest, and saves a picture of each view, as for docs/ui.png.
+// screenshots DIR: runs some recipes on a busy guest, and saves a picture of each view, as for docs/ui.png.
 //   scripts/guest/board amd64 scripts/web run screenshots /tmp
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
