@@ -40,7 +40,7 @@ async function capture(page: Page, script: string): Promise<string> {
   return save(page);
 }
 
-const childOf = (pid: number) => +execFileSync('pgrep', ['-n', '-P', `${pid}`], { encoding: 'utf8' });
+const childOf = (pid: number, words: string) => +execFileSync('pgrep', ['-nfP', `${pid}`, words], { encoding: 'utf8' });
 
 test('Live.SearchesCountsStopsAndLeavesNothing', () =>
   withPage(browser, onBoard, async (page) => {
@@ -87,7 +87,7 @@ test('Live.SearchesCountsStopsAndLeavesNothing', () =>
     await says(page, '.toolbar small', /^5 rows/);
     await says(page, '.command code', new RegExp(`^zond trace ${probed} `));
     assert.equal(await page.getByLabel('Chosen probe').inputValue(), probed);
-    assert.equal(tracingState(), untouched);
+    await becomes(tracingState, untouched);
   }));
 
 test('Live.ShowsTickedArgumentsAndErrorsOfTheTarget', () =>
@@ -164,19 +164,23 @@ test('Live.ARowsLinkKeepsItsTargetAndCondition', () =>
       assert.match(zond('export', saved, '-f', 'html'), /cut short/);
       await becomes(tracingState, untouched);
     };
-    await isCutShortBy(childOf(childOf(server.pid)));
+    await isCutShortBy(childOf(childOf(server.pid, 'save='), 'ssh'));
     await press(page, 'Start');
     await reaches(page, 'Capturing');
     await page.locator('.facts').waitFor();
-    await isCutShortBy(childOf(server.pid));
+    await isCutShortBy(childOf(server.pid, 'save='));
   }));
 
 test('Live.LatencyLeavesOutZondAndStaysTheSame', () =>
   withPage(browser, onBoard, async (page) => {
+    await says(page, '.connection', /Linux/); // The agent of that check has gone by then.
     await choose(page, 'latency');
     await press(page, 'Start');
     await reaches(page, 'Capturing');
-    const own = runOnBoard('pidof zond-agent').trim().split(' ');
+    // The agent's threads, and the ssh server that it descends from.
+    const ancestors =
+      'until grep -q dropbear /proc/$pid/comm; do read -r _ _ _ pid _ </proc/$pid/stat; done; echo $pid';
+    const own = runOnBoard(`for pid in $(pidof zond-agent); do ls /proc/$pid/task; ${ancestors}; done`).split('\n');
     const ranked = async () => (await rowsOf(page, 1)).filter((tid) => own.includes(tid));
     await says(page, '.charts', /dropbear/);
     assert.deepEqual(await ranked(), []);

@@ -362,7 +362,8 @@ class RecordedProbeChooser {
 }  // namespace
 
 void choose_recorded_probes(TraceInfo& info, const Question& question, const std::function<void()>& load_symbols) {
-  const auto& [probes, filter] = std::tie(question.probes, question.filter);
+  const std::vector<Probe>& probes = question.probes;
+  const std::string& filter = question.filter;
   if (probes.empty() && filter.empty() && !(question.decodes && !info.probes.empty())) return;
   RecordedProbeChooser chooser(info, question, load_symbols);
   if (probes.empty()) chooser.choose_all();

@@ -36,7 +36,7 @@ void LatencyAnalysis::add(const Total& total) {
 }
 
 bool LatencyAnalysis::is_chosen(Tid tid, uint64_t ts_ns) const {
-  if (includes(info_.own_tasks, tid)) return false;
+  if (includes(info_.own_tasks, tid) || includes(info_.own_tasks, info_.tasks.process_of(tid, ts_ns))) return false;
   if (scope_.command != 0 && !family_.contains(tid)) return false;
   if (tid != 0 && tid == scope_.command && info_.tasks.name(tid, ts_ns) == "zond-agent") return false;
   return task_filter_.is_chosen(tid, ts_ns);
