@@ -153,13 +153,19 @@ FunctionMatches find_kernel_functions(const Kernel& kernel, const Probe& probe) 
   const KernelSection init = init_section(kernel);
   const bool takes_unlisted = kernel.functions.empty() || (matches.is_exact && matches.traceable.empty());
   const KernelSymbol* first_skipped = nullptr;
+  std::unordered_set<std::string_view> freed_names;
   for (const KernelSymbol* symbol : candidates) {
+    if (init.holds(*symbol)) freed_names.insert(listed_name(symbol));
     if (!init.holds(*symbol) && (takes_unlisted || traceable_names.contains(listed_name(symbol)))) {
       matches.symbols.push_back(symbol);
     } else if (matches.skipped++ == 0) {
       first_skipped = symbol;
     }
   }
+
+  // A name that only init code has is gone, even if it is still listed.
+  for (const KernelSymbol* symbol : matches.symbols) freed_names.erase(listed_name(symbol));
+  std::erase_if(matches.traceable, [&](const TraceableFunction* line) { return freed_names.contains(line->name); });
 
   skip_notrace_namesakes(kernel, matches);
   if (!matches.traceable.empty() || !matches.symbols.empty()) return matches;
