@@ -30,7 +30,7 @@ bool is_locking_code(std::string_view name) {
   static const std::vector<std::string_view> kBeginnings = split_words(
       "raw_spin_lock raw_read_lock raw_write_lock do_raw_ native_queued_ pv_queued_ queued_ mutex_lock ww_mutex_lock "
       "rwsem_down_ down_ percpu_down_ percpu_rwsem_ rt_mutex_ rt_spin_lock rt_read_lock rt_write_lock rtlock_ rwbase_ "
-      "trace_contention_");
+      "mmap_read_lock mmap_write_lock trace_contention_");
   name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
   return name == "down" ||
          std::ranges::any_of(kBeginnings, [&](auto beginning) { return name.starts_with(beginning); });
