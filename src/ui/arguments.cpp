@@ -1,7 +1,6 @@
 #include "ui/arguments.h"
 
 #include "base/strings.h"
-#include "probe/condition.h"
 
 namespace zond {
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "probe/condition.h"
 #include "ui/parameters.h"
 
 namespace zond {
@@ -14,6 +15,7 @@ struct PageField {
   void (*check)(const std::string&);  // null for a flag
 };
 
+inline void check_condition(const std::string& text) { Condition::parse(text); }
 inline void check_nothing(const std::string& /*text*/) {}
 
 // This is the only place where words from the page become arguments: the options come from a fixed table, a value is

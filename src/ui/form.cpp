@@ -32,8 +32,6 @@ void check_size(const std::string& text) {
   if (parse_size(text).value_or(0) == 0) throw UsageError("expected a size such as 64K or 32M");
 }
 
-void check_condition(const std::string& text) { Condition::parse(text); }
-
 constexpr PageField kFormFields[] = {{"by", "--by", "hist", check_nothing},
                                      {"of", "--of", "hist", check_nothing},
                                      {"sum", "--sum", "hist", check_nothing},

@@ -7,6 +7,7 @@
 
 #include "base/interruption.h"
 #include "output/diagnostics.h"
+#include "ui/child_output.h"
 #include "ui/http_loader.h"
 #include "ui/page_files.h"
 #include "ui/workbench.h"
@@ -37,8 +38,8 @@ void wait_for_interruption(int milliseconds) {
 
 HttpResponse refusal(int status, const Error& error, const std::string& field = {}) {
   JsonWriter json;
-  json.open('{').member("message", std::string_view(error.what())).member("hint", error.hint()).member("field", field);
-  return {status, "application/json", std::string(json.close('}').text())};
+  write_problem(json, {error.what(), error.hint()}, field);
+  return {status, "application/json", json.text()};
 }
 
 class PageServer {

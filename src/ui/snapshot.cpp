@@ -100,7 +100,8 @@ template <typename Made>
 std::shared_ptr<const Made> Snapshot::read(Kept<Made>& kept, const ViewQuestion& question, const std::string& choice,
                                            const auto&... more) const {
   const std::lock_guard lock(kept.mutex);
-  if (kept.made && kept.key == key_of(question, choice)) return kept.made;
+  const std::string key = key_of(question, choice);
+  if (kept.made && kept.key == key) return kept.made;
   kept.made.reset();
   // Each request has a thread, whose heap would keep what it has freed.
   ::malloc_trim(0);
@@ -108,7 +109,7 @@ std::shared_ptr<const Made> Snapshot::read(Kept<Made>& kept, const ViewQuestion&
     auto made = std::make_shared<Made>(
         std::make_shared<Pass>(settings_.parse(question.words(file_.path())), *progress_), more...);
     require_unchanged();
-    kept.key = key_of(question, choice);
+    kept.key = key;
     return kept.made = std::move(made);
   } catch (const Error& error) {
     throw FieldError(question.field_of(error.subject()), file_.named(error.what()), file_.named(error.hint()));

@@ -1,7 +1,6 @@
 #include "ui/view_question.h"
 
 #include "base/strings.h"
-#include "probe/condition.h"
 
 namespace zond {
 namespace {
@@ -10,8 +9,6 @@ namespace {
 constexpr std::string_view kViews = "count trace graph stacks timeline profile hist latency slow diff";
 constexpr std::string_view kViewsWithProbes = "count trace graph hist slow";
 constexpr std::string_view kViewsWithRange = "count trace graph stacks profile hist latency slow diff";
-
-void check_test(const std::string& text) { Condition::parse(text); }
 
 // The parser checks the other values, and names their options.
 constexpr PageField kViewFields[] = {
@@ -26,7 +23,7 @@ constexpr PageField kViewFields[] = {
     {"onCpu", "--on-cpu", "profile", nullptr},
     {"offCpu", "--off-cpu", "profile", nullptr},
     {"wall", "--wall", "profile", nullptr},
-    {"condition", "--filter", "count trace graph stacks timeline hist slow diff", check_test},
+    {"condition", "--filter", "count trace graph stacks timeline hist slow diff", check_condition},
     {"comm", "--comm", "", check_nothing},
     {"pid", "--pid", "", check_nothing},
     {"tid", "--tid", "", check_nothing},

@@ -210,3 +210,5 @@ export function isRunning(session: Session | null | undefined): boolean {
 export function isCutShort({ phase, index }: Session): boolean {
   return index !== null && (phase === 'failed' || (phase === 'done' && index.flaw !== ''));
 }
+
+export const hasProfile = (index: Index | null) => index !== null && (index.hasSamples || index.hasWaits);

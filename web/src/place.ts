@@ -43,6 +43,8 @@ export const without = (names: readonly (keyof Place)[]): Place => Object.fromEn
 // The way to the list of some events.
 export const toEvents = (changes: Place): Place => ({ ...without([...picks, ...inList]), view: 'trace', ...changes });
 
+export const narrowedBy = ({ condition }: Place, test: string) => (condition ? `(${condition}) && ${test}` : test);
+
 // The names are those of src/ui/view_question.cpp, which takes of them what the view has a use for.
 export function questionOf(place: Place, index: Index | null, view: string): Query {
   const time = (ns: string | undefined) => (ns && index?.hasTimes ? `+${ns}ns` : undefined);

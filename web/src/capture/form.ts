@@ -72,3 +72,5 @@ export function partsOf(probe: string) {
   const end = rest.includes('if') ? rest.indexOf('if') : rest.length;
   return { where, values: rest.slice(0, end), condition: rest.slice(end) };
 }
+
+export const isSpan = (probe: string) => /\suntil\s/.test(probe);

@@ -2,7 +2,7 @@ import { isRunning, type State } from '../api';
 import { Choice, TextField, Tick } from '../widgets/controls';
 import { Trouble } from '../widgets/notices';
 import { ChosenProbe } from './chosen_probe';
-import { type Form, kindsWithEvents, profileTimes, questions, tracerKinds, verbs } from './form';
+import { type Form, isSpan, kindsWithEvents, profileTimes, questions, tracerKinds, verbs } from './form';
 import { ProbeSearch } from './probe_search';
 import { symptoms } from './recipes';
 import { Target } from './target';
@@ -71,8 +71,6 @@ function Time({ capture: { form, change } }: { capture: Capture }) {
   );
 }
 
-const hasSpan = (form: Form) => form.probes.some((probe) => /\suntil\s/.test(probe));
-
 function Options({ capture: { form, change, problem } }: { capture: Capture }) {
   const text = (name: KeysOf<string>, label: string, example: string, width = 'half') => (
     <TextField
@@ -92,7 +90,9 @@ function Options({ capture: { form, change, problem } }: { capture: Capture }) {
     form.verb === 'graph' && [tick('offCpu', 'Off-CPU time'), tick('kernel', 'Kernel below a program')],
     form.verb === 'trace' && [tick('returns', 'Returns'), tick('stack', 'Stack'), tick('userStack', 'User stack')],
     (form.verb === 'trace' || form.verb === 'hist') && tick('decode', 'Decode'),
-    ['count', 'trace', 'hist'].includes(form.verb) && (form.open || hasSpan(form)) && tick('open', 'Only open spans'),
+    ['count', 'trace', 'hist'].includes(form.verb) &&
+      (form.open || form.probes.some(isSpan)) &&
+      tick('open', 'Only open spans'),
   ].filter(Boolean);
   const isOfTick = typeof form[problem?.field as keyof Form] === 'boolean';
   return (

@@ -1,7 +1,7 @@
 import type { CountRow, Index } from '../api';
 import { countOf, formatCount, formatTime } from '../format';
 import { useAnswer } from '../hooks';
-import { type Place, questionOf, toEvents, usePlace } from '../place';
+import { narrowedBy, type Place, questionOf, toEvents, usePlace } from '../place';
 import { Columns, Meter, Sparkline } from '../widgets/bars';
 import { Choice, Search } from '../widgets/controls';
 import { Link } from '../widgets/link';
@@ -20,10 +20,10 @@ const eventsOf = (row: CountRow): Place =>
   toEvents({ name: row.name, typed: row.typed, ...(row.cpu !== null && { cpu: `${row.cpu}` }) });
 
 function Durations({ row }: { row: CountRow }) {
-  const { condition } = usePlace().place;
+  const { place } = usePlace();
   const bars = row.durations.map((hits, power) => {
     const [low, high] = [Math.floor(2 ** (power - 1)), 2 ** power];
-    const test = `${condition ? `(${condition}) && ` : ''}duration >= ${low}ns && duration < ${high}ns`;
+    const test = narrowedBy(place, `duration >= ${low}ns && duration < ${high}ns`);
     return { hits, low: formatTime(low), high: formatTime(high), events: { ...eventsOf(row), condition: test } };
   });
   return (

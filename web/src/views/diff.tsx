@@ -1,4 +1,4 @@
-import { type Output, recordsIn, type Session } from '../api';
+import { hasProfile, type Output, recordsIn, type Session } from '../api';
 import { countOf, formatCount, formatTime } from '../format';
 import { toEvents } from '../place';
 import { Meter } from '../widgets/bars';
@@ -86,10 +86,7 @@ function Comparison({ output, session, before }: { output: Output; session: Sess
           <code>{parting.after}</code>, in {countOf(parting.after_calls, 'call')}.
         </section>
       ))}
-      <Changes
-        changes={recordsIn<Change>(output, 'change')}
-        areSampled={!!(session.index?.hasSamples || session.index?.hasWaits)}
-      />
+      <Changes changes={recordsIn<Change>(output, 'change')} areSampled={hasProfile(session.index)} />
     </>
   );
 }

@@ -1,10 +1,12 @@
-import type { CallNode, Index, Measure, Neighbours, Query } from '../api';
+import type { ComponentChildren } from 'preact';
+import type { CallNode, Index, Measure, Neighbours, Problem, Query } from '../api';
 import { countOf, formatCount, formatTime, hashOf, percent } from '../format';
 import { useAnswer, useSize } from '../hooks';
 import { type Place, toEvents, usePlace } from '../place';
 import { Meter } from '../widgets/bars';
 import { Search } from '../widgets/controls';
 import { Link } from '../widgets/link';
+import { ViewTrouble } from './filter_bar';
 
 const boxHeight = 20;
 
@@ -16,10 +18,10 @@ const describeAmount = (measure: Measure, amount: number) =>
       ? `${formatCount(amount)} ${measure.quantity}`
       : countOf(amount, measure.hit);
 
-export const noZoom: Place = { root: '', rootName: '' };
+const noZoom: Place = { root: '', rootName: '' };
 
 // The event and the condition choose a graph's roots and not its calls, and a profile does not heed them.
-export const eventsOfFunction = (question: Query, name: string) =>
+const eventsOfFunction = (question: Query, name: string) =>
   toEvents({
     [question.view === 'graph' ? 'name' : 'frame']: name,
     ...(question.view !== 'stacks' && { event: '', condition: '' }),
@@ -30,19 +32,7 @@ export interface FlameProps {
   question: Query;
 }
 
-export function FlameControls() {
-  const { place, go } = usePlace();
-  return (
-    <>
-      <Search label="Search for a function" value={place.match ?? ''} onChange={(match) => go({ match })} />
-      <button disabled={!place.root && !place.rootName} onClick={() => go(noZoom)}>
-        Reset zoom
-      </button>
-    </>
-  );
-}
-
-export function Total({ measure }: { measure: Measure | undefined }) {
+function Total({ measure }: { measure: Measure | undefined }) {
   return (
     <small>
       {measure && `${describeAmount(measure, measure.whole)} in all`}
@@ -51,7 +41,7 @@ export function Total({ measure }: { measure: Measure | undefined }) {
   );
 }
 
-export function Flame({ index, question }: FlameProps) {
+function Flame({ index, question }: FlameProps) {
   const { place, go } = usePlace();
   const { root, rootName, match: search = '' } = place;
   const [ref, { width }] = useSize();
@@ -102,7 +92,7 @@ export function Flame({ index, question }: FlameProps) {
 }
 
 // The callers and the callees of the selected function.
-export function Neighbourhood({ index, question }: FlameProps) {
+function Neighbourhood({ index, question }: FlameProps) {
   const { place, go } = usePlace();
   const { data } = useAnswer('neighbours', place.focus ? { ...question, chosen: place.focus } : null, index.version);
   if (!data) return null;
@@ -135,5 +125,48 @@ export function Neighbourhood({ index, question }: FlameProps) {
       {list('Callers', data.callers)}
       {list('Callees', data.callees)}
     </aside>
+  );
+}
+
+// What a list of functions does to the flame graph above it. `rootOf` says which box a row stands for.
+export function useFlameRows<Row extends { name: string }>(question: Query, rootOf: (row: Row) => Place) {
+  const { go } = usePlace();
+  const zoomTo = (row: Row) => go({ ...noZoom, ...rootOf(row) });
+  const onKey = (key: string, row: Row | undefined) => {
+    if (key === 'Escape') go(noZoom);
+    else if (row && key === 'Enter') zoomTo(row);
+    else if (row && key === 'e') go(eventsOfFunction(question, row.name));
+    else return false;
+    return true;
+  };
+  return { zoomTo, onKey, onSelect: (row: Row) => go({ focus: row.name }) };
+}
+
+interface FrameProps extends FlameProps {
+  measure: Measure | undefined;
+  problem: Problem | undefined;
+  controls: ComponentChildren;
+  children: ComponentChildren; // the list
+}
+
+export function FlameFrame({ measure, problem, controls, children, ...asked }: FrameProps) {
+  const { place, go } = usePlace();
+  return (
+    <>
+      <div class="toolbar">
+        <Search label="Search for a function" value={place.match ?? ''} onChange={(match) => go({ match })} />
+        <button disabled={!place.root && !place.rootName} onClick={() => go(noZoom)}>
+          Reset zoom
+        </button>
+        {controls}
+        <Total measure={measure} />
+      </div>
+      <ViewTrouble problem={problem} />
+      <Flame {...asked} />
+      <div class="beside">
+        {children}
+        <Neighbourhood {...asked} />
+      </div>
+    </>
   );
 }

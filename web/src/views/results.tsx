@@ -1,4 +1,13 @@
-import { type Index, isCutShort, isRunning, type Problem, type Query, type Session, type State } from '../api';
+import {
+  hasProfile,
+  type Index,
+  isCutShort,
+  isRunning,
+  type Problem,
+  type Query,
+  type Session,
+  type State,
+} from '../api';
 import { sentFor } from '../capture/form';
 import type { Capture } from '../capture/use_capture';
 import { countOf } from '../format';
@@ -20,8 +29,10 @@ export function firstPlace(state: State | undefined): Place {
   const { id = '', index = null } = state?.session ?? {};
   const form = sentFor(state?.session)?.form;
   if (!form) {
-    const hasProfile = index?.hasSamples || index?.hasWaits;
-    return { in: id, view: state?.before ? 'diff' : index?.hasCalls ? 'graph' : hasProfile ? 'profile' : 'count' };
+    return {
+      in: id,
+      view: state?.before ? 'diff' : index?.hasCalls ? 'graph' : hasProfile(index) ? 'profile' : 'count',
+    };
   }
   const { verb, by, of, sum, kind, comm, pid, tid, depth, over } = form;
   const [decode, open] = [form.decode, form.open].map((flag) => (flag ? '1' : ''));

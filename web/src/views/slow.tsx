@@ -1,6 +1,6 @@
 import { type Output, recordsIn, type Session } from '../api';
 import { countOf, formatCount, formatTime } from '../format';
-import { toEvents, usePlace } from '../place';
+import { narrowedBy, toEvents, usePlace } from '../place';
 import { Meter } from '../widgets/bars';
 import { Link } from '../widgets/link';
 import { Empty } from '../widgets/notices';
@@ -74,8 +74,7 @@ function Doing({ cause, within }: { cause: Cause; within?: string }) {
 }
 
 function SlowCalls({ slow, causes }: { slow: Slow; causes: Cause[] }) {
-  const { condition } = usePlace().place;
-  const test = `${condition ? `(${condition}) && ` : ''}duration > ${slow.threshold_ns}ns`;
+  const test = narrowedBy(usePlace().place, `duration > ${slow.threshold_ns}ns`);
   return (
     <section class="card">
       <h3>

@@ -1,4 +1,5 @@
 import type { Index } from '../api';
+import { isSpan } from '../capture/form';
 import { usePlace } from '../place';
 import { Tick } from '../widgets/controls';
 
@@ -8,7 +9,7 @@ export function ValueTicks({ index }: { index: Index | null }) {
   const tick = (name: 'decode' | 'open', label: string) => (
     <Tick label={label} value={!!place[name]} onChange={(isOn) => go({ [name]: isOn ? '1' : '', row: '' })} />
   );
-  const hasSpans = index?.hasSpans || place.open || /\suntil\s/.test(place.event ?? '');
+  const hasSpans = index?.hasSpans || place.open || isSpan(place.event ?? '');
   return (
     <>
       {tick('decode', 'Decoded')}
