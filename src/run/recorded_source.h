@@ -21,6 +21,7 @@ class RecordedSource final : public Source {
 
   void tell_about_reading() const;
   Recording& recording() const { return *recording_; }
+  const std::string& damage() const { return result_.damage; }
 
  private:
   std::unique_ptr<Recording> recording_;

@@ -18,6 +18,7 @@ class CaptureForm {
   // The arguments that capture the same into `recording`, without printing each event.
   std::vector<std::string> capturing(const std::string& recording, const UiTarget& target) const;
 
+  const Parameters& given() const { return given_; }
   std::string field_of(std::string_view subject) const { return arguments_.field_of(subject); }
 
   // As the page sent it, for another page to fill in: pairs of a name and a value.

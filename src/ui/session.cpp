@@ -137,6 +137,7 @@ void UiSession::write_state(JsonWriter& json) const {
   const std::string_view now = phase(outcome);
   json.open('{').member("name", name_).member("isLive", child_ != nullptr).member("phase", now);
   json.member("id", child_ ? base_name(path_) : "").member("read", snapshot_ ? 0 : progress_->events.load());
+  json.member("verb", form_ ? form_->given().text("verb") : "").member("file", child_ ? "" : path_);
   json.member("command", child_ || !snapshot_ ? command_line_ : snapshot_->command()).key("form");
   form_ ? form_->write(json) : void(json.null());
   json.key("error");
@@ -151,6 +152,11 @@ void UiSession::write_state(JsonWriter& json) const {
   json.member("notes", notes).key("index");
   snapshot_ ? snapshot_->write_overview(json) : void(json.null());
   json.close('}');
+}
+
+const Parameters& UiSession::own_question() const {
+  if (!form_) throw FieldError("verb", "expected hist, latency, slow or diff");
+  return form_->given();
 }
 
 std::string UiSession::own_answer() const {

@@ -33,6 +33,9 @@ class UiSession {
 
   void write_state(JsonWriter& json) const;
 
+  // The form that the capture was started with. Throws FieldError for a file.
+  const Parameters& own_question() const;
+
   // What the capture itself has printed. A tracer's latency has no recording to ask.
   std::string own_answer() const;
 

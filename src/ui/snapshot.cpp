@@ -12,11 +12,11 @@ constexpr uint64_t kLongestAnswer = 600 * kSecond;
 
 std::atomic<uint64_t> last_snapshot_version = 0;
 
-// `view` is one of `views`, and by default the first.
+// `verb` is one of `views`, and by default the first.
 ViewQuestion question_among(std::string_view views, const Parameters& query) {
   const std::vector<std::string_view> known = split_words(views);
-  const std::string view = query.text("view");
-  if (!view.empty() && !includes(known, view)) throw FieldError("view", "expected one of " + std::string(views));
+  const std::string view = query.text("verb");
+  if (!view.empty() && !includes(known, view)) throw FieldError("verb", "expected one of " + std::string(views));
   return {view.empty() ? std::string(known.front()) : view, query};
 }
 
@@ -78,13 +78,15 @@ void Snapshot::survey() {
   }
   (is_graph ? calls_.key : counts_.key) = key_of(question);
   seen_ = pass->seen();
+  if (!is_spool_) damage_ = pass->damage();
   seen_.has_calls |= is_graph;
 }
 
 void Snapshot::write_overview(JsonWriter& json) const {
   json.open('{').raw(description_).member("events", seen_.events).member("hasCalls", seen_.has_calls);
   json.member("lost", seen_.totals.lost).member("gaps", seen_.gaps).member("missed", seen_.totals.missed);
-  json.member("unparsed", seen_.totals.unparsed).member("flaw", seen_.totals.flaw).close('}');
+  json.member("unparsed", seen_.totals.unparsed).member("flaw", seen_.totals.flaw);
+  json.member("damage", damage_).member("isCutShort", false).close('}');  // The page leaves out no events.
 }
 
 std::string Snapshot::key_of(const ViewQuestion& question, const std::string& choice) const {
@@ -118,9 +120,11 @@ std::shared_ptr<const Made> Snapshot::read(Kept<Made>& kept, const ViewQuestion&
 
 std::optional<std::string> Snapshot::look(std::string_view name, const Parameters& query) const {
   const auto hits = [&] { return read(hits_, question_among("trace hist", query), describe_hit_choice(query), query); };
-  const auto calls = [&] { return read(calls_, question_among("graph stacks profile", query)); };
+  const auto calls = [&] {
+    return read(calls_, question_among(seen_.has_calls ? "graph stacks profile" : "stacks graph profile", query));
+  };
   if (name == "counts") return read(counts_, question_among("count", query))->rows_json(query);
-  if (name == "rows") return hits()->rows_json(query);
+  if (name == "rows") return hits()->rows_json(query, span_.from_ns);
   if (name == "row") return hits()->row_json(query, span_.from_ns);
   if (name == "flame") return calls()->flame_json(query);
   if (name == "tree") return calls()->tree_json(query);

@@ -64,6 +64,7 @@ class Snapshot {
   std::string description_;  // members of the overview
   TimeRange span_;
   Pass::Seen seen_;
+  std::string damage_;
 
   mutable Kept<CountTable> counts_;
   mutable Kept<HitList> hits_;

@@ -12,7 +12,7 @@ constexpr std::string_view kViewsWithRange = "count trace graph stacks profile h
 
 // The parser checks the other values, and names their options.
 constexpr PageField kViewFields[] = {
-    {"event", "--event", "stacks timeline diff", check_nothing},
+    {"probes", "--event", "stacks timeline diff", check_nothing},
     {"by", "--by", "hist", check_nothing},
     {"of", "--of", "hist", check_nothing},
     {"sum", "--sum", "hist", check_nothing},
@@ -35,10 +35,10 @@ constexpr PageField kViewFields[] = {
 
 ViewQuestion::ViewQuestion(std::string view, const Parameters& query)
     : view_(std::move(view)), arguments_(kViewFields, view_, query) {
-  if (!includes(split_words(kViews), view_)) throw FieldError("view", "there is no such view");
+  if (!includes(split_words(kViews), view_)) throw FieldError("verb", "there is no such view");
   if (view_ == "latency") arguments_.add_positional("kind", query.text("kind"));
-  if (includes(split_words(kViewsWithProbes), view_) && !query.text("event").empty())
-    arguments_.add_positional("event", query.text("event"));
+  if (includes(split_words(kViewsWithProbes), view_) && !query.text("probes").empty())
+    arguments_.add_positional("probes", query.text("probes"));
 }
 
 std::vector<std::string> ViewQuestion::fixed_words(const std::string& file, const std::string& before) const {
@@ -61,7 +61,7 @@ std::string ViewQuestion::command_line(const std::string& file, const std::strin
 
 std::string ViewQuestion::field_of(std::string_view subject) const {
   const std::string field = arguments_.field_of(subject);
-  return field.empty() && subject == kProbeSubject ? "event" : field;
+  return field.empty() && subject == kProbeSubject ? "probes" : field;
 }
 
 }  // namespace zond

@@ -57,7 +57,7 @@ std::shared_ptr<const Snapshot> Workbench::earlier_snapshot() const {
 
 std::string Workbench::view_command(const Parameters& query) const {
   const auto name_of = [](const auto& snapshot) { return snapshot ? snapshot->file().name() : "trace.dat"; };
-  return ViewQuestion(query.text("view"), query)
+  return ViewQuestion(query.text("verb"), query)
       .command_line(name_of(session()->snapshot()), name_of(earlier_snapshot()));
 }
 
@@ -77,7 +77,11 @@ std::optional<std::string> Workbench::look(std::string_view name, const Paramete
   if (name == "view-command") return JsonWriter().value(view_command(query)).text();
   const auto shown = session();
   const auto snapshot = shown->snapshot();
-  if (name == "answer") return snapshot ? snapshot->answer(query, earlier_snapshot().get()) : shown->own_answer();
+  if (name == "answer") {
+    return snapshot
+               ? snapshot->answer(query.text("verb").empty() ? shown->own_question() : query, earlier_snapshot().get())
+               : shown->own_answer();
+  }
   if (!snapshot) throw UsageError("there is nothing to show yet");
   return snapshot->look(name, query);
 }

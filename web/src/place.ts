@@ -50,7 +50,7 @@ export function questionOf(place: Place, index: Index | null, view: string): Que
   const time = (ns: string | undefined) => (ns && index?.hasTimes ? `+${ns}ns` : undefined);
   const { event, condition, comm, pid, tid, cpu, by, of, sum, decode, open, depth } = place;
   return {
-    ...{ view, event, condition, comm, pid, tid, cpu, by, of, sum, decode, open, depth },
+    ...{ verb: view, probes: event, condition, comm, pid, tid, cpu, by, of, sum, decode, open, depth },
     from: time(place.from),
     to: time(place.to),
     kind: place.kind || 'wakeup',

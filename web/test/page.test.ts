@@ -277,15 +277,27 @@ test('Server.AnswersOnlyItsOwnPage', async (context) => {
   assert.equal(await statusOf(address, '../../events.txt'), 404);
   assert.equal(await statusOf(address, 'api/recording'), 400);
   assert.equal(await statusOf(address, 'api/check'), 400);
-  assert.equal(await statusOf(address, 'api/timeline?left=x'), 400);
-  assert.equal(await statusOf(address, 'api/answer?view=stacks'), 400);
-  assert.equal(await statusOf(address, 'api/answer?view=hist&event=--save%3Dout.dat'), 400);
+  assert.equal(await statusOf(address, 'api/timeline?from=x'), 400);
+  assert.equal(await statusOf(address, 'api/answer?verb=stacks'), 400);
+  assert.equal(await statusOf(address, 'api/answer?verb=hist&probes=--save%3Dout.dat'), 400);
 
   const hexPort = (+port).toString(16).toUpperCase().padStart(4, '0');
   const listening = new RegExp(`(\\w+):${hexPort} 0+:0000 0A`, 'g');
   const addresses = [...readFileSync('/proc/net/tcp', 'utf8').matchAll(listening)].map((match) => match[1]);
   assert.deepEqual(addresses, ['0100007F']);
   assert.match(attempt('ui', eventTrace, '--port', port).stderr, /cannot listen on 127.0.0.1:\d+: Address already/);
+});
+
+test('Server.KeepsTheNamesOfItsReleasedRoutes', async (context) => {
+  const server = await startServer(eventTrace);
+  context.after(() => server.stop());
+  const get = async (query: string) => (await fetch(`${server.address}api/${query}`)).text();
+  await eventually(async () => assert.match(await get('state'), /"phase":"done"/));
+  assert.match(await get('state'), /"verb":"","file":"[^"]*events.txt".*"damage":"","isCutShort":false/);
+  assert.match(await get('answer?verb=hist&probes=kmalloc&by=comm'), /=cmd\(\)\\"},\\"hits\\":2/);
+  assert.match(await get('row?at=1150000'), /"at":1150000,.*"fields":"{\\"bytes\\":64}","stack":\["kmalloc_trace/);
+  assert.match(await get('flame?name=alloc_file'), /"root":\d+/);
+  assert.doesNotMatch(await get('timeline?from=1200000&to=1400000'), /eth0/);
 });
 
 test('Server.TakesNoCommandsHostsOrFilesFromThePage', async (context) => {

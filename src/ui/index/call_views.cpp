@@ -97,11 +97,11 @@ void CallViews::write_node(JsonWriter& json, size_t at) const {
   json.member("offCpu", node.off_cpu_ns);
 }
 
-// The node with the id `root`, or the widest of those with that `rootName`. Past the last one if there is none.
+// The node with the id `root`, or the widest of those with that `name`. Past the last one if there is none.
 size_t CallViews::root_of(const Parameters& query) const {
   const std::vector<FlameNode>& nodes = flame_.nodes;
   const uint64_t id = query.number("root", UINT64_MAX);
-  const std::string name = query.text("rootName");
+  const std::string name = query.text("name");
   size_t root = nodes.size();
   for (size_t at = 0; at < nodes.size(); ++at) {
     const bool is_meant = name.empty() ? path_ids_[at] == id : nodes[at].name == name;

@@ -34,10 +34,10 @@ class RowTexts {
     return line_.view();
   }
 
-  void write(JsonWriter& json, const HitStore::Row& row, size_t longest) {
+  void write(JsonWriter& json, const HitStore::Row& row, uint64_t origin_ns, size_t longest) {
     TextBuffer time;
     if (info_.is_stamp(row.ts_ns())) time.commit(times_.write(time.reserve(TimestampPrinter::kRoom), row.ts_ns()));
-    json.member("time", trim(time.view()));
+    json.member("at", row.ts_ns() - std::min(row.ts_ns(), origin_ns)).member("time", trim(time.view()));
     if (row.loss != nullptr) return void(json.member("cpu", row.loss->cpu).member("lost", row.loss->count));
     const Hit& hit = *row.hit;
     const Event& event = *hit.event;
@@ -115,7 +115,7 @@ void HitList::search_on(const std::string& text) const {
   }
 }
 
-std::string HitList::rows_json(const Parameters& query) const {
+std::string HitList::rows_json(const Parameters& query, uint64_t origin_ns) const {
   const std::string text = query.text("search");
   const std::lock_guard lock(search_mutex_);
   if (!text.empty()) search_on(text);
@@ -138,7 +138,7 @@ std::string HitList::rows_json(const Parameters& query) const {
   RowTexts texts(pass_->info());
   HitStore::Cursor cursor(store_);
   for (const size_t number : numbers) {
-    texts.write(json.open('{').member("number", number), cursor.at(number), kLongestRowText);
+    texts.write(json.open('{').member("number", number), cursor.at(number), origin_ns, kLongestRowText);
     json.close('}');
   }
   return json.close(']').close('}').text();
@@ -160,19 +160,24 @@ size_t HitList::number_at(uint64_t ts_ns, std::string_view lane) const {
 
 std::string HitList::row_json(const Parameters& query, uint64_t origin_ns) const {
   const std::string lane = query.text("lane");
-  const size_t number = lane.empty() ? query.number("number") : number_at(origin_ns + query.number("at"), lane);
+  const uint64_t at_ns = origin_ns + query.number("at");
+  const size_t number =
+      lane.empty() ? query.number("number", store_.first_at(at_ns), store_.size() - 1) : number_at(at_ns, lane);
   if (number >= store_.size()) throw FieldError("number", "the list has no such row");
   HitStore::Cursor cursor(store_);
   const HitStore::Row row = cursor.at(number);
   RowTexts texts(pass_->info());
   JsonWriter json;
-  texts.write(json.open('{').member("number", number), row, SIZE_MAX);
+  texts.write(json.open('{').member("number", number), row, origin_ns, SIZE_MAX);
   if (row.hit == nullptr) return json.close('}').text();
 
   // As text, because JavaScript would round a 64-bit number.
   JsonWriter details;
   texts.values().put_details(details, *row.hit);
   json.member("tid", row.hit->event->tid).member("duration", row.hit->duration_ns);
+  JsonWriter fields;
+  texts.values().put_json(fields, *row.hit);
+  texts.values().put_frames(json.member("fields", fields.text()).key("stack"), {row.hit->stack, row.hit->user_stack});
   return json.member("details", details.text()).close('}').text();
 }
 

@@ -16,9 +16,10 @@ class HitList final : private HitSink {
   // The query has the HitChoice.
   HitList(std::shared_ptr<Pass> pass, const Parameters& query);
 
-  std::string rows_json(const Parameters& query) const;
+  // Times count from `origin_ns`.
+  std::string rows_json(const Parameters& query, uint64_t origin_ns) const;
 
-  // The row of that `number`, or the one on the timeline's `lane` `at` that time from `origin_ns`.
+  // The row of that `number`, or the first `at` that time, which with `lane` must be on that lane of the timeline.
   std::string row_json(const Parameters& query, uint64_t origin_ns) const;
 
  private:

@@ -30,6 +30,7 @@ class Pass {
 
   const Question& question() const { return source_.question(); }
   TraceInfo& info() const { return source_.recording().info(); }
+  const std::string& damage() const { return source_.damage(); }
   const Seen& seen() const { return seen_; }
 
   // Call it once. It ends with the sink's on_end(). Throws Error if it was given up.

@@ -18,8 +18,8 @@ class LaneWriter {
   LaneWriter(const Lanes& lanes, const TimeRange& span, const Parameters& query, JsonWriter& json)
       : lanes_(lanes), json_(json), origin_ns_(span.from_ns) {
     const uint64_t length = span.to_ns - origin_ns_;
-    from_ns_ = origin_ns_ + query.number("left", 0, length);
-    to_ns_ = std::max(from_ns_, origin_ns_ + query.number("right", length, length));
+    from_ns_ = origin_ns_ + query.number("from", 0, length);
+    to_ns_ = std::max(from_ns_, origin_ns_ + query.number("to", length, length));
     const uint64_t steps = std::max<uint64_t>(query.number("width", 1000, kWidestScreen) / kPixelsInStep, 1);
     step_ns_ = (to_ns_ - from_ns_) / steps + 1;
   }
@@ -86,7 +86,7 @@ bool is_deep(const Lanes::Group& group) {
 std::string timeline_json(const Lanes& lanes, const TimeRange& span, const Parameters& query) {
   const std::string search = query.text("search");
   const std::string show = query.text("show");
-  const std::string open_keys = query.text("unfolded");
+  const std::string open_keys = query.text("open");
   const std::vector<std::string_view> open = split(open_keys, ',');
   const uint64_t first = query.number("first", 0, UINT32_MAX);
   const uint64_t end = first + query.number("count", 50, kMostLanesAsked);

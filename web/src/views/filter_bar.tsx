@@ -4,7 +4,7 @@ import { formatMoment } from '../format';
 import { type Place, usePlace, without } from '../place';
 import { Trouble } from '../widgets/notices';
 
-const typedFields = ['event', 'condition', 'comm'];
+const typedFields = ['probes', 'condition', 'comm'];
 
 interface FieldProps {
   name: keyof Place;
@@ -21,7 +21,7 @@ export function PlaceField({ name, label, example, isDisabled, problem, clears }
   const value = place[name] ?? '';
   const [draft, setDraft] = useState(value);
   useLayoutEffect(() => setDraft(value), [value]);
-  const isAtFault = problem?.field === name;
+  const isAtFault = problem?.field === (name === 'event' ? 'probes' : name);
   const take = (text: string) => text.trim() !== value && go({ ...clears, [name]: text.trim(), row: '' });
   return (
     <div class={`asked ${name}`} title={isDisabled ? 'This view is not about single events' : undefined}>

@@ -23,8 +23,8 @@ const noZoom: Place = { root: '', rootName: '' };
 // The event and the condition choose a graph's roots and not its calls, and a profile does not heed them.
 const eventsOfFunction = (question: Query, name: string) =>
   toEvents({
-    [question.view === 'graph' ? 'name' : 'frame']: name,
-    ...(question.view !== 'stacks' && { event: '', condition: '' }),
+    [question.verb === 'graph' ? 'name' : 'frame']: name,
+    ...(question.verb !== 'stacks' && { event: '', condition: '' }),
   });
 
 export interface FlameProps {
@@ -47,7 +47,7 @@ function Flame({ index, question }: FlameProps) {
   const [ref, { width }] = useSize();
   const { data, problem, isCurrent } = useAnswer(
     'flame',
-    width > 0 ? { ...question, root, rootName, search, width } : null,
+    width > 0 ? { ...question, root, name: rootName, search, width } : null,
     index.version,
   );
   const boxes = data?.boxes ?? [];

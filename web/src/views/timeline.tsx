@@ -98,12 +98,10 @@ export function TimelineView({ index, question, isDark }: Props) {
   const query = {
     ...question,
     ...window.query,
-    left: scale.from,
-    right: scale.to,
-    width,
+    ...scale,
     search,
     show: shown.toLowerCase(),
-    unfolded: open.join(','),
+    open: open.join(','),
   };
   const { data, problem, isCurrent } = useAnswer('timeline', width > 0 ? query : null, index.version);
   const names = data?.names ?? [];
