@@ -23,7 +23,7 @@ set(may_export ${traces} analysis output)
 set(may_share ${common} wire)
 set(may_run ${traces} wire target resolve engine capture analysis output export share)
 set(may_ui ${traces} analysis output run)
-set(may_cli ${common} output export share run ui)
+set(may_cli ${common} agent output export share run ui)
 
 set(tracefs_names "events/|instances/|per_cpu/|options/|trace_stat/|_events\"|set_ftrace|set_graph|_tracer\"|tracing_on|saved_cmd")
 

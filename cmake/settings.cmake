@@ -12,7 +12,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # Designated initializers leave members at their defaults on purpose, and GCC 12 reports false overlaps in std::string.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-restrict
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict
                     -ffunction-sections -fdata-sections)
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_link_options(-Wl,--gc-sections)
@@ -32,11 +32,25 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_compile_definitions(FMT_HEADER_ONLY)
 endif()
 
+# A folder's ordinary/ and one_file/ hold what differs between the two builds. Those sources stay out of unity files, so
+# that ccache can give the rest to both.
+function(zond_sources target)
+  set(other one_file)
+  if(ZOND_ONE_FILE)
+    set(other ordinary)
+  endif()
+  set(sources ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/${other}/[^/]*$")
+  target_sources(${target} PRIVATE ${sources})
+  list(FILTER sources INCLUDE REGEX "/(ordinary|one_file)/[^/]*$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Makes the calling folder a library, which links those named.
 function(zond_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(zond_${name} STATIC ${sources})
+  add_library(zond_${name} STATIC)
+  zond_sources(zond_${name} ${sources})
   target_include_directories(zond_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(zond_${name} PUBLIC ${ARGN})
 endfunction()

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <cstdlib>
 
 #include "base/strings.h"
 
@@ -40,6 +41,14 @@ std::string follow_links(const std::string& root, std::string path,
     path = *target + "/" + path;
   }
   return done;
+}
+
+std::string temporary_folder(const char* preferred) {
+  if (const char* chosen = std::getenv("TMPDIR"); chosen != nullptr && *chosen != '\0') return chosen;
+  for (const char* folder : {preferred, "/tmp", "."}) {
+    if (::access(folder, W_OK) == 0) return folder;
+  }
+  return preferred;
 }
 
 }  // namespace zond

@@ -14,6 +14,9 @@ std::optional<std::string> read_link(const std::string& path);
 std::string follow_links(const std::string& root, std::string path,
                          const std::function<std::optional<std::string>(const std::string&)>& link_at);
 
+// $TMPDIR, or else the first of `preferred`, /tmp and the working directory that can be written.
+std::string temporary_folder(const char* preferred = "/tmp");
+
 // "trace.TAG.dat" for "trace.dat".
 inline std::string tagged_path(std::string path, const std::string& tag) {
   const size_t dot = path.rfind('.');

@@ -193,8 +193,8 @@ void Capture::set_up() {
   const Question& question = settings_.question;
   if (transport_.is_local() && question.unwinds_programs() && kernel_.sources->knows_architecture())
     c_library_.emplace(transport_.files(*agent_), kernel_.sources->architecture(), searched_tasks_);
-  if (const std::string reason = question.unwinds_programs() ? why_debuginfod_is_unusable() : ""; !reason.empty())
-    settings_.tell({reason, "Debian has it in libdebuginfod1"});
+  if (const auto reason = question.unwinds_programs() ? why_debuginfod_is_unusable() : std::nullopt)
+    settings_.tell(*reason);
   const wire::Spawn command{question.command, settings_.command_prints_to_stderr, settings_.user, has_fixed_addresses_};
   const Agent::Ticket spawn = question.command.empty() ? 0 : agent_->post(command);
   survey(true);

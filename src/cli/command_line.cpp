@@ -5,6 +5,7 @@
 
 #include "base/interruption.h"
 #include "base/near_matches.h"
+#include "base/out_of_memory.h"
 #include "cli/version.h"
 #include "output/diagnostics.h"
 #include "share/approval.h"
@@ -188,6 +189,9 @@ Command parse_command_line(std::vector<std::string> arguments) {
 
 int run_command_line(const std::vector<std::string>& arguments) {
   using enum Diagnostic::Kind;
+  explain_running_out_of_memory("zond",
+                                "out of memory: free some or raise `ulimit -v`, or ask for less, with narrower "
+                                "probes, --from and --to for a recording, or ZOND_THREADS=1");
   try {
     const Command command = parse_command_line(arguments);
     const auto* settings = std::get_if<RunSettings>(&command);

@@ -1,1 +1,1 @@
-zond_library(model zond_probe fmt::fmt)
+zond_library(model zond_probe lib::fmt)

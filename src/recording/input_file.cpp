@@ -14,6 +14,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/out_of_memory.h"
+#include "base/paths.h"
 
 namespace zond {
 namespace {
@@ -53,8 +54,7 @@ void append_utf8(std::string& text, uint32_t code) {
 
 TemporaryFile::TemporaryFile() {
   // /tmp is often in memory, and a trace can be larger than that.
-  const char* chosen = std::getenv("TMPDIR");
-  directory_ = chosen != nullptr && *chosen != '\0' ? chosen : ::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+  directory_ = temporary_folder("/var/tmp");
   std::string path = directory_ + "/zond.XXXXXX";
   fd_ = Fd(::mkostemp(path.data(), O_CLOEXEC));
   if (!fd_) throw SystemError("cannot make a temporary file in " + directory_, errno, "set TMPDIR to another folder");

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/interruption.h"
+#include "base/paths.h"
 #include "base/units.h"
 #include "output/diagnostics.h"
 
@@ -70,9 +71,8 @@ void Saving::finish(const TraceTotals& totals) {
 
 // Empty if that fails too.
 std::string Saving::save_copy() {
-  std::error_code error;
-  std::string path = std::filesystem::temp_directory_path(error) / "zond-ring.XXXXXX";
-  const Fd file(error ? -1 : ::mkstemp(path.data()));
+  std::string path = temporary_folder() + "/zond-ring.XXXXXX";
+  const Fd file(::mkstemp(path.data()));
   if (file && recorder_.try_copy_to(file.get())) return path;
   if (file) ::unlink(path.c_str());
   return {};

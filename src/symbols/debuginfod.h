@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/file.h"
+#include "model/diagnostic.h"
 
 namespace zond {
 
@@ -10,7 +12,7 @@ namespace zond {
 // have none. Without the variable, nobody is asked.
 Fd fetch_debug_file(const std::string& build_id);
 
-// Empty unless the variable is set and cannot be heeded.
-std::string why_debuginfod_is_unusable();
+// Nothing unless the variable is set and cannot be heeded.
+std::optional<Diagnostic> why_debuginfod_is_unusable();
 
 }  // namespace zond

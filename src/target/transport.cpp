@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "symbols/sysroot.h"
 #include "target/agent.h"
-#include "target/remote/agent_images.h"
+#include "target/agent_files.h"
 #include "target/remote/remote_reader.h"
 
 namespace zond {
@@ -38,7 +38,7 @@ std::shared_ptr<FileSource> Transport::files(Agent& agent) const {
 }
 
 AgentProcess LocalTransport::start() {
-  const std::string path = agent_path_.empty() ? program_folder() + "/zond-agent" : agent_path_;
+  const std::string path = agent_path_.empty() ? local_agent_path() : agent_path_;
   const Fd input = inheritable_copy(STDIN_FILENO);
   const Fd output = inheritable_copy(STDOUT_FILENO);
   auto [requests_out, requests_in] = make_pipe();
@@ -47,10 +47,10 @@ AgentProcess LocalTransport::start() {
 
   const auto [pid, error] =
       start_process({.path = path,
-                     .arguments = {path, "--serve", std::to_string(input.get()), std::to_string(output.get())},
+                     .arguments = {"zond-agent", "--serve", std::to_string(input.get()), std::to_string(output.get())},
                      .input = requests_out.get(),
                      .output = replies_in.get()});
-  if (error != 0) throw SystemError("cannot start " + path, error, "zond-agent belongs in the same folder as zond");
+  if (error != 0) throw SystemError("cannot start " + path, error);
   return {pid, std::move(requests_in), std::move(replies_out)};
 }
 

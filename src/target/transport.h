@@ -55,7 +55,7 @@ class Transport {
 
 class LocalTransport : public Transport {
  public:
-  // Without a path, zond-agent is looked for beside the running program.
+  // Without a path, it starts the agent of this build.
   explicit LocalTransport(std::string agent_path = {}) : agent_path_(std::move(agent_path)) {}
 
   AgentProcess start() override;

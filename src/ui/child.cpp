@@ -59,13 +59,14 @@ void Child::run(const std::string& program, std::vector<std::string> arguments) 
   arguments.insert(arguments.begin(), "zond");
   std::vector<std::string> environment = {kJsonDiagnosticsVariable + std::string("=1")};
   for (char** variable = environ; *variable != nullptr; ++variable) environment.emplace_back(*variable);
+  const Fd no_input = make_pipe().first;  // A bare root has no /dev/null.
   auto [output, output_end] = make_pipe();
   auto [errors, errors_end] = make_pipe();
   // Ctrl-C is for the server, and nobody watches its terminal for a prompt.
   const auto [pid, error] = start_process({.path = program,
                                            .arguments = std::move(arguments),
                                            .environment = environment,
-                                           .input = ProcessOptions::kDevNull,
+                                           .input = no_input.get(),
                                            .output = output_end.get(),
                                            .errors = errors_end.get(),
                                            .closes_other_files = true,

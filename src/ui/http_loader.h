@@ -6,7 +6,7 @@
 
 namespace zond {
 
-// Loads the module that is built into the program. Throws Error, as when a library that it needs is not installed.
+// Throws Error, as when a library that it needs is not installed.
 std::unique_ptr<HttpServer> load_http_server(const HttpServer::Settings& settings);
 
 }  // namespace zond

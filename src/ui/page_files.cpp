@@ -1,6 +1,6 @@
 #include "ui/page_files.h"
 
-#include "ui/embed.h"
+#include "base/embed.h"
 
 ZOND_EMBED(page_html, ZOND_PAGE_DIR "/index.html")
 ZOND_EMBED(page_script, ZOND_PAGE_DIR "/main.js")

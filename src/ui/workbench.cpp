@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "base/paths.h"
+
 namespace zond {
 namespace {
 
@@ -11,8 +13,7 @@ namespace {
 constexpr size_t kMostPages = 4;
 
 std::string make_private_folder() {
-  const char* base = std::getenv("TMPDIR");
-  std::string path = std::string(base != nullptr && *base != '\0' ? base : "/tmp") + "/zond-ui.XXXXXX";
+  std::string path = temporary_folder() + "/zond-ui.XXXXXX";
   if (::mkdtemp(path.data()) == nullptr) throw SystemError("cannot make " + path, errno, "TMPDIR names another place");
   return path;
 }

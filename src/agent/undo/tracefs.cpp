@@ -56,9 +56,11 @@ bool is_private_directory(const std::string& path) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 && ::access(path.c_str(), W_OK) == 0;
 }
 
-// A board with a read-only root may have no /run. All its agents must agree, so one that exists wins over a new one.
+// A board with a read-only root may have no /run, and a bare root none of these folders.
+// All its agents must agree, so one that exists wins over a new one.
 std::string choose_state_directory() {
-  constexpr const char* kPlaces[] = {"/run/zond", "/dev/shm/zond-state", "/tmp/zond-state", "/dev/zond-state"};
+  constexpr const char* kPlaces[] = {"/run/zond", "/dev/shm/zond-state", "/tmp/zond-state", "/dev/zond-state",
+                                     "/zond-state"};
   for (const char* place : kPlaces) {
     if (is_private_directory(place)) return place;
   }

@@ -16,10 +16,8 @@ struct AgentImage {
   std::string sha256;
 };
 
-// One for each architecture that zond knows, from the folder of the running program or from ../lib/zond.
+// One for each architecture that zond knows.
 std::vector<AgentImage> load_agent_images();
-
-std::string program_folder();
 
 // In hexadecimal.
 std::string sha256_of(ByteView bytes);

@@ -31,8 +31,7 @@ struct HttpResponse {
   std::map<std::string, std::string> headers;
 };
 
-// HTTP on 127.0.0.1. It is a module of its own, since cpp-httplib brings OpenSSL, and loading and starting those takes
-// three times as long as all the rest of zond's start. So only `zond ui` loads it.
+// HTTP on 127.0.0.1.
 class HttpServer {
  public:
   struct Settings {
@@ -51,7 +50,7 @@ class HttpServer {
   virtual void stop() = 0;
 };
 
-// The module's one symbol. The caller owns the server.
+// The one symbol of the module that an ordinary build makes of this. The caller owns the server.
 extern "C" [[gnu::visibility("default")]] HttpServer* zond_new_http_server(const HttpServer::Settings& settings);
 
 }  // namespace zond

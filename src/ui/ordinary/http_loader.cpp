@@ -2,14 +2,16 @@
 
 #include <dlfcn.h>
 
+#include "base/embed.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "ui/embed.h"
 
 ZOND_EMBED(http_module, ZOND_HTTP_MODULE)
 
 namespace zond {
 
+// The server is a module inside the program, since Debian's cpp-httplib brings OpenSSL, and loading and starting those
+// takes three times as long as all the rest of zond's start.
 std::unique_ptr<HttpServer> load_http_server(const HttpServer::Settings& settings) {
   const Fd file = make_memory_file(http_module(), "the page's server");
   void* module = ::dlopen(path_of(file).c_str(), RTLD_NOW);
