@@ -18,7 +18,8 @@ class AddressMap {
       return slot.value;
     }
     const T value = make();
-    if (2 * ++size_ > slots_.size()) {
+    if (4 * ++size_ > slots_.size()) {
+      mask_ = 2 * slots_.size() - 1;
       for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
         if (old.is_used) slot_of(old.address) = old;
       }
@@ -35,13 +36,13 @@ class AddressMap {
   };
 
   Slot& slot_of(uint64_t address) {
-    const size_t mask = slots_.size() - 1;
-    size_t at = address * 0x9e3779b97f4a7c15 >> 36 & mask;
-    while (slots_[at].is_used && slots_[at].address != address) at = (at + 1) & mask;
+    size_t at = address * 0x9e3779b97f4a7c15 >> 36 & mask_;
+    while (slots_[at].is_used && slots_[at].address != address) at = (at + 1) & mask_;
     return slots_[at];
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(64);
+  size_t mask_ = slots_.size() - 1;
   size_t size_ = 0;
 };
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "base/bytes.h"
 
@@ -26,6 +28,17 @@ constexpr uint64_t decimal_digits(uint32_t value) {
 inline char* write_digits(char* at, uint32_t value, size_t count) {
   store(at, (decimal_digits(value) + '0' * kEveryByte) >> 8 * (8 - count), needs_swap(false));
   return at + count;
+}
+
+// Of a value below 1000. It is for the decimals that every line of a trace has, where a table is quicker still.
+inline char* write_three_digits(char* at, uint32_t value) {
+  static constexpr auto kTexts = [] {
+    std::array<std::array<char, 4>, 1000> texts{};
+    for (int i = 0; i < 1000; ++i) texts[i] = {char('0' + i / 100), char('0' + i / 10 % 10), char('0' + i % 10)};
+    return texts;
+  }();
+  std::memcpy(at, kTexts[value].data(), 4);
+  return at + 3;
 }
 
 inline char* write_unsigned(char* at, uint64_t value) {

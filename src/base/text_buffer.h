@@ -24,7 +24,7 @@ class PaddedText {
 
   // It needs room() bytes there, and returns the end of the text.
   size_t room() const { return size_ + kBlock; }
-  char* write(char* at) const {
+  [[gnu::always_inline]] char* write(char* at) const {
     const std::string_view text = view();
     std::memcpy(at, text.data(), kBlock);
     for (size_t done = kBlock; done < text.size(); done += kBlock) std::memcpy(at + done, text.data() + done, kBlock);
@@ -45,19 +45,24 @@ class TextBuffer {
   void truncate(size_t size) { end_ = data_.get() + size; }
 
   // Room for `count` more bytes at the returned place; commit() says where the writing ended.
-  char* reserve(size_t count) {
-    if (static_cast<size_t>(limit_ - end_) <= count) grow(count);
+  [[gnu::always_inline]] char* reserve(size_t count) {
+    if (static_cast<size_t>(limit_ - end_) <= count) [[unlikely]]
+      grow(count);
     return end_;
   }
   void commit(char* end) { end_ = end; }
 
-  void put(char c) {
-    *reserve(1) = c;
-    ++end_;
+  [[gnu::always_inline]] void put(char c) {
+    char* at = reserve(1);
+    *at = c;
+    end_ = at + 1;
   }
   // Inlined, so that a literal becomes a store or two.
-  [[gnu::always_inline]] void put(std::string_view text) { end_ += text.copy(reserve(text.size()), text.size()); }
-  void put(const PaddedText& text) { end_ = text.write(reserve(text.room())); }
+  [[gnu::always_inline]] void put(std::string_view text) {
+    if (text.empty()) return;  // It may have no address.
+    end_ = static_cast<char*>(std::memcpy(reserve(text.size()), text.data(), text.size())) + text.size();
+  }
+  [[gnu::always_inline]] void put(const PaddedText& text) { end_ = text.write(reserve(text.room())); }
   void fill(char c, size_t count) {
     std::memset(reserve(count), c, count);
     end_ += count;

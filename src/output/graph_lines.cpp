@@ -23,7 +23,7 @@ char* write_duration(char* start, uint64_t ns) {
   const size_t digits = at - start - 2;
   if (digits < 7) {
     *at = '.';
-    at = write_digits(at + 1, ns % 1000, 3) - (digits > 4 ? digits - 4 : 0);
+    at = write_three_digits(at + 1, ns % 1000) - (digits > 4 ? digits - 4 : 0);
   }
   std::copy_n(" us             ", 16, at);
   return std::max(start + kDurationWidth, at + 4);

@@ -29,9 +29,11 @@ struct GraphLines {
   };
 
   struct Line {
+    Line(const Call& call, Kind kind, uint32_t text_size) : call(call), kind(kind), text_size(text_size) {}
+
     Call call;
-    Kind kind = Kind::opening;
-    uint32_t text_size = 0;
+    Kind kind;
+    uint32_t text_size;
   };
 
   std::vector<Line> lines;

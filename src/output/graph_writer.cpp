@@ -153,7 +153,7 @@ void GraphWriter::add_call(const CallTree& tree, const Call& call, GraphLines::K
 void GraphWriter::add_line(const Call& call, GraphLines::Kind kind, std::string_view text) {
   GraphLines& batch = text_.batch();
   if (batch.empty() && kind != GraphLines::Kind::task) add_line({}, GraphLines::Kind::task, task_.view());
-  batch.lines.push_back({call, kind, static_cast<uint32_t>(text.size())});
+  batch.lines.emplace_back(call, kind, static_cast<uint32_t>(text.size()));
   if (!text.empty()) batch.texts.put(text);
   if (batch.lines.size() < kLinesInABatch) return;
   is_live_ ? text_.drain() : text_.submit();

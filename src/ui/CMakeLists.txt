@@ -6,7 +6,6 @@ if(NOT ZOND_HAS_PAGE)
   return()
 endif()
 
-find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp index/*.cpp ordinary/*.cpp one_file/*.cpp)
 add_library(zond_ui STATIC)
 zond_sources(zond_ui ${sources})

@@ -43,22 +43,21 @@ CallNesting::Task* CallNesting::find_task(int64_t key) {
 }
 
 CallNesting::Task& CallNesting::task_of(const Event& event) {
-  const int64_t key = event.task_key();
-  if (last_task_.first != key) {
+  return recent_tasks_.get(event, [&](int64_t key) -> Task& {
     Task* known = find_task(key);
-    last_task_ = {key, known != nullptr ? known : &tasks_[key]};
-  }
-  return *last_task_.second;
+    return known != nullptr ? *known : tasks_[key];
+  });
 }
 
 void CallNesting::switch_stack(const Event& event, uint32_t stack) {
   Task& task = tasks_[key_of_stack(stack)];
   if (task.runner != event.tid) {
+    recent_tasks_.forget();
     if (find_task(task.runner) == &task) stacks_.erase(task.runner);
     task.runner = event.tid;
     task.switched_out_ns = 0;
   }
-  last_task_ = {event.task_key(), stacks_[event.tid] = &task};
+  if (std::exchange(stacks_[event.tid], &task) != &task) recent_tasks_.forget();
 }
 
 void CallNesting::end_stack(uint32_t stack) {
@@ -67,7 +66,7 @@ void CallNesting::end_stack(uint32_t stack) {
   abandon_tree(found->second, Call::State::untimed);
   if (find_task(found->second.runner) == &found->second) stacks_.erase(found->second.runner);
   tasks_.erase(found);
-  last_task_ = {0, nullptr};
+  recent_tasks_.forget();
 }
 
 // A condition that the entry can decide is decided there, so that a call within one that fails it can be a root.
@@ -106,16 +105,18 @@ void CallNesting::enter(Function& function, const Event& event) {
   if (is_hidden) return task.frames.push_back({&function, kHidden, event.ts_ns});
 
   if (is_time_for_a_piece(task)) deliver_piece(task);
-  task.calls.push_back({.function = &function,
-                        .ts_ns = event.ts_ns,
-                        .depth = static_cast<uint32_t>(task.frames.size()),
-                        .cpu = event.cpu,
-                        .end_cpu = event.cpu,
-                        .is_interrupt = is_interrupt});
-  task.frames.push_back({.function = &function,
-                         .call = task.calls.size() - 1,
-                         .began_ns = event.ts_ns,
-                         .off_cpu_before_ns = task.off_cpu_ns});
+  // In place, since a copy of what was just written field by field stalls the processor.
+  Call& call = task.calls.emplace_back();
+  call.function = &function;
+  call.ts_ns = event.ts_ns;
+  call.depth = static_cast<uint32_t>(task.frames.size());
+  call.cpu = call.end_cpu = event.cpu;
+  call.is_interrupt = is_interrupt;
+  Frame& frame = task.frames.emplace_back();
+  frame.function = &function;
+  frame.call = task.calls.size() - 1;
+  frame.began_ns = event.ts_ns;
+  frame.off_cpu_before_ns = task.off_cpu_ns;
   if (function.has_values) details_of(task, task.calls.size() - 1).entry = event.data;
   ++calls_held_;
 }
@@ -265,7 +266,7 @@ void CallNesting::on_task_change(const TaskChange& change) {
   if (change.kind == TaskChange::Kind::exec && change.old_tid != change.tid) {
     on_task_end(change.tid);
     follow_exec(tasks_, change);
-    last_task_ = {0, nullptr};
+    recent_tasks_.forget();
   } else if (const auto task = tasks_.find(change.tid); change.kind == TaskChange::Kind::exit && task != tasks_.end()) {
     task->second.exited_ns = change.ts_ns;
   }
@@ -273,7 +274,7 @@ void CallNesting::on_task_change(const TaskChange& change) {
 
 void CallNesting::on_task_end(Tid tid) {
   stacks_.erase(tid);
-  last_task_ = {0, nullptr};
+  recent_tasks_.forget();
   if (auto task = tasks_.extract(tid)) abandon_tree(task.mapped(), Call::State::exited);
 }
 

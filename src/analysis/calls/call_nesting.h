@@ -6,6 +6,7 @@
 
 #include "analysis/calls/call_tree.h"
 #include "analysis/hits/hit_sites.h"
+#include "analysis/recent_tasks.h"
 
 namespace zond {
 
@@ -125,7 +126,7 @@ class CallNesting : public EventSink {
   std::list<Function> functions_;
   std::unordered_map<int64_t, Task> tasks_;
   std::unordered_map<int64_t, Task*> stacks_;  // by the threads that are on them
-  std::pair<int64_t, Task*> last_task_{0, nullptr};
+  RecentTasks<Task> recent_tasks_;
   const EventFormat* task_switch_ = nullptr;
   const Field* next_task_ = nullptr;
   size_t calls_held_ = 0;

@@ -18,6 +18,15 @@ bool is_system_call(const HitSite& site) {
   return site.probe != nullptr && site.probe->display == ProbeEvent::Display::values;
 }
 
+// With braces, GCC would first clear all of it with a string instruction, which takes longer than the rest of a hit.
+[[gnu::always_inline]] inline Hit make_hit(const Event& event, const HitSite& site, Hit::Phase phase) {
+  Hit hit;
+  hit.event = &event;
+  hit.site = &site;
+  hit.phase = phase;
+  return hit;
+}
+
 }  // namespace
 
 HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink)
@@ -34,9 +43,7 @@ HitAssembler::HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& c
 }
 
 HitAssembler::Task& HitAssembler::task_of(const Event& event) {
-  const int64_t key = event.task_key();
-  if (last_task_.first != key) last_task_ = {key, &tasks_[key]};
-  return *last_task_.second;
+  return recent_tasks_.get(event, [&](int64_t key) -> Task& { return tasks_[key]; });
 }
 
 // An entry's stack is kept for the case that the call never returns.
@@ -51,7 +58,7 @@ void HitAssembler::on_kernel_stack(const Event& event) {
 
 void HitAssembler::end_task(Tid tid) {
   auto task = tasks_.extract(tid);
-  last_task_ = {0, nullptr};
+  recent_tasks_.forget();
   if (!task) return;
   std::vector<OpenCall> calls;
   while (task.mapped().calls.depth() > 0) calls.push_back(std::move(task.mapped().calls.pop()));
@@ -75,6 +82,7 @@ void HitAssembler::on_task_change(const TaskChange& change) {
   }
   if (change.old_tid != change.tid) end_task(change.tid);
   follow_exec(tasks_, change);
+  recent_tasks_.forget();
 }
 
 void HitAssembler::on_task_end(Tid tid) {
@@ -134,7 +142,10 @@ void HitAssembler::on_event(const Event& event) {
 void HitAssembler::on_moment(const Event& event, const HitSite& site) {
   const HeldStack stack =
       site.stack_field != nullptr ? stack_in_field(*site.stack_field, event.data, info_.stacks) : nullptr;
-  deliver({.event = &event, .site = &site, .stack = stack.get(), .user_stack = user_stacks_.stack_of(event)});
+  Hit hit = make_hit(event, site, Hit::Phase::alone);
+  hit.stack = stack.get();
+  hit.user_stack = user_stacks_.stack_of(event);
+  deliver(hit);
 }
 
 OpenCall& HitAssembler::push(CallStack& calls) {
@@ -196,12 +207,11 @@ void HitAssembler::begin(OpenCall& call, const Event& entry, const HitSite& site
   call.nested_ns = task_of(entry).nested_ns;
   if (user_stacks_.has_any()) call.user_stack = hold(user_stacks_.stack_of(entry));
   call.is_wanted = is_on_chosen_cpu(call.entry, site) && (site.is_decided_at_exit() || passes(site, {&entry, &entry}));
-  if (call.is_wanted && !site.is_decided_at_exit())
-    deliver({.event = &entry,
-             .site = &site,
-             .phase = Hit::Phase::entry,
-             .user_stack = call.user_stack.get(),
-             .call = &call});
+  if (!call.is_wanted || site.is_decided_at_exit()) return;
+  Hit hit = make_hit(entry, site, Hit::Phase::entry);
+  hit.user_stack = call.user_stack.get();
+  hit.call = &call;
+  deliver(hit);
 }
 
 void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site) {
@@ -209,7 +219,7 @@ void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site
   const bool times_itself = exit.format->kind == EventKind::graph_exit && !info_.graph_hides_sleep;
   if (call != nullptr && call->entry.ts_ns < gap_end_ns_ && !times_itself && !call->was_held) call = nullptr;
 
-  Hit hit{&exit, &site, Hit::Phase::exit};
+  Hit hit = make_hit(exit, site, Hit::Phase::exit);
   if (call != nullptr) {
     call->entry.data = call->bytes;
     hit.entry = &call->entry;

@@ -6,6 +6,7 @@
 #include "analysis/hits/late_values.h"
 #include "analysis/hits/open_calls.h"
 #include "analysis/hits/span_pairer.h"
+#include "analysis/recent_tasks.h"
 #include "decode/user_stack_text.h"
 
 namespace zond {
@@ -95,7 +96,7 @@ class HitAssembler : public EventSink {
   std::vector<bool> cpus_;
   std::unordered_map<int64_t, Task> tasks_;
   std::unordered_map<Tid, Process> processes_;
-  std::pair<int64_t, Task*> last_task_{0, nullptr};
+  RecentTasks<Task> recent_tasks_;
   std::vector<const HitSite*> hit_sites_;  // by index
   uint64_t now_ns_ = 0;
   uint64_t gap_end_ns_ = 0;

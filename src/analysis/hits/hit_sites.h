@@ -83,7 +83,7 @@ struct TracerFields {
   explicit TracerFields(const FormatTable& formats);
 
   // For a function, graph_entry or graph_exit event.
-  uint64_t address_of(const Event& event) const {
+  [[gnu::always_inline]] uint64_t address_of(const Event& event) const {
     const EventKind kind = event.format->kind;
     const Field* field = kind == EventKind::function      ? function_ip
                          : kind == EventKind::graph_entry ? entry_function
@@ -92,7 +92,7 @@ struct TracerFields {
   }
 
   // As the kernel timed the call, which leaves out most of the cost of recording it.
-  std::optional<uint64_t> duration_of(const Event& exit) const {
+  [[gnu::always_inline]] std::optional<uint64_t> duration_of(const Event& exit) const {
     if (call_time == nullptr || return_time == nullptr) return std::nullopt;
     const uint64_t returned_ns = return_time->integer(exit.data);
     if (returned_ns == kUnknownCallTime) return std::nullopt;

@@ -31,7 +31,7 @@ class SymbolCache {
     uint64_t address;
   };
 
-  void put(TextBuffer& out, uint64_t address, Style style) {
+  [[gnu::always_inline]] void put(TextBuffer& out, uint64_t address, Style style) {
     // A live capture reads the table again when a module is loaded.
     if (entries_.empty() || table_ != symbols_.all().data()) [[unlikely]] {
       reset();

@@ -22,11 +22,12 @@ class TimestampPrinter {
   static constexpr size_t kRoom = 2 * PaddedText::kBlock;
 
   // Returns the end of the text.
-  char* write(char* at, uint64_t ts_ns) {
+  [[gnu::always_inline]] char* write(char* at, uint64_t ts_ns) {
     const uint64_t within = ts_ns - second_start_ns_;
     if (within >= 1'000'000'000 || second_text_.view().empty()) [[unlikely]]
       return write_in_new_second(at, ts_ns);
-    return write_digits(second_text_.write(at), static_cast<uint32_t>(within) / 1000, 6);
+    const uint32_t microseconds = static_cast<uint32_t>(within) / 1000;
+    return write_three_digits(write_three_digits(second_text_.write(at), microseconds / 1000), microseconds % 1000);
   }
 
  private:

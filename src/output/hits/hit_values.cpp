@@ -104,6 +104,9 @@ const HitValues::Shape& HitValues::add_shape(size_t index, const HitSite& site, 
                                              bool is_exit) {
   if (index >= shapes_.size()) shapes_.resize(index + 1);
   Shape& shape = *(shapes_[index] = std::make_unique<Shape>(shape_by_format(format)));
+  TextBuffer name;
+  name.put_printable(site.name);
+  shape.name.assign(name.view());
   const ProbeEvent* probe = shape.probe = is_exit ? site.exit_probe : site.probe;
   if (probe == nullptr || probe->display == ProbeEvent::Display::by_format) return shape;
   if (probe->display == ProbeEvent::Display::values) shape.place = shape.caller = nullptr;
@@ -232,7 +235,7 @@ void HitValues::put_text(TextBuffer& out, const Hit& hit) {
   const Event& event = *hit.event;
   if (prints_itself(hit)) return printer_.put(out, event);
   const Shape& shape = shape_of(hit);
-  out.put_printable(hit.site->name);
+  out.put(shape.name);
   if (shape.caller != nullptr && event.format->kind != EventKind::return_probe) {
     const uint64_t caller = shape.caller->integer(event.data);
     if (caller == 0) return;

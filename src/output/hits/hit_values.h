@@ -52,6 +52,7 @@ class HitValues {
 
   // What is worked out once for each of a site's two records.
   struct Shape {
+    PaddedText name;  // the site's, made printable
     std::vector<Value> values;
     std::vector<TypedValue> decodings;
     const ProbeEvent* probe = nullptr;

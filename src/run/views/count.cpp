@@ -1,3 +1,4 @@
+#include "base/batch_worker.h"
 #include "decode/watch_event.h"
 #include "output/count_writer.h"
 #include "output/diagnostics.h"
@@ -84,9 +85,13 @@ class CountView final : public TotalsView {
  public:
   CountView(const CountQuestion& asked, const ViewContext& context)
       : TotalsView(context.info, context.question, false, context.source.totals()),
+        is_live_(context.is_live()),
         display_(asked, context),
         whole_run_(asked.per_cpu),
-        interval_(asked.per_cpu) {}
+        interval_(asked.per_cpu),
+        hits_([this](const std::vector<CountedHit>& hits) {
+          for (const CountedHit& hit : hits) add(hit);
+        }) {}
 
   bool prints_as_it_goes() const override { return true; }
 
@@ -98,32 +103,41 @@ class CountView final : public TotalsView {
 
   void on_hit(const Hit& hit) override {
     if (display_.has_intervals()) on_time(hit.event->ts_ns);
+    if (!is_live_) return hits_.add(hit);
+    // A capture leaves out only this thread of zond, and would see another one wake.
     CountedHit counted(hit);
     counted.counts &= reader() == nullptr || !reader()->leaves_times_to_events();
     add(counted);
   }
 
-  void on_total(const Total& total) override { add(total); }
+  void on_total(const Total& total) override {
+    hits_.catch_up();
+    add(total);
+  }
   void on_dropped(uint64_t hits) override { dropped_ += hits; }
 
   void on_time(uint64_t ts_ns) override {
     const bool ends_interval = display_.interval_ends_by(ts_ns);
     read_totals(ts_ns, ends_interval);
     if (!ends_interval) return;
+    hits_.catch_up();
     display_.show_interval(interval_.rows());
     interval_.clear();
   }
 
   void on_end() override {
+    hits_.catch_up();
     display_.show_end(interval_.rows(), whole_run_.rows());
     tell_of_untimed_calls(whole_run_.summed_rows());
     if (dropped_ > 0) tell_user("the kernel dropped " + count_of(dropped_, "hit") + ", so the results are incomplete");
   }
 
+  bool is_live_;
   CountDisplay display_;
   Counts whole_run_;
   Counts interval_;
   uint64_t dropped_ = 0;
+  BatchWorker<CountedHit> hits_;  // Counting is mostly cache misses, which another core can wait for.
 };
 
 }  // namespace

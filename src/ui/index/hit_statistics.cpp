@@ -7,21 +7,9 @@
 namespace zond {
 
 HitStatistics::HitStatistics()
-    : job_([this] {
-        for (const CountedHit& hit : handed_over_) count(hit);
-        handed_over_.clear();
+    : hits_([this](const std::vector<CountedHit>& hits) {
+        for (const CountedHit& hit : hits) count(hit);
       }) {}
-
-void HitStatistics::hand_over() {
-  job_.wait();
-  filling_.swap(handed_over_);
-  job_.start();
-}
-
-void HitStatistics::finish() {
-  hand_over();
-  job_.wait();
-}
 
 void HitStatistics::count(const CountedHit& hit) {
   by_cpu_.add(hit);

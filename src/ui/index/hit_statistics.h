@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/counts/counts.h"
-#include "base/job.h"
+#include "base/batch_worker.h"
 
 namespace zond {
 
@@ -17,34 +17,25 @@ class HitStatistics {
 
   HitStatistics();
 
-  void add(const Hit& hit) {
-    filling_.emplace_back(hit);
-    if (filling_.size() == kBatchSize) hand_over();
-  }
+  void add(const Hit& hit) { hits_.add(hit); }
 
   // Call it once, after the last hit and before the rest.
-  void finish();
+  void finish() { hits_.catch_up(); }
 
   const Counts& counts() const { return by_cpu_; }
   Durations durations_of(const CountRow& row) const;
 
  private:
-  static constexpr size_t kBatchSize = 32768;
-
   struct SiteDurations {
     const HitSite* site = nullptr;
     std::vector<Durations> by_cpu;
   };
 
-  void hand_over();
   void count(const CountedHit& hit);
 
-  std::vector<CountedHit> filling_;
-  // The job's, and on a cache line of their own.
-  alignas(64) std::vector<CountedHit> handed_over_;
   Counts by_cpu_{true};
   std::vector<SiteDurations> durations_;  // by site
-  Job job_;
+  BatchWorker<CountedHit> hits_;
 };
 
 }  // namespace zond
