@@ -11,8 +11,9 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
 
-# Designated initializers leave members at their defaults on purpose, and GCC 12 reports false overlaps in std::string.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict
+# Designated initializers leave members at their defaults on purpose. GCC 12 reports false overlaps in std::string, and
+# GCC 16 false offsets in the freeing of a vector that was made from a list; ASan checks both for real.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict -Wno-free-nonheap-object
                     -ffunction-sections -fdata-sections)
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 add_link_options(-Wl,--gc-sections)

@@ -12,7 +12,7 @@ template <typename Task>
 class RecentTasks {
  public:
   // `find` gives a reference, which must hold until the next forget().
-  Task& get(const Event& event, const auto& find) {
+  [[gnu::always_inline]] Task& get(const Event& event, const auto& find) {
     Recent& recent = by_cpu_[event.cpu % by_cpu_.size()];
     if (const int64_t key = event.task_key(); recent.key != key || recent.age != age_) [[unlikely]]
       recent = {key, age_, &find(key)};

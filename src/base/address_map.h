@@ -13,11 +13,21 @@ class AddressMap {
  public:
   // `make` gives the value the first time that an address is seen.
   template <typename Make>
-  T get(uint64_t address, Make make) {
+  [[gnu::always_inline]] T get(uint64_t address, Make make) {
     if (const Slot& slot = slot_of(address); slot.is_used) [[likely]] {
       return slot.value;
     }
-    const T value = make();
+    return add(address, make());
+  }
+
+ private:
+  struct Slot {
+    uint64_t address = 0;
+    T value{};
+    bool is_used = false;
+  };
+
+  [[gnu::noinline]] T add(uint64_t address, T value) {
     if (4 * ++size_ > slots_.size()) {
       mask_ = 2 * slots_.size() - 1;
       for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
@@ -27,13 +37,6 @@ class AddressMap {
     slot_of(address) = {address, value, true};
     return value;
   }
-
- private:
-  struct Slot {
-    uint64_t address = 0;
-    T value{};
-    bool is_used = false;
-  };
 
   Slot& slot_of(uint64_t address) {
     size_t at = address * 0x9e3779b97f4a7c15 >> 36 & mask_;

@@ -16,7 +16,7 @@ class BatchWorker {
       : work_(std::move(work)), job_([this] { work_(handed_over_); }) {}
 
   template <typename... Arguments>
-  void add(const Arguments&... arguments) {
+  [[gnu::always_inline]] void add(const Arguments&... arguments) {
     if (filling_.size() == kBatchSize) [[unlikely]]
       hand_over();
     filling_.emplace_back(arguments...);
@@ -31,7 +31,7 @@ class BatchWorker {
  private:
   static constexpr size_t kBatchSize = 8192;
 
-  void hand_over() {
+  [[gnu::noinline]] void hand_over() {
     job_.wait();
     handed_over_.swap(filling_);
     filling_.clear();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "decode/event_format.h"
 #include "model/tid.h"
 
@@ -75,6 +77,10 @@ class EventSink {
   virtual ~EventSink() = default;
 
   virtual void on_event(const Event& event) = 0;
+  // A file's events come many at a time, so that a sink on the path of them all can spare itself a call for each.
+  virtual void on_events(std::span<const Event> events) {
+    for (const Event& event : events) on_event(event);
+  }
   virtual void on_loss(const Loss& /*loss*/) {}
 
   // A task that exits may still have a few events.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kTaskWidth = 22;
 constexpr size_t kDurationWidth = 14;
+constexpr ptrdiff_t kPrefetched = 8;  // lines ahead
 
 char delay_mark(uint64_t ns) {
   size_t decade = 0;
@@ -52,10 +53,13 @@ std::string GraphLinePrinter::header() const {
   return header + "  DURATION                  FUNCTION CALLS";
 }
 
-void GraphLinePrinter::operator()(const GraphLines& lines, TextBuffer& out) {
+[[gnu::flatten]] void GraphLinePrinter::operator()(const GraphLines& lines, TextBuffer& out) {
   using Kind = GraphLines::Kind;
   std::string_view texts = lines.texts.view();
   for (const GraphLines::Line& line : lines.lines) {
+    // Another core has decided the lines, so their functions are not in this one's cache.
+    if (lines.lines.data() + lines.lines.size() - &line > kPrefetched)
+      __builtin_prefetch((&line)[kPrefetched].call.function);
     const std::string_view text = texts.substr(0, line.text_size);
     texts.remove_prefix(text.size());
     if (line.kind == Kind::task) {
@@ -74,7 +78,7 @@ void GraphLinePrinter::operator()(const GraphLines& lines, TextBuffer& out) {
   }
 }
 
-void GraphLinePrinter::set_task(std::string_view task) {
+[[gnu::noinline]] void GraphLinePrinter::set_task(std::string_view task) {
   std::string column = ") ";
   if (columns_.task) {
     column.append((kTaskWidth - std::min(kTaskWidth, task.size())) / 2, ' ').append(task);
@@ -121,12 +125,14 @@ void GraphLinePrinter::put_call(TextBuffer& out, const Call& call, GraphLines::K
     if (call.result || columns_.off_cpu || !text.empty()) put_comment(out, call, false, text);
   } else {
     out.put('}');
-    put_comment(out, call, kind == Kind::named_closing || call.result || !call.has_returned() || !text.empty(), text);
+    const bool with_name = kind == Kind::named_closing || call.result || !call.has_returned() || !text.empty();
+    if (with_name || columns_.off_cpu) put_comment(out, call, with_name, text);
   }
   out.put('\n');
 }
 
-void GraphLinePrinter::put_comment(TextBuffer& out, const Call& call, bool with_name, std::string_view remark) const {
+[[gnu::noinline]] void GraphLinePrinter::put_comment(TextBuffer& out, const Call& call, bool with_name,
+                                                     std::string_view remark) const {
   const bool was_off_cpu = columns_.off_cpu && call.off_cpu_ns > 0;
   if (!with_name && !call.result && !was_off_cpu && remark.empty()) return;
   out.put(" /*");

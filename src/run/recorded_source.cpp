@@ -37,6 +37,16 @@ class RecordedEvents final : public EventStage {
     if (event.format == task_switch_) learn_names(event);
     event.format == lone_exit_&& lacks_entries() ? lone_exits_.take(event) : next_.on_event(event);
   }
+  void on_events(std::span<const Event> events) override {
+    if (is_interrupted()) throw StopReading();
+    for (auto rest = events.begin(); rest != events.end();) {
+      const auto special =
+          std::find_if(rest, events.end(), [&](const Event& event) { return needs_a_look(*event.format); });
+      next_.on_events({rest, special});
+      rest = special;
+      if (rest != events.end()) on_event(*rest++);
+    }
+  }
   void on_end() override {
     lone_exits_.flush();
     if (facts_.ended_ns) next_.on_time(std::min(*facts_.ended_ns, range_.to_ns));
@@ -44,6 +54,10 @@ class RecordedEvents final : public EventStage {
 
  private:
   using NameFields = std::pair<const Field*, const Field*>;
+
+  bool needs_a_look(const EventFormat& format) const {
+    return &format == task_switch_ || &format == lone_exit_ || (!was_seen_.empty() && !was_seen_[format.id]);
+  }
 
   void meet(const EventFormat& format) {
     was_seen_[format.id] = true;

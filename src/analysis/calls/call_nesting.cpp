@@ -7,6 +7,9 @@ namespace {
 
 constexpr uint8_t kHardInterrupt = event_flag::kHardirq | event_flag::kNmi;
 
+// By each task, between its trees.
+constexpr size_t kCallsKeptRoomFor = 4096;
+
 // Beyond any task's.
 int64_t key_of_stack(uint32_t stack) { return (int64_t{1} << 32) + stack; }
 
@@ -42,7 +45,7 @@ CallNesting::Task* CallNesting::find_task(int64_t key) {
   return task != tasks_.end() ? &task->second : nullptr;
 }
 
-CallNesting::Task& CallNesting::task_of(const Event& event) {
+[[gnu::always_inline]] inline CallNesting::Task& CallNesting::task_of(const Event& event) {
   return recent_tasks_.get(event, [&](int64_t key) -> Task& {
     Task* known = find_task(key);
     return known != nullptr ? *known : tasks_[key];
@@ -105,6 +108,10 @@ void CallNesting::enter(Function& function, const Event& event) {
   if (is_hidden) return task.frames.push_back({&function, kHidden, event.ts_ns});
 
   if (is_time_for_a_piece(task)) deliver_piece(task);
+  if (task.calls.size() == kCallsKeptRoomFor && spare_calls_.capacity() > task.calls.capacity()) [[unlikely]] {
+    spare_calls_ = task.calls;
+    task.calls = std::exchange(spare_calls_, {});
+  }
   // In place, since a copy of what was just written field by field stalls the processor.
   Call& call = task.calls.emplace_back();
   call.function = &function;
@@ -155,7 +162,7 @@ void CallNesting::leave(const Function& function, const Event& event, const End&
   if (task.frames.empty()) deliver(task);
 }
 
-void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
+[[gnu::always_inline]] inline void CallNesting::finish_call(Task& task, const Event& exit, const End& end) {
   const Frame frame = task.frames.back();
   task.frames.pop_back();
   if (frame.call == kHidden) return;
@@ -226,7 +233,7 @@ void CallNesting::deliver(Task& task) {
   task.calls.clear();
   task.details.clear();
   task.notes.clear();
-  if (task.calls.capacity() > 4096) task.calls.shrink_to_fit();
+  if (task.calls.capacity() > kCallsKeptRoomFor) spare_calls_ = std::exchange(task.calls, {});
 }
 
 void CallNesting::deliver_piece(Task& task) {

@@ -129,6 +129,7 @@ class CallNesting : public EventSink {
   RecentTasks<Task> recent_tasks_;
   const EventFormat* task_switch_ = nullptr;
   const Field* next_task_ = nullptr;
+  std::vector<Call> spare_calls_;  // the room of a large tree, for the next task that needs as much
   size_t calls_held_ = 0;
   bool has_delivered_ = false;
   uint64_t now_ns_ = 0;

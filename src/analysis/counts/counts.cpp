@@ -46,18 +46,39 @@ void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t
   rows = std::move(kept);
 }
 
-void Counts::add(const CountedHit& hit) {
+void Counts::Tally::add(const CountedHit& hit) {
+  if (hit.counts) ++hits;
+  if (!hit.is_timed) return;
+  durations.add(hit.duration_ns);
+  self_ns += hit.self_ns;
+  lacks_self |= !hit.has_self;
+}
+
+void Counts::Tally::merge(const Tally& other) {
+  hits += other.hits;
+  durations.merge(other.durations);
+  self_ns += other.self_ns;
+  lacks_self |= other.lacks_self;
+}
+
+Counts::Tally& Counts::tally_of(const CountedHit& hit) {
   if (hit.site->index >= by_site_.size()) by_site_.resize(hit.site->index + 1);
   SiteTallies& tallies = by_site_[hit.site->index];
   tallies.site = hit.site;
   const uint32_t cpu = per_cpu_ ? hit.cpu : 0;
   if (cpu >= tallies.by_cpu.size()) tallies.by_cpu.resize(cpu + 1);
-  Tally& tally = tallies.by_cpu[cpu];
-  if (hit.counts) ++tally.hits;
-  if (!hit.is_timed) return;
-  tally.durations.add(hit.duration_ns);
-  tally.self_ns += hit.self_ns;
-  tally.lacks_self |= !hit.has_self;
+  return tallies.by_cpu[cpu];
+}
+
+void Counts::add(const CountedHit& hit) { tally_of(hit).add(hit); }
+
+// The buckets of a few thousand functions fit no cache that is near, so each is asked for a while before its turn.
+[[gnu::flatten]] void Counts::add(const std::vector<CountedHit>& hits) {
+  constexpr size_t kAhead = 16;
+  for (size_t i = 0; i < hits.size(); ++i) {
+    if (i + kAhead < hits.size()) tally_of(hits[i + kAhead]).durations.prefetch(hits[i + kAhead].duration_ns);
+    add(hits[i]);
+  }
 }
 
 void Counts::add(const Total& total) {
@@ -69,25 +90,24 @@ void Counts::add(const Total& total) {
 }
 
 std::vector<CountRow> Counts::merged_rows(bool per_cpu) const {
-  Tallies merged;
-  const auto merge = [&](const std::string& name, const std::string& typed, uint32_t cpu, const Tally& tally) {
-    if (tally.hits == 0 && tally.durations.moments().count == 0) return;
-    Tally& sum = merged[{name, typed, per_cpu ? cpu : 0}];
-    sum.hits += tally.hits;
-    sum.durations.merge(tally.durations);
-    sum.self_ns += tally.self_ns;
-    sum.lacks_self |= tally.lacks_self;
+  std::map<std::tuple<std::string_view, std::string_view, uint32_t>, std::vector<const Tally*>> parts_of_rows;
+  const auto sort_in = [&](const std::string& name, const std::string& typed, uint32_t cpu, const Tally& tally) {
+    if (tally.hits != 0 || tally.durations.moments().count != 0)
+      parts_of_rows[{name, typed, per_cpu ? cpu : 0}].push_back(&tally);
   };
-  for (const auto& [key, tally] : summed_) merge(std::get<0>(key), std::get<1>(key), std::get<2>(key), tally);
+  for (const auto& [key, tally] : summed_) sort_in(std::get<0>(key), std::get<1>(key), std::get<2>(key), tally);
   for (const SiteTallies& tallies : by_site_) {
     for (uint32_t cpu = 0; cpu < tallies.by_cpu.size(); ++cpu)
-      merge(tallies.site->name, tallies.site->typed, cpu, tallies.by_cpu[cpu]);
+      sort_in(tallies.site->name, tallies.site->typed, cpu, tallies.by_cpu[cpu]);
   }
 
   std::vector<CountRow> rows;
-  for (const auto& [key, tally] : merged) {
-    CountRow& row =
-        rows.emplace_back(CountRow{.name = std::get<0>(key), .typed = std::get<1>(key), .hits = tally.hits});
+  for (const auto& [key, parts] : parts_of_rows) {
+    Tally sum;
+    for (size_t i = 0; parts.size() > 1 && i < parts.size(); ++i) sum.merge(*parts[i]);
+    const Tally& tally = parts.size() > 1 ? sum : *parts.front();
+    CountRow& row = rows.emplace_back(
+        CountRow{.name = std::string(std::get<0>(key)), .typed = std::string(std::get<1>(key)), .hits = tally.hits});
     if (per_cpu) row.cpu = std::get<2>(key);
     row.set_times(tally.durations.moments());
     if (row.total_ns && !tally.lacks_self) row.self_ns = tally.self_ns;

@@ -37,7 +37,7 @@ void arrange(std::vector<CountRow>& rows, CountOrder order, std::optional<size_t
 
 // All that counting needs of a hit. It can be kept, where the hit's event does not last.
 struct CountedHit {
-  explicit CountedHit(const Hit& hit)
+  [[gnu::always_inline]] explicit CountedHit(const Hit& hit)
       : site(hit.site),
         duration_ns(hit.duration_ns.value_or(0)),
         self_ns(hit.self_ns.value_or(0)),
@@ -45,6 +45,16 @@ struct CountedHit {
         counts(hit.counts()),
         is_timed(hit.duration_ns.has_value()),
         has_self(hit.self_ns.has_value()) {}
+
+  // A whole call. `self_ns` counts only with a duration.
+  CountedHit(const HitSite* site, uint32_t cpu, bool is_timed, uint64_t duration_ns, uint64_t self_ns)
+      : site(site),
+        duration_ns(duration_ns),
+        self_ns(self_ns),
+        cpu(cpu),
+        counts(true),
+        is_timed(is_timed),
+        has_self(is_timed) {}
 
   const HitSite* site;
   uint64_t duration_ns;
@@ -62,6 +72,7 @@ class Counts {
 
   void add(const Hit& hit) { add(CountedHit(hit)); }
   void add(const CountedHit& hit);
+  void add(const std::vector<CountedHit>& hits);
   void add(const Total& total);
   void clear() {
     by_site_.clear();
@@ -78,19 +89,21 @@ class Counts {
     Distribution durations;
     uint64_t self_ns = 0;
     bool lacks_self = false;  // of a call that was timed
+
+    void add(const CountedHit& hit);
+    void merge(const Tally& other);
   };
   struct SiteTallies {
     const HitSite* site = nullptr;
     std::vector<Tally> by_cpu;
   };
 
-  using Tallies = std::map<std::tuple<std::string, std::string, uint32_t>, Tally>;  // by name, probe and CPU
-
+  Tally& tally_of(const CountedHit& hit);
   std::vector<CountRow> merged_rows(bool per_cpu) const;
 
   bool per_cpu_;
   std::vector<SiteTallies> by_site_;
-  Tallies summed_;
+  std::map<std::tuple<std::string, std::string, uint32_t>, Tally> summed_;  // by name, probe and CPU
 };
 
 // The same from the rows of other targets. Percentiles cannot be added up.

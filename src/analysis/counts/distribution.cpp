@@ -1,16 +1,9 @@
 #include "analysis/counts/distribution.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace zond {
 namespace {
-
-uint32_t bucket_of(uint64_t value) {
-  const uint32_t shift =
-      std::max<uint32_t>(std::bit_width(value), kDurationPrecisionBits + 1) - (kDurationPrecisionBits + 1);
-  return (shift << kDurationPrecisionBits) + static_cast<uint32_t>(value >> shift);
-}
 
 uint64_t middle_of(uint32_t bucket) {
   const uint32_t shift = std::max(bucket >> kDurationPrecisionBits, 1U) - 1;
@@ -27,13 +20,6 @@ void Distribution::widen_to(uint32_t index) {
   } else {
     buckets_.resize(index - first_bucket_ + 1);
   }
-}
-
-void Distribution::add(uint64_t value) {
-  moments_.add(value);
-  min_ = std::min(min_, value);
-  max_ = std::max(max_, value);
-  ++bucket(bucket_of(value));
 }
 
 void Distribution::add(const Total& total) {

@@ -11,9 +11,6 @@ namespace {
 
 using Pairing = ProbeEvent::Pairing;
 
-// Deeper than any kernel stack allows, so what lies below it has lost its exit.
-constexpr size_t kMostOpenCalls = 1024;
-
 bool is_system_call(const HitSite& site) {
   return site.probe != nullptr && site.probe->display == ProbeEvent::Display::values;
 }

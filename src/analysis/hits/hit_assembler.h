@@ -16,6 +16,9 @@ namespace zond {
 // one stack, and frame_pairing.cpp those of programs, which may switch stacks.
 class HitAssembler : public EventSink {
  public:
+  // Deeper than any kernel stack allows, so what lies below it has lost its exit.
+  static constexpr size_t kMostOpenCalls = 1024;
+
   // With `cpus`, only what happened or began on those.
   HitAssembler(const TraceInfo& info, const std::vector<uint32_t>& cpus, HitSink& sink);
 
@@ -25,6 +28,8 @@ class HitAssembler : public EventSink {
   void on_task_end(Tid tid) override;
   void on_time(uint64_t ts_ns) override;
   void on_end() override;
+
+  HitSiteTable& sites() { return sites_; }
 
   // The records that belonged to some probe.
   uint64_t record_count() const { return record_count_; }

@@ -41,7 +41,7 @@ struct GraphPlaceFields {
   const Field* leaves = nullptr;
 };
 
-inline uint64_t value_of(const Field* field, const Event& event) {
+[[gnu::always_inline]] inline uint64_t value_of(const Field* field, const Event& event) {
   return field != nullptr ? field->integer(event.data) : 0;
 }
 
@@ -118,15 +118,18 @@ class HitSiteTable {
   // Throws UsageError for a condition that does not fit its probe.
   explicit HitSiteTable(const TraceInfo& info);
 
-  Match find(const Event& event) {
+  // Null if no probe wants that function of the tracers.
+  [[gnu::always_inline]] const HitSite* function_at(uint64_t address) {
+    return by_address_.get(address, [&] { return new_function_site(address); });
+  }
+
+  [[gnu::always_inline]] Match find(const Event& event) {
     const EventKind kind = event.format->kind;
     if (kind != EventKind::function && kind != EventKind::graph_entry && kind != EventKind::graph_exit)
       return match_of(*event.format);
-    const uint64_t address = tracer_fields_.address_of(event);
-    return {by_address_.get(address, [&] { return new_function_site(address); }),
-            kind == EventKind::function      ? ProbeEvent::Role::hit
-            : kind == EventKind::graph_entry ? ProbeEvent::Role::entry
-                                             : ProbeEvent::Role::exit};
+    return {function_at(tracer_fields_.address_of(event)), kind == EventKind::function      ? ProbeEvent::Role::hit
+                                                           : kind == EventKind::graph_entry ? ProbeEvent::Role::entry
+                                                                                            : ProbeEvent::Role::exit};
   }
   // Such an event has no site of its own, and names those of its callees. Null for any other event.
   const GraphPlaceFields* graph_place_of(const Event& event) const {

@@ -175,6 +175,9 @@ void HitValues::put_decoded_json(JsonWriter& json, const Hit& hit) {
 void HitValues::put_caller(TextBuffer& out, uint64_t address) {
   const size_t start = out.size();
   symbols().put_name(out, address);
+  // The end of the line rules nearly all out, where a test of the name's length would often be mispredicted.
+  if (address != 0 && !out.view().ends_with("_handler") && !out.view().ends_with("ampoline")) [[likely]]
+    return;
   const std::string_view name = out.view().substr(start);
   if (address == 0 || name == "return_to_handler" || name.ends_with("rethook_trampoline") ||
       name.ends_with("kretprobe_trampoline")) {

@@ -28,7 +28,7 @@ void ParallelHitWriter::print(const Batch& batch, WriterInMemory& writer, TextBu
   std::swap(writer.output.text(), out);
 }
 
-void ParallelHitWriter::add(const Event& event, const HitSite* site) {
+[[gnu::always_inline]] inline void ParallelHitWriter::add(const Event& event, const HitSite* site) {
   constexpr size_t kBatchItems = 2048;
   constexpr size_t kBatchBytes = 256 * 1024;
   Batch& batch = text_.batch();

@@ -10,7 +10,8 @@ namespace zond {
 namespace {
 
 constexpr uint64_t kReadAheadInAll = 8 * kMebibyte;
-constexpr uint64_t kLongestReadAhead = kMebibyte;
+constexpr uint64_t kLongestReadAhead = 256 * kKibibyte;  // More only pushes the analyses' tables out of the cache.
+constexpr size_t kEventsAtATime = 128;
 constexpr uint64_t kMostChunkMemory = 1024 * kMebibyte;
 
 // The cursors that have a record, with the earliest on top. Ties go to the stream that comes first in the file.
@@ -31,8 +32,8 @@ class CursorHeap {
   bool empty() const { return entries_.empty(); }
   StreamCursor& top() const { return *entries_.front().cursor; }
 
-  void advance_top() {
-    if (top().next()) {
+  [[gnu::always_inline]] void advance_top() {
+    if (top().next()) [[likely]] {
       entries_.front().ts_ns = top().ts_ns();
     } else {
       entries_.front() = entries_.back();
@@ -142,18 +143,29 @@ class PagedRecording final : public Recording {
       while (change != facts_.task_changes.end() && change->ts_ns <= until_ns) sink.on_task_change(*change++);
       while (task_end != facts_.task_ends.end() && task_end->ts_ns <= until_ns) sink.on_task_end(task_end++->tid);
     };
-    Event event;
-    for (; !heap.empty() && heap.top().ts_ns() <= to_ns; heap.advance_top()) {
-      const StreamCursor& cursor = heap.top();
-      event.ts_ns = cursor.ts_ns();
-      event.cpu = cursor.stream().cpu;
-      event.instance = cursor.stream().instance;
-      if (event.ts_ns > 0) tell_of_tasks(event.ts_ns - 1);
-      if (info_.formats.decode(cursor.record(), event)) [[likely]] {
-        sink.on_event(event);
-      } else {
-        ++reading.result.totals.unparsed;
+    const auto next_note_ns = [&] {
+      return std::min(change != facts_.task_changes.end() ? change->ts_ns : UINT64_MAX,
+                      task_end != facts_.task_ends.end() ? task_end->ts_ns : UINT64_MAX);
+    };
+    std::array<Event, kEventsAtATime> events;
+    while (!heap.empty() && heap.top().ts_ns() <= to_ns) {
+      if (heap.top().ts_ns() > 0) tell_of_tasks(heap.top().ts_ns() - 1);
+      const uint64_t until_ns = std::min(to_ns, next_note_ns());
+      Event* end = events.data();
+      for (;; heap.advance_top()) {
+        const StreamCursor& cursor = heap.top();
+        end->ts_ns = cursor.ts_ns();
+        end->cpu = cursor.stream().cpu;
+        end->instance = cursor.stream().instance;
+        if (info_.formats.decode(cursor.record(), *end)) [[likely]] {
+          ++end;
+        } else {
+          ++reading.result.totals.unparsed;
+        }
+        if (end == events.data() + events.size() || !cursor.has_next_by(until_ns)) break;
       }
+      sink.on_events({events.data(), end});
+      heap.advance_top();
     }
     tell_of_tasks(to_ns);
   }

@@ -71,7 +71,13 @@ class StreamCursor {
   uint64_t ts_ns() const { return ts_ns_; }
   ByteView record() const { return {batch_.pages.view().data() + next_[-1].offset, next_[-1].size}; }
 
-  bool next() {
+  // Whether next() would come to a record of that time or before, with no gap to report, and leave all records so far
+  // where they are.
+  bool has_next_by(uint64_t ts_ns) const {
+    return next_ != end_ && next_->size != PageBatch::kGap && next_->ts_ns <= ts_ns;
+  }
+
+  [[gnu::always_inline]] bool next() {
     if ((next_ == end_ || next_->size == PageBatch::kGap) && !reach_a_record()) [[unlikely]]
       return false;
     // Another core has written the batch, so nothing of it is in this one's cache.

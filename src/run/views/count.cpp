@@ -1,3 +1,4 @@
+#include "analysis/counts/graph_call_counter.h"
 #include "base/batch_worker.h"
 #include "decode/watch_event.h"
 #include "output/count_writer.h"
@@ -89,13 +90,21 @@ class CountView final : public TotalsView {
         display_(asked, context),
         whole_run_(asked.per_cpu),
         interval_(asked.per_cpu),
-        hits_([this](const std::vector<CountedHit>& hits) {
-          for (const CountedHit& hit : hits) add(hit);
-        }) {}
+        hits_([this](const std::vector<CountedHit>& hits) { add(hits); }) {
+    if (!is_live_ && !display_.has_intervals() && context.question.scope.cpus.empty() &&
+        GraphCallCounter::can_count(context.info, assembler()))
+      graph_calls_.emplace(context.info, assembler(), hits_);
+  }
+
+  EventSink& sink() override { return graph_calls_ ? *graph_calls_ : TotalsView::sink(); }
+  uint64_t event_count() const override { return TotalsView::event_count() + graph_records(); }
+  bool is_empty_unexplained() const override { return TotalsView::is_empty_unexplained() && graph_records() == 0; }
 
   bool prints_as_it_goes() const override { return true; }
 
  private:
+  uint64_t graph_records() const { return graph_calls_ ? graph_calls_->record_count() : 0; }
+
   void add(const auto& counted) {
     whole_run_.add(counted);
     if (display_.has_intervals()) interval_.add(counted);
@@ -127,8 +136,9 @@ class CountView final : public TotalsView {
 
   void on_end() override {
     hits_.catch_up();
-    display_.show_end(interval_.rows(), whole_run_.rows());
-    tell_of_untimed_calls(whole_run_.summed_rows());
+    const std::vector<CountRow> rows = whole_run_.rows();
+    display_.show_end(interval_.rows(), rows);
+    tell_of_untimed_calls(rows.empty() || !rows.front().cpu ? rows : whole_run_.summed_rows());
     if (dropped_ > 0) tell_user("the kernel dropped " + count_of(dropped_, "hit") + ", so the results are incomplete");
   }
 
@@ -138,6 +148,7 @@ class CountView final : public TotalsView {
   Counts interval_;
   uint64_t dropped_ = 0;
   BatchWorker<CountedHit> hits_;  // Counting is mostly cache misses, which another core can wait for.
+  std::optional<GraphCallCounter> graph_calls_;
 };
 
 }  // namespace

@@ -89,10 +89,8 @@ class ReportWriter final : public HitSink {
   Format format() const { return context_.output.format(); }
 
   // It is made late because CSV's header comes with it.
-  ParallelHitWriter& lines() {
-    if (!lines_) lines_.emplace(context_.output, context_.info);
-    return *lines_;
-  }
+  ParallelHitWriter& lines() { return lines_ ? *lines_ : begin_lines(); }
+  [[gnu::noinline]] ParallelHitWriter& begin_lines() { return lines_.emplace(context_.output, context_.info); }
 
   const ViewContext& context_;
   bool prints_stack_records_;
@@ -133,7 +131,11 @@ class ReportView final : public View, private EventFork {
     second_ = writer_->calls();
   }
 
-  void on_event(const Event& event) override {
+  void on_events(std::span<const Event> events) override {
+    for (const Event& event : events) on_event(event);
+  }
+
+  [[gnu::always_inline]] void on_event(const Event& event) override {
     const EventKind kind = event.format->kind;
     if (kind != EventKind::graph_entry && kind != EventKind::graph_exit) {
       assembler_.on_event(event);

@@ -51,6 +51,8 @@ class HitView : public View, protected HitSink {
       : joiner_(info, *this),
         assembler_(info, question.scope.cpus, with_stacks ? static_cast<HitSink&>(joiner_) : *this) {}
 
+  HitAssembler& assembler() { return assembler_; }
+
  private:
   StackJoiner joiner_;
   HitAssembler assembler_;

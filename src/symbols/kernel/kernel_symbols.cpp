@@ -37,8 +37,7 @@ std::vector<KernelSymbol> parse_symbols(std::string_view text, bool has_type) {
   std::vector<KernelSymbol> symbols;
   symbols.reserve(text.size() / 32);
   while (!text.empty()) {
-    KernelSymbol symbol;
-    if (parse_symbol_line(take_until(text, '\n'), has_type, symbol)) symbols.push_back(symbol);
+    if (!parse_symbol_line(take_until(text, '\n'), has_type, symbols.emplace_back())) symbols.pop_back();
   }
   return symbols;
 }
