@@ -3,6 +3,8 @@
 
 #include "base/strings.h"
 #include "guest/support/guest_test.h"
+#include "guest/support/help.h"
+#include "replaced.h"
 
 namespace zond {
 namespace {
@@ -31,6 +33,17 @@ class Installed : public GuestTest {
   }
 
   static void install() { shell("cp -r " + built("installed") + " /run/installed"); }
+
+  static Words words_of(const std::string& text, std::string_view separator) {
+    const std::string spaced = replaced(replaced(text, "\n", " "), separator, " ");
+    const auto words = split_words(spaced);
+    return {words.begin(), words.end()};
+  }
+
+  // The part that bash and zsh share. Its status is 3 where it leaves the word to their completion of files.
+  static Outcome complete(const Words& words) {
+    return run_program(Words{built("installed/lib/zond/complete"), built("installed/bin/zond")} + words);
+  }
 };
 
 TEST_F(Installed, FromTheDebDoesItsMainJob) {
@@ -53,6 +66,39 @@ TEST_F(Installed, ByCmakeDoesItsMainJobAndHasItsManualAndHeader) {
   shell(
       "ls $(PKG_CONFIG_PATH=/run/installed/share/pkgconfig pkg-config --variable=includedir "
       "zond-marker)/zond/marker.h");
+}
+
+TEST_F(Installed, ManPageAndCompletionHaveEveryVerbWithItsOptions) {
+  const Words verbs = verbs_in(zond({"--help"}).out);
+  EXPECT_THAT(words_of(complete({""}).out, " "), testing::UnorderedElementsAreArray(verbs));
+  // The lines are so long that none is broken.
+  const std::string page =
+      shell("zcat " + built("installed/share/man/man1/zond.1.gz") + " | groff -man -rLL=2000n -Tascii -P-cbou");
+  for (const std::string& verb : verbs) {
+    SCOPED_TRACE(verb);
+    const std::string help = zond({verb, "--help"}).out;
+    const Words options = options_in(help);
+    EXPECT_THAT(options, testing::Contains("--help"));
+    EXPECT_THAT(words_of(complete({verb, "-"}).out, " "), testing::UnorderedElementsAreArray(options));
+
+    const size_t start = page.find("\nzond " + verb + "\n");
+    ASSERT_NE(start, page.npos);
+    const std::string section = page.substr(start, page.find("\nzond ", start + 1) - start);
+    EXPECT_THAT(section, HasSubstr(help.substr(0, help.find('\n'))));
+    Words described;
+    for (const std::string_view line : split(section, '\n')) {
+      if (line.starts_with("       -")) described = described + words_of(std::string(split_words(line).at(0)), ",");
+      if (line.starts_with("       As above:")) described = described + words_of(std::string(line), ",");
+    }
+    EXPECT_THAT(described, testing::IsSupersetOf(options));
+  }
+}
+
+TEST_F(Installed, CompletesFilesWhereAVerbTakesThem) {
+  for (const char* verb : {"report", "export", "ui", "diff"}) EXPECT_EQ(complete({verb, "goo"}).status, 3) << verb;
+  EXPECT_EQ(complete({"diff", "good.dat", "-o", "cha"}).status, 3);
+  EXPECT_EQ(complete({"profile", "-o", "fla"}).status, 3);
+  EXPECT_EQ(complete({"slow", "__x64_sys_getppi"}).out, "__x64_sys_getppid\n");
 }
 
 TEST_F(Installed, CompletesVerbsOptionsFunctionsAndEvents) {
