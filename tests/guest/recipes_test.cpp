@@ -3,9 +3,8 @@
 
 #include <set>
 
+#include "guest/support/documented_commands.h"
 #include "guest/support/everyday_test.h"
-#include "guest/support/pattern.h"
-#include "replaced.h"
 
 namespace zond {
 namespace {
@@ -134,10 +133,6 @@ constexpr Expectation kExpectations[] = {
 };
 // clang-format on
 
-Words in_shell(const std::string& line) {
-  return {"bash", "-c", "PATH=" + built("") + ":/usr/bin:/usr/sbin; exec " + line};
-}
-
 class Recipes : public EverydayTest {
  protected:
   std::set<std::string> lines() const {
@@ -159,7 +154,7 @@ class Recipes : public EverydayTest {
 
   void prepare() {
     add_disk();
-    shell("mkfifo gate kept");
+    shell("mkfifo kept");
   }
 
   // With a root, the tool of that root watches the same run.
@@ -184,24 +179,18 @@ class Recipes : public EverydayTest {
 
  private:
   static void watch(const std::string& line, const Expectation& expected, const std::string& root) {
-    Process app(in_shell(std::string("./app gate ") + expected.steps + " stay"));
-    const std::string pid = std::to_string(app.pid());
-    const auto wait_until_app_is_in = [&](const char* function) {
-      wait_until(function, [&] { return contains(read_file("/proc/" + pid + "/wchan"), function); });
-    };
-    wait_until_app_is_in("wait_for_partner");
+    const RunningApp app(expected.steps);
     std::optional<Process> tool;
-    if (!root.empty()) start_tool(tool, root, replaced(expected.tool, "917", pid));
-    Process capture(in_shell(replaced(line, "917", pid)));
-    capture.wait_for("zond: capturing");
-    const Fd kept_pipe(::open("kept", O_RDWR | O_CLOEXEC));
-    shell("> gate");
-    if (contains(line, "bash:")) shell("echo 'echo planted' | bash --norc -i");
-    if (contains(line, "python3:")) shell("/usr/bin/python3 -Sc 'import gc; gc.collect()'");
-    wait_until_app_is_in("pause");
-    const Words ours = found_in(succeeded(capture.interrupt()), replaced(expected.output, "917", pid));
+    if (!root.empty()) start_tool(tool, root, app.with_pid(expected.tool));
+    Fd kept_pipe;
+    const Outcome outcome = app.watch(line, [&] {
+      kept_pipe = Fd(::open("kept", O_RDWR | O_CLOEXEC));
+      if (contains(line, "bash:")) shell("echo 'echo planted' | bash --norc -i");
+      if (contains(line, "python3:")) shell("/usr/bin/python3 -Sc 'import gc; gc.collect()'");
+    });
+    const Words ours = found_in(succeeded(outcome), app.with_pid(expected.output));
     if (!tool) return;
-    const std::string pattern = replaced(expected.tool_output, "917", pid);
+    const std::string pattern = app.with_pid(expected.tool_output);
     // Some print only when they end, and others drop what they have not yet printed.
     for (int tenths = 0; tenths < 15 && !groups_of(pattern, tool->out()); ++tenths) usleep(100'000);
     EXPECT_THAT(found_in(tool->interrupt(), pattern), testing::UnorderedElementsAreArray(ours));
@@ -221,12 +210,6 @@ class Recipes : public EverydayTest {
   static Outcome succeeded(Outcome outcome) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     return outcome;
-  }
-
-  static Words found_in(const Outcome& outcome, const std::string& pattern) {
-    const auto groups = groups_of(pattern, outcome.out + outcome.err);
-    EXPECT_TRUE(groups) << "no match for " << pattern << " in:\n" << outcome.out.substr(0, 2500) << outcome.err;
-    return groups.value_or(Words{});
   }
 };
 
