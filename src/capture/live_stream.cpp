@@ -267,11 +267,14 @@ void LiveStream::tell_of_family(wire::Stopped::Reason reason) {
   constexpr size_t kMostNamed = 8;
   const std::set<Tid> all = tracker_.family_processes();
   if (all.empty() || all.contains(capture_.session_.command) || is_interrupted()) return;
-  const std::vector<Tid> named(all.begin(), std::next(all.begin(), std::min(all.size(), kMostNamed)));
+  std::vector<std::string> named;
+  for (const Tid process : all) {
+    if (named.size() < kMostNamed) named.push_back(std::to_string(process));
+  }
   const bool is_one = all.size() == 1;
   tell_({fmt::format("the command has ended, and {} that it started still {} (pid {}{}){}",
                      is_one ? "a process" : std::to_string(all.size()) + " processes", is_one ? "runs" : "run",
-                     fmt::join(named, ", "), named.size() < all.size() ? ", ..." : "",
+                     join(named, ", "), named.size() < all.size() ? ", ..." : "",
                      reason == wire::Stopped::Reason::command_ended
                          ? ": with -d, zond follows the children until they end or the time is up"
                          : "")});

@@ -27,7 +27,7 @@ add_custom_target(board_programs DEPENDS ${programs} ${static_program})
 add_executable(relay relay.cpp)
 target_link_libraries(relay PRIVATE zond_wire)
 
-add_executable(remote_tests answers_test.cpp board.cpp remote_test.cpp)
+add_executable(remote_tests answers_test.cpp board.cpp one_file_test.cpp remote_test.cpp)
 target_compile_options(remote_tests PRIVATE -O0)
 target_link_libraries(remote_tests PRIVATE guest_support GTest::gtest_main)
 add_dependencies(remote_tests zond cross_agents relay board_programs)

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
@@ -6,6 +7,7 @@
 
 #include "analysis/calls/call_tree_builder.h"
 #include "analysis/counts/counts.h"
+#include "analysis/counts/graph_call_counter.h"
 #include "analysis/hits/hit_assembler.h"
 #include "analysis/hits/stack_joiner.h"
 #include "analysis/rate_watch.h"
@@ -265,6 +267,78 @@ TEST_F(Analysis, ATreeTooLargeToHoldPrintsTheSameInPieces) {
   EXPECT_EQ(in_pieces.first, whole.first);
   EXPECT_EQ(whole.second, 0U);
   EXPECT_GT(in_pieces.second, 0U);
+}
+
+class CountingSink : public HitSink {
+ public:
+  void on_hit(const Hit& hit) override { counts.add(hit); }
+
+  std::vector<std::string> rows() const {
+    return each_of(counts.rows(), [](const CountRow& row) {
+      return fmt::format("{} on {}: {} hits, {} timed, {} ns, {} self", row.name, *row.cpu, row.hits,
+                         row.durations.count, row.durations.total, row.self_ns.value_or(0));
+    });
+  }
+
+  Counts counts{true};
+};
+
+// The records come in any order, so exits lack entries and entries exits, among tasks that move, exec and end.
+TEST_F(Analysis, CountsAGraphsCallsAsTheirHitsWould) {
+  EXPECT_TRUE(rc::check([&] {
+    info.probes.clear();
+    if (*rc::gen::arbitrary<bool>()) info.probes = {{.system = "ftrace", .event = "funcgraph_entry", .name = "[fg]"}};
+    CountingSink slow;
+    CountingSink quick;
+    HitAssembler assembler(info, {}, slow);
+    HitAssembler of_other_events(info, {}, quick);
+    BatchWorker<CountedHit> calls([&](const std::vector<CountedHit>& hits) { quick.counts.add(hits); });
+    RC_ASSERT(GraphCallCounter::can_count(info, of_other_events));
+    GraphCallCounter counter(info, of_other_events, calls);
+    const auto any = [](unsigned count) { return *rc::gen::resize(100, rc::gen::inRange(0U, count)); };
+    for (uint64_t now = 1000, end = now + 100 * any(300); now < end; now += 100) {
+      cpu = any(2);
+      tid = static_cast<Tid>(any(3));
+      const uint64_t function = kF + 0x1000 * any(3);
+      const unsigned step = any(40);
+      const uint64_t since = now - any(1000);
+      for (EventSink* sink : std::initializer_list<EventSink*>{&assembler, &counter}) {
+        if (step == 0) sink->on_task_end(1);
+        if (step == 1) sink->on_task_change({TaskChange::Kind::exit, now, 2, 2});
+        if (step == 2) sink->on_task_change({TaskChange::Kind::exec, now, 1, 2});
+        if (step == 3) sink->on_loss({.cpu = cpu, .until_ns = now});
+        if (step == 4) call(*sink, now, 7);
+        if (step > 4) step % 2 == 0 ? enter(*sink, now, function) : leave(*sink, now, function, since);
+      }
+    }
+    assembler.on_end();
+    counter.on_end();
+    calls.catch_up();
+    RC_ASSERT(quick.rows() == slow.rows());
+    RC_ASSERT(counter.record_count() + of_other_events.record_count() == assembler.record_count());
+  }));
+}
+
+TEST_F(Analysis, LeavesAGraphToHitsWhereConditionsOrOtherCallsHaveASay) {
+  CountingSink sink;
+  const auto can_count = [&] {
+    HitAssembler assembler(info, {}, sink);
+    return GraphCallCounter::can_count(info, assembler);
+  };
+  info.probes = {{.system = "ftrace", .event = "funcgraph_entry", .name = "f", .condition = "duration > 1ms"}};
+  EXPECT_FALSE(can_count());
+  probe_pair("");
+  EXPECT_FALSE(can_count());
+}
+
+TEST(BatchWorker, WorksThroughAllItemsInTheirOrder) {
+  std::vector<int> expected(100'000);
+  std::iota(expected.begin(), expected.end(), 0);
+  std::vector<int> seen;
+  BatchWorker<int> worker([&](const std::vector<int>& items) { seen.insert(seen.end(), items.begin(), items.end()); });
+  for (const int item : expected) worker.add(item);
+  worker.catch_up();
+  EXPECT_EQ(seen, expected);
 }
 
 TEST_F(Analysis, AllocatesNothingForAnEvent) {

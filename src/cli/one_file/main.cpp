@@ -13,7 +13,7 @@ extern "C" void* __wrap_dlopen(const char* /*name*/, int /*flags*/) { return nul
 int main(int argc, char** argv) {
   if (argc > 0 && std::strcmp(::basename(argv[0]), zond::agent::kProgramName) == 0)
     return zond::agent::run_program(argc, argv);
-  // The C library itself would load those that nsswitch.conf names.
+  // The C library itself would load those that nsswitch.conf names, which is what the linker warns of.
   for (const char* database : {"group", "passwd", "hosts"}) ::__nss_configure_lookup(database, "files");
   return zond::run_command_line({argv, argv + argc});
 }

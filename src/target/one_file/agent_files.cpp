@@ -14,8 +14,7 @@ namespace zond {
 std::string local_agent_path() {
   constexpr const char* kOwnFile = "/proc/self/exe";
   if (file_exists(kOwnFile)) return kOwnFile;
-  throw Error("capturing needs /proc and /sys, and /proc is not mounted",
-              "mount -t proc proc /proc; mount -t sysfs sys /sys");
+  throw Error("capturing needs /proc, which is not mounted", "mount -t proc proc /proc; mount -t sysfs sys /sys");
 }
 
 std::string read_agent(const std::string& architecture) {
