@@ -28,6 +28,20 @@ in_guest() {
 }
 arguments=("$@")
 
+# among_peers [OPTION...]: the same, but it returns in the root of today's peers, where zond is the static file.
+among_peers() {
+  local root folder
+  if [[ -n ${IS_AMONG_PEERS:-} ]]; then cd /run/bench && return; fi
+  root=$(scripts/guest/peers)
+  [[ -n ${GUEST_KERNEL:-} ]] || scripts/dist x86_64 >/dev/null 2>&1
+  local checkout=$PWD
+  in_guest "$@"
+  mkdir /run/bin
+  cp "$checkout/build/dist/zond-x86_64" /run/bin/zond
+  for folder in /proc /sys /dev /run "$checkout"; do mount --mkdir --rbind "$folder" "$root$folder"; done
+  PATH=/run/bin:$PATH IS_AMONG_PEERS=1 exec chroot "$root" "$checkout/bench/${0##*/}" "${arguments[@]}"
+}
+
 # Each measurement is a line in a file of its own name.
 median() { sort -n "$1" | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 
