@@ -5,6 +5,7 @@
 #include <set>
 #include <span>
 
+#include "base/job.h"
 #include "base/strings.h"
 #include "recording/dat/dat_pages.h"
 #include "recording/dat/dat_sections.h"
@@ -146,12 +147,12 @@ class DatOpener {
     if (!parts_.damage.empty() || (buffer_options_.empty() && !latency_text_)) find_sections(reader.offset());
     if (!sections_.contains(kHeaderInfo))
       throw parts_.damage.empty() ? Damage("the headers are missing", reader.offset()) : Error(parts_.damage);
+    read_metadata_section(kHeaderInfo);
+    Job symbols([&] { read_metadata_section(kKallsyms); });  // They take longer than all the other sections.
+    if (sections_.contains(kKallsyms)) symbols.start();
     for (const Id id : kMetadataSections) {
-      if (id == kHeaderInfo) {
-        read_metadata_section(id);
-      } else if (sections_.contains(id)) {
-        tolerating_damage([&] { read_metadata_section(id); });
-      }
+      if (id != kHeaderInfo && sections_.contains(id))
+        tolerating_damage([&] { id == kKallsyms ? symbols.wait() : read_metadata_section(id); });
     }
     for (const auto& option : buffer_options_)
       tolerating_damage([&] { read_buffer_option(option.first, option.second); });
@@ -174,7 +175,7 @@ class DatOpener {
   }
 
   void read_metadata_section(Id id) {
-    const auto load = [section = section_at(sections_[id], id)](const InputFile& file, TraceInfo& info) {
+    const auto load = [section = section_at(sections_.at(id), id)](const InputFile& file, TraceInfo& info) {
       TextBuffer storage;
       Reader reader = content_of(file, section, info.layout.big_endian, storage);
       decode_section(section.id, reader, info);
