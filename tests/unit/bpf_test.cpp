@@ -57,6 +57,12 @@ TEST(BpfCells, GiveTheMomentsAndTheExtremesOfTheirDurations) {
   EXPECT_EQ(summed.max(), expected.max());
 }
 
+TEST(BpfCells, OfASiteThatDoesNotExistAreAnError) {
+  const TakenCell cell{.head = {.site = 2}};
+  EXPECT_EQ(cell.site_among(3), 2U);
+  EXPECT_THROW(cell.site_among(2), Error);
+}
+
 TEST(BpfHooks, AvoidWhatProgramsCallAndNotWhatOnlySoundsSo) {
   for (const char* name : {"bpf_ktime_get_ns", "__rcu_read_lock", "copy_from_kernel_nofault", "perf_output_begin"})
     EXPECT_TRUE(may_serve_programs(name)) << name;

@@ -107,7 +107,7 @@ class LatencyPrograms {
   void decode_with(std::vector<std::string> row_kinds, bool has_text) {
     job_.decode_cell = [row_kinds = std::move(row_kinds), has_text](const TakenCell& cell, const TraceInfo&) {
       Total total = cell.total();
-      total.name = row_kinds.at(cell.head.site);
+      total.name = row_kinds[cell.site_among(row_kinds.size())];
       const ByteView rest = cell.key.substr(2 * kWord);
       total.keys = {{.number = word_at(cell.key, kWord)},
                     {.number = word_at(rest, 0), .text = has_text ? std::string(rest.substr(0, rest.find('\0'))) : ""}};

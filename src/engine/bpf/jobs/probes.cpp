@@ -1,14 +1,13 @@
 // count, hist, trace and record.
 #include "engine/bpf/code/tables.h"
 #include "engine/bpf/jobs/job.h"
-#include "engine/bpf/read/stacks.h"
+#include "engine/bpf/read/totals.h"
 #include "engine/engine.h"
 
 namespace zond::bpf {
 namespace {
 
 using Output = ProbedSite::Output;
-using Form = Total::Key::Form;
 
 // Each of these programs runs in every system call of the machine.
 constexpr size_t kMostSystemCallPrograms = 16;
@@ -52,51 +51,6 @@ void check_cost(const std::vector<Step>& steps) {
     throw EngineCannot("this kernel has no uprobe.multi, and so many uprobes would be slow to remove");
 }
 
-const ProbeEvent* event_in(const TraceInfo& info, const ProbedSite& site, const Column& column) {
-  return &info.probes[site.first_probe + (column.is_of_exit ? 1 : 0)];
-}
-
-Total::Key key_of(const Column& column, const ProbedSite& site, const TakenCell& cell, const TraceInfo& info) {
-  using Kind = Column::Kind;
-  const ByteView bytes = cell.key.substr(column.offset, column.size);
-  if (column.is_text)
-    return {.form = Form::text,
-            .text = std::string(bytes.substr(0, bytes.find('\0'))),
-            .event = column.kind == Kind::field ? event_in(info, site, column) : nullptr};
-  const uint64_t number = bytes.empty() ? 0 : word_at(bytes, 0);
-  switch (column.kind) {
-    case Kind::thread:
-    case Kind::process: return {Form::task_id, number};
-    case Kind::cpu: return {Form::number, cell.head.cpu};
-    case Kind::probe: return {.form = Form::text, .text = site.first.event.name};
-    case Kind::caller:
-    case Kind::stack: break;
-    default: return {column.names_function ? Form::function : Form::value, number, "", event_in(info, site, column)};
-  }
-  const bool is_at_return = site.hook.at_return || site.waits_for_exit;
-  std::vector<uint64_t> frames =
-      frames_in(cell.key.substr(site.key_size - site.frames * kWord, site.frames * kWord), site, info.symbols);
-  if (is_at_return && site.function != 0) frames.front() = site.function;
-  if (column.kind == Kind::stack && !frames.empty()) return {.form = Form::stack, .frames = std::move(frames)};
-  return frames.size() > 1 ? Total::Key{Form::function, frames[1]} : Total::Key{Form::unknown};
-}
-
-Total total_of(const ProbedSite& site, const TakenCell& cell, const TraceInfo& info) {
-  Total total = cell.total();
-  total.name = site.first.event.name;
-  total.typed = site.first.event.typed;
-  if (site.has_self_time && total.durations) total.self_ns = cell.spread->self;
-  for (size_t i = 0; i < site.keys.size(); ++i)
-    total.keys.push_back((cell.head.unknown >> i & 1) != 0 ? Total::Key{Form::unknown}
-                                                           : key_of(site.keys[i], site, cell, info));
-  if (!site.value) return total;
-  total.has_value = (cell.head.flags & KeyHead::has_value) != 0;
-  total.bucket = word_at(cell.key, site.value->offset);
-  total.sum = cell.sums.sum;
-  if (site.value->kind == Column::Kind::field) total.value_event = event_in(info, site, *site.value);
-  return total;
-}
-
 }  // namespace
 
 void plan_probes(const Planning& planning, Output output, Job& job) {
@@ -120,9 +74,7 @@ void plan_probes(const Planning& planning, Output output, Job& job) {
   }
   job.tasks.clears_marks = job.tasks.marks_exits = planning.loader.uses(Map::calls);
   if (output == Output::events) return;
-  job.decode_cell = [&job](const TakenCell& cell, const TraceInfo& info) {
-    return total_of(job.sites.at(cell.head.site), cell, info);
-  };
+  job.decode_cell = [&job](const TakenCell& cell, const TraceInfo& info) { return total_of(cell, job.sites, info); };
 }
 
 }  // namespace zond::bpf

@@ -75,6 +75,11 @@ Total TakenCell::total() const {
   return total;
 }
 
+size_t TakenCell::site_among(size_t count) const {
+  if (head.site >= count) throw Error("zond-agent sent a cell that no BPF program has filled");
+  return head.site;
+}
+
 std::unique_ptr<TotalsReader> make_cell_reader(Agent& agent, const TableSizes& sizes, CellDecoder decode,
                                                const TraceInfo& info) {
   return std::make_unique<CellReader>(agent, sizes, std::move(decode), info);

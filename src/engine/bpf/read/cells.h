@@ -16,6 +16,8 @@ struct TakenCell {
 
   // Its hits, its CPU and any durations.
   Total total() const;
+  // The number of its site. Throws Error unless it is below `count`.
+  size_t site_among(size_t count) const;
 };
 
 using CellDecoder = std::function<Total(const TakenCell&, const TraceInfo&)>;
