@@ -1,16 +1,26 @@
-# Each file is a libFuzzer target. The other builds only compile them, so that they keep up with the code.
+# Each file is a libFuzzer target. The other builds put them all into fuzz_replay, which needs no libFuzzer.
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
-if(NOT ZOND_FUZZ)
-  add_library(fuzzers OBJECT ${fuzzers})
-  # In one unity file, each entry point needs a name of its own.
-  set_target_properties(fuzzers PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
-  target_link_libraries(fuzzers PRIVATE zond_capture zond_output)
-  return()
+add_library(fuzzed INTERFACE)
+target_link_libraries(fuzzed INTERFACE zond_cli)
+target_include_directories(fuzzed INTERFACE ${PROJECT_SOURCE_DIR}/fuzz ${PROJECT_SOURCE_DIR}/tests)
+if(TARGET zond_http)
+  target_compile_definitions(fuzzed INTERFACE ZOND_HAS_PAGE)
 endif()
 
 foreach(source ${fuzzers})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(fuzz_${name} ${source})
-  target_link_libraries(fuzz_${name} PRIVATE zond_capture zond_output)
-  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  if(ZOND_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE fuzzed)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+  string(APPEND renamed "#define LLVMFuzzerTestOneInput fuzz_${name}\n#include \"${name}.cpp\"\n#undef LLVMFuzzerTestOneInput\n")
+  string(APPEND table "{\"${name}\", fuzz_${name}}, ")
 endforeach()
+
+if(NOT ZOND_FUZZ)
+  file(CONFIGURE OUTPUT fuzzers.cpp CONTENT "#include \"replay/fuzzers.h\"\n${renamed}
+std::map<std::string_view, zond::Fuzzer> zond::fuzzers_by_name() { return {${table}}; }\n")
+  add_executable(fuzz_replay replay/main.cpp ${CMAKE_CURRENT_BINARY_DIR}/fuzzers.cpp)
+  target_link_libraries(fuzz_replay PRIVATE fuzzed)
+endif()

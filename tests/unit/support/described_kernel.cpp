@@ -7,23 +7,13 @@
 
 #include "base/strings.h"
 #include "engine/survey.h"
+#include "unit/support/no_files.h"
 #include "unit/support/test_data.h"
 #include "wire/frames.h"
 #include "wire/messages.h"
 
 namespace zond {
 namespace {
-
-class NoFiles : public FileSource {
-  std::optional<std::string> read(const std::string& /*path*/) override { return std::nullopt; }
-  std::optional<std::string> read_part(const std::string& path, uint64_t /*offset*/, uint32_t /*size*/) override {
-    return read(path);
-  }
-  std::optional<std::string> read_link(const std::string& /*path*/) override { return std::nullopt; }
-  std::vector<std::string> list(const std::string& /*directory*/) override { return {}; }
-  Fd open(const std::string& /*path*/) override { return {}; }
-  std::string environment(const std::string& /*name*/) override { return {}; }
-};
 
 wire::Answers answers_to(const wire::Query& query, const std::map<std::string, std::string>& files) {
   wire::Answers answers;
