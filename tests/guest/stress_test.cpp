@@ -37,12 +37,31 @@ const std::vector<Words>& mixed_captures() {
   return kCaptures;
 }
 
+// scripts/stress names one. Otherwise zond chooses.
+const char* forced_engine() { return std::getenv("ZOND_STRESS_ENGINE"); }
+
+// zond and the words, with the forced engine unless they name one or ask what only tracefs can do.
+Words capture_line(Words words) {
+  const auto settles_engine = [](const std::string& word) {
+    return includes(split_words("--engine graph --ring --printk"), word) || word.starts_with("watch:");
+  };
+  if (forced_engine() != nullptr && std::ranges::none_of(words, settles_engine))
+    words.insert(std::ranges::find(words, "--"), {"--engine", forced_engine()});
+  return Words{built("zond")} + words;
+}
+
+std::string capture_script(const std::string& words) {
+  const std::vector<std::string_view> each = split_words(words);
+  return join(capture_line({each.begin(), each.end()}), " ");
+}
+
 // After each case tracefs is as before, and the bystander has its data and still records.
 class Stress : public SourceTest {
  protected:
   void SetUp() override {
     GuestTest::SetUp();
     SKIP_FOR(placement().once_for_each_mix_of(features_that_matter()));
+    if (forced_engine() != nullptr) use_engine(forced_engine());
     afterwards("rm -rf /run/stress; rmdir instances/theirs; echo -:theirs/probe >> dynamic_events");
     shell(
         "mkdir /run/stress; cd /sys/kernel/tracing; mkdir instances/theirs;"
@@ -65,11 +84,16 @@ class Stress : public SourceTest {
 
   virtual std::vector<Feature> features_that_matter() const { return {}; }
 
+  // For what docs/engines.md says that BPF cannot do well. zond must then keep away from it unasked.
+  static void never_force_bpf() {
+    if (uses_bpf()) use_engine("");
+  }
+
   std::string left_behind() const { return differences(with_bystander_, tracefs_state()); }
 
   static void expect_ten_calls_counted(const std::string& preparation = "true") {
-    for (const char* probe : {"__x64_sys_getppid", "syscall:getppid"}) {
-      const std::string count = built("zond") + " count --csv " + probe + " -- " + workload("calls") + " getppid=10";
+    for (const std::string probe : {"__x64_sys_getppid", "syscall:getppid"}) {
+      const std::string count = capture_script("count --csv " + probe + " -- " + workload("calls") + " getppid=10");
       EXPECT_THAT(shell("unshare -m sh -ec " + shell_quote(preparation + "; " + count)), HasSubstr("getppid,,10,"));
     }
   }
@@ -109,7 +133,7 @@ TEST_F(StressOfKills, CapturesKilledAtRandomMomentsLeaveNothing) {
     const uint64_t permille = random() % 1300;
     SCOPED_TRACE("seed " + std::to_string(seed) + ", round " + std::to_string(round) + ", way " + std::to_string(way) +
                  ": zond " + join(words, " "));
-    Process capture(Words{built("zond")} + words);
+    Process capture(capture_line(words));
     ::usleep(life_us * permille / 1000);
     capture.signal(SIGSTOP);
     const std::vector<pid_t> agents = children_of(capture.pid());
@@ -134,7 +158,7 @@ TEST_F(Stress, EightCapturesAtOnceAllSeeEveryCall) {
   // Before 6.11 there is one graph tracer, so whichever comes second must be able to do without it.
   std::vector<std::unique_ptr<Process>> captures(8);
   const auto start = [&](size_t i) {
-    captures[i] = std::make_unique<Process>(Words{built("zond")} + mixed_captures()[i] + Words{"--json", "-b", "2M"});
+    captures[i] = std::make_unique<Process>(capture_line(mixed_captures()[i]) + Words{"--json", "-b", "2M"});
   };
   start(4);
   captures[4]->wait_for("capturing");
@@ -157,6 +181,7 @@ TEST_F(Stress, CpusComeAndGo) {
   afterwards("echo 1" + online);
   const auto from_before = start_zond({"count", "--json", "__x64_sys_getppid", "--comm", "calls"});
   shell(work + "echo 0" + online);
+  never_force_bpf();
   const auto from_offline = start_zond({"trace", "--json", "syscall:getppid", "--comm", "calls"});
   shell("echo 1" + online + work + "echo 0" + online);
   EXPECT_EQ(from_before->interrupt().only("count")["hits"], 40);
@@ -173,6 +198,7 @@ class StressOfModules : public Stress {
 };
 
 TEST_F(StressOfModules, ATracedOneIsUnloaded) {
+  never_force_bpf();
   shell("insmod " + test_module("my-driver"));
   const auto functions = start_zond({"count", "--json", "mydriver_*"});
   const auto probes = start_zond({"trace", "--json", "mydriver_write $retval"});
@@ -228,15 +254,15 @@ TEST_F(Stress, TheDiskFillsUp) {
   // Without room for its journal, it must change nothing.
   EXPECT_THAT(run_program({"unshare", "-m", "sh", "-c",
                            "mkdir -m 700 /run/stress/state; mount --bind /run/stress/state /run/zond; " +
-                               built("zond") + " count syscall:getppid -- true"})
+                               capture_script("count syscall:getppid -- true")})
                   .err,
               HasSubstr("No space left on device"));
 }
 
 TEST_F(Stress, AStalledReaderCostsCountedEventsAndNoMemory) {
   Process pipeline({"bash", "-c",
-                    built("zond") + " trace --json -b 64K syscalls:sys_enter_getppid --comm calls | { until [ -e " +
-                        "/run/stress/go ]; do sleep 0.2; done; tail -n 1; }"});
+                    capture_script("trace --json -b 64K syscalls:sys_enter_getppid --comm calls") +
+                        " | { until [ -e /run/stress/go ]; do sleep 0.2; done; tail -n 1; }"});
   pipeline.wait_for("capturing");
   const pid_t capture = children_of(pipeline.pid()).at(0);
   const auto resident_kib = [&] {
