@@ -53,6 +53,7 @@ class Hist : public GuestTest {
 
 TEST_ON_BOTH_ENGINES(Hist, GivesTheSameBucketsInTheKernelAndOnTheHost) {
   REQUIRES(Feature::hist_triggers);
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = both_ways({"syscalls:sys_enter_write if fd == 77", "--by", "comm,fd", "--of", "count"},
                                     planting({"write=2,0", "write=90,128", "thread_write=7,129", "write=1,70000"}));
   const std::string key = R"({"comm":"causes","fd":77} )";

@@ -99,7 +99,7 @@ class BpfProperty : public SourceTest {
 };
 
 TEST_F(BpfProperty, ConditionsChooseTheHitsThatTheHostChooses) {
-  ON_OLDEST_AND_NEWEST();
+  SAME_ON_ALL_KERNELS();
   SCOPED_TRACE("seed " + seed());
   Words probes;
   for (const Subject& subject : subjects()) {
@@ -118,7 +118,7 @@ TEST_F(BpfProperty, ConditionsChooseTheHitsThatTheHostChooses) {
 }
 
 TEST_F(BpfProperty, HistogramsAreThoseOfTheHost) {
-  ON_OLDEST_AND_NEWEST();
+  SAME_ON_ALL_KERNELS();
   for (const Subject& subject : subjects()) {
     const std::string probe = generate_.probe(subject);
     const std::string first_key = generate_.key(subject);

@@ -127,7 +127,7 @@ TEST_F(Bpf, SendsOnlyTheSlowCallsAndRecordsThemForTraceCmd) {
 
 TEST_F(Bpf, FindsACallThatStillHangsWithItsStack) {
   REQUIRES(Feature::btf);
-  ON_OLDEST_AND_NEWEST();
+  SAME_ON_ALL_KERNELS();
   const Words call = {"--engine", "bpf", "--json", "hrtimer_nanosleep if duration > 300ms", "-d", "2"};
   const Words command = {"--", workload("calls"), "sleep=100000"};
   const Json hit = zond(Words{"trace", "--stack"} + call + command).only("event");

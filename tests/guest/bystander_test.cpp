@@ -131,7 +131,7 @@ TEST_F(TwoZonds, CountAtOnce) {
 }
 
 TEST_F(TwoZonds, AGraphFirstSendsCountToProbesAndRefusesAnotherGraph) {
-  DIFFERS_ONLY_BY(Feature::graph_in_instances);
+  TAKES_LONG();
   const auto grapher = start_zond(graph());
   const auto counter = start_zond(count());
   EXPECT_THAT(zond_failing(1, {"graph", "vfs_read", "--take-over"}).err, HasSubstr("is using the graph roots"));

@@ -75,7 +75,7 @@ TEST_F(Graph, CutsByDepthAndNameAndShowsErrors) {
 }
 
 TEST_F(Graph, SummarisesWithAndWithoutInterrupts) {
-  ON_OLDEST_AND_NEWEST();
+  TAKES_LONG();
   const Words summary = {"graph", "--json", "--summary", "__x64_sys_getppid"};
   const Outcome live = zond(
       summary + Words{"--no-irqs", "-b", "64M", "--save", "/tmp/irqs.dat", "--", workload("calls"), "getppid=20000"});

@@ -30,7 +30,7 @@ class Profile : public TimingTest {
 
 // With 1,200 samples, 5 points are three and a half standard deviations.
 TEST_F(Profile, FindsKnownSharesAsPerfDoes) {
-  SAME_ON_ALL_KERNELS();
+  TAKES_LONG();
   const Outcome outcome = zond({"profile", "--json", "--rate", "299", "--", "perf", "record", "-q", "-N", "-B", "-e",
                                 "cpu-clock", "-F", "293", "-o", "/tmp/perf.data", timing("busy"), "shares", "7000"});
   afterwards("rm /tmp/perf.data");
@@ -136,6 +136,7 @@ TEST_F(Profile, AsksDebuginfodOnlyWhenTold) {
 }
 
 TEST_F(Profile, OffCpuHasKnownSleepsAndTheirWakers) {
+  ON_OLDEST_AND_NEWEST();
   const Outcome outcome = zond({"profile", "--json", "--off-cpu", "--", timing("sleepers")});
   // A thread's own clock also counts its waits for a CPU.
   for (const auto& [thread, function] : {std::pair{"napper", "nap"}, {"reader", "await_byte"}})

@@ -158,7 +158,7 @@ TEST_F(ProgramGraph, NamesItsLimitsAndItsCost) {
 }
 
 TEST_F(ProgramGraph, GoesOnIntoTheKernel) {
-  SAME_ON_ALL_KERNELS();
+  TAKES_LONG();
   const Outcome outcome =
       graph("enter_kernel $args", {"./c-O2", "kernel"}, {"--kernel", "--no-irqs", "--exclude", "getppid"});
   EXPECT_THAT(trees_of(outcome),

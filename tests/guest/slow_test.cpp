@@ -31,6 +31,7 @@ class Slow : public TimingTest {
 
 TEST_F(Slow, AHeldMutexComesFirstWithWhatItsHolderDid) {
   REQUIRES(Feature::uprobes);
+  ON_OLDEST_AND_NEWEST();
   const Json cause = why_stalled({"mutex"});
   EXPECT_EQ(cause["state"], "sleep");
   EXPECT_EQ(cause["reason"], "lock");
@@ -132,6 +133,7 @@ TEST_F(LockLatency, HasFutexWaitsByUserStack) {
 
 TEST_F(LockLatency, HasTheKernelsLocksByCaller) {
   if (this_kernel().name == "5.10") GTEST_SKIP() << "lock:contention_begin came with Linux 5.19";
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome = zond({"latency", "lock", "--json", "--", timing("contends")});
   std::map<std::string, std::string> lock_by_caller;
   for (const Json& row : outcome.rows("latency")) {

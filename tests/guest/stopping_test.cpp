@@ -30,7 +30,7 @@ TEST_F(Stopping, ZondDoesNotFeedOnItsOwnCallsOfALibrary) {
 }
 
 TEST_F(Stopping, ComesSoonWhateverTheBacklog) {
-  SAME_ON_ALL_KERNELS();
+  TAKES_LONG();
   for (const std::string limit : {"-d 2", "--max-rate 30000"}) {
     const Outcome outcome =
         run_program(with_slow_reader("trace raw_syscalls:sys_enter raw_syscalls:sys_exit " + limit + " -- " + flood()));

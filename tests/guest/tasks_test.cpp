@@ -65,7 +65,7 @@ TEST_ON_BOTH_ENGINES(Tasks, ThatHangInTheKernelAreFoundByTheirAge) {
 
 TEST_F(Tasks, ThatHangOrExitHaveUnfinishedCallsInAGraph) {
   REQUIRES(Feature::kernel_functions, Feature::graph_in_instances);
-  SAME_ON_ALL_KERNELS();
+  TAKES_LONG();
   const Outcome graph = zond({"graph", "--json", "--depth", "1", "__x64_sys_nanosleep if duration > 500ms", "do_exit",
                               "-d", "3", "--", "sh", "-c", "/bin/true; exec " + workload("calls") + " sleep=100000"});
   EXPECT_EQ(graph.only("call", "do_exit")["unfinished"], "exited");

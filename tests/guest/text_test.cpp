@@ -84,7 +84,7 @@ class Texts : public TimingTest {
 
 TEST_F(Texts, EventsUnderEachPrintOptionAnswerAsTheTraceDat) {
   REQUIRES(Feature::kernel_functions, Feature::stock_modules);
-  ON_OLDEST_AND_NEWEST();
+  TAKES_LONG();
   shell("modprobe -d $GUEST_KERNEL_DIR/package null_blk");
   afterwards("rmmod null_blk");
   const Words whole = {"irq-info", "print-parent", "sym-offset", "sym-addr", "verbose", "annotate", "sym-userobj"};
@@ -121,7 +121,7 @@ TEST_F(Texts, EventsUnderEachPrintOptionAnswerAsTheTraceDat) {
 
 TEST_F(Texts, GraphsUnderEachPrintOptionAnswerAsTheTraceDat) {
   REQUIRES(Feature::kernel_functions);
-  ON_OLDEST_AND_NEWEST();
+  SAME_ON_ALL_KERNELS();
   const Words timed = {"funcgraph-abstime", "funcgraph-cpu",    "funcgraph-overhead",
                        "funcgraph-overrun", "funcgraph-proc",   "funcgraph-tail",
                        "funcgraph-irqs",    "funcgraph-retval", "latency-format"};
@@ -142,7 +142,7 @@ TEST_F(Texts, GraphsUnderEachPrintOptionAnswerAsTheTraceDat) {
 
 TEST_F(Texts, AGraphWithAThresholdHasItsSlowCalls) {
   REQUIRES(Feature::kernel_functions);
-  ON_OLDEST_AND_NEWEST();
+  TAKES_LONG();
   trace(
       "printf '%s\\n' __x64_sys_nanosleep do_nanosleep >set_ftrace_filter; echo 20000 >tracing_thresh; echo "
       "function_graph >current_tracer",
@@ -153,7 +153,7 @@ TEST_F(Texts, AGraphWithAThresholdHasItsSlowCalls) {
 }
 
 TEST_F(Texts, PerfScriptWithAnyColumnsAnswersAsARecordingOfTheSameRun) {
-  SAME_ON_ALL_KERNELS();
+  TAKES_LONG();
   afterwards("rm -r /tmp/texts");
   shell("mkdir /tmp/texts");
   zond({"record",

@@ -60,7 +60,7 @@ TEST_F(Why, NeedsOnlyOneFailingCallWithMultiLinks) {
 // Each call fails in its own way, and only the second of each pair is meant.
 TEST_F(Why, ExplainsOnlyTheCallsThatMeetItsCondition) {
   REQUIRES(Feature::btf, !Feature::preempt_rt);
-  DIFFERS_ONLY_BY(Feature::kprobe_session, Feature::graph_return_values);
+  SAME_ON_ALL_KERNELS();
   const Outcome outcome =
       zond({"why", "--json", "--rerun", "syscall:openat if filename ~ \"*.conf\"", "vfs_read if count == 7", "--", "sh",
             "-c", "cat /no/a.txt /dev/null/a.conf; dd if=/tmp bs=8; dd if=/tmp bs=7; dd if=/tmp bs=9; true"});

@@ -82,6 +82,7 @@ TEST_P(RemoteAnswers, ComeFromBpfOn64BitMachines) {
 
 TEST_P(RemoteAnswers, WhyFindsTheOriginOfAnErrorInTwoRunsOnEachTarget) {
   ONLY_ON_HOSTS("dropbear", "it takes two captures, which are slow on the ARM guests");
+  TAKES_LONG_ON_A_BOARD();
   afterwards("rm -f /opt/runs");
   // The other target may not trace, as one guest has room for only one graph. It must be tried only once.
   const Outcome outcome = zond({"why", "--json", "--rerun", "--engine", "tracefs", "syscall:mkdir", "--on",
@@ -147,6 +148,7 @@ TEST_P(RemoteAnswers, TheRingKeepsCallsAndMarksUpToItsTrigger) {
 
 TEST_P(RemoteAnswers, OverheadIsMeasuredOnTheTarget) {
   ONLY_ON_HOSTS("dropbear arm64 armhf", "one host for each kernel");
+  TAKES_LONG_ON_A_BOARD();
   const std::vector<Json> costs = zond({"doctor", "--overhead", "--json"}).rows("overhead");
   EXPECT_EQ(costs.size(), 9U);
   for (const Json& cost : costs) EXPECT_TRUE(cost["ns"].is_number()) << cost;

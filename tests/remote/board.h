@@ -5,6 +5,10 @@
 #define ONLY_ON_HOSTS(hosts, why) \
   if (!::zond::includes(::zond::split_words(hosts), host())) GTEST_SKIP() << "only on " hosts ": " why
 
+// Leaves a test to `scripts/test matrix` and `scripts/test BOARD`.
+#define TAKES_LONG_ON_A_BOARD() \
+  if (std::getenv("BOARD_SKIPS_LONG_CASES") != nullptr) GTEST_SKIP() << "it runs on request, since it takes long"
+
 namespace zond {
 
 // What tests/remote/relay.cpp has measured.

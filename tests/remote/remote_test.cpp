@@ -338,6 +338,7 @@ TEST_P(Remote, StartsInTenRoundTripsAndCachesUntilAModuleLoads) {
 
 TEST_P(Remote, ASlowLinkCostsCountedEventsAndNoMemory) {
   ONLY_ON_HOSTS("dropbear", "no part of it depends on the board");
+  TAKES_LONG_ON_A_BOARD();
   const Words count = {"count", "--json", "--engine", "graph", "-b", "64K", getppid_function()};
   zond({"list", getppid_function()}, relayed());
   EXPECT_EQ(zond(count + getppid_command(100), relayed()).only("count")["hits"], 100);
