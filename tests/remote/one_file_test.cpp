@@ -20,7 +20,7 @@ TEST_P(OneFileAndABoard, HasTheAgentInside) {
 TEST_P(OneFileAndABoard, RunsOnArm64AsItsOwnHost) {
   ONLY_ON_HOSTS("arm64", "no other board has a static zond of its own");
   if (std::getenv("ZOND_HAS_ARM64_FILE") == nullptr)
-    GTEST_SKIP() << "it needs zond-aarch64, which `scripts/test arm64` and `scripts/test matrix` build";
+    GTEST_SKIP() << "it needs zond-aarch64, which `scripts/test arm64`, `boards` and `matrix` build";
   afterwards("rm /opt/zond /opt/x86.dat");
   upload(built("../dist/zond-aarch64"), "/opt/zond");
   const auto there = [](const std::string& arguments) { return Outcome{.out = on_target("/opt/zond " + arguments)}; };
