@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/strings.h"
+#include "symbols/elf/binary_finder.h"
 
 namespace zond {
 namespace {

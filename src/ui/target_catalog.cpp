@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "base/glob.h"
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "base/units.h"

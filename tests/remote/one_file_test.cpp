@@ -21,16 +21,16 @@ TEST_P(OneFileAndABoard, RunsOnArm64AsItsOwnHost) {
   ONLY_ON_HOSTS("arm64", "no other board has a static zond of its own");
   if (std::getenv("ZOND_HAS_ARM64_FILE") == nullptr)
     GTEST_SKIP() << "it needs zond-aarch64, which `scripts/test arm64`, `boards` and `matrix` build";
-  afterwards("rm /opt/zond /opt/x86.dat");
+  afterwards("rm -f /opt/zond /opt/x86.dat");
   upload(built("../dist/zond-aarch64"), "/opt/zond");
   const auto there = [](const std::string& arguments) { return Outcome{.out = on_target("/opt/zond " + arguments)}; };
 
   const Json counted = there("count --json " + getppid_function() + " -- /opt/probed getppid 300").only("count");
   EXPECT_EQ(counted["hits"], 300);
   EXPECT_GT(counted["total_ns"], 0);
-  EXPECT_EQ(there("count --json libc:getppid -- /opt/probed getppid 30").only("count")["hits"], 30);
+  EXPECT_EQ(there("count --json /opt/probed:main -- /opt/probed getppid 30").only("count")["hits"], 1);
   EXPECT_THAT(there("trace syscall:openat --decode -- /opt/probed calls").out,
-              testing::ContainsRegex(R"("/no/such/file" flags=O_RDONLY.* ENOENT)"));
+              testing::ContainsRegex(R"("/no/such/file" flags=O_RDONLY[^=]* mode=000 ret=-ENOENT)"));
 
   const std::string recording = "tests/data/recordings/program-graph.dat";
   upload(recording, "/opt/x86.dat");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "decode/field_values.h"
 #include "probe/span_keys.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "recording/text/event_layouts.h"
 
 namespace zond {

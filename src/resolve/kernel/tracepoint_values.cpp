@@ -5,6 +5,7 @@
 #include "base/near_matches.h"
 #include "base/strings.h"
 #include "decode/field_values.h"
+#include "probe/condition.h"
 #include "resolve/kernel/kernel.h"
 #include "resolve/readable_values.h"
 #include "resolve/site_values.h"

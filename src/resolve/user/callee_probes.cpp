@@ -1,6 +1,7 @@
 // Where the functions of a CallGraph get their probes.
 #include <fmt/core.h>
 
+#include "base/glob.h"
 #include "resolve/user/call_graph.h"
 #include "resolve/user/returns.h"
 #include "resolve/user/user.h"

@@ -1,5 +1,7 @@
 #include "symbols/code/call_targets.h"
 
+#include <algorithm>
+
 namespace zond {
 namespace {
 

@@ -4,7 +4,11 @@
 
 namespace zond {
 
+struct Kernel;
 struct Planning;
+struct Question;
+struct Setbacks;
+struct Sites;
 
 // The hist triggers of one event, whose tables hold the answer for one probe.
 struct KernelHistogram {
