@@ -51,10 +51,11 @@ class Soak : public TimingTest {
     }
   }
 
-  // In an hour, this slack is less than 10 bytes for each task that came and went after the warm-up.
+  // In an hour, the slack is less than 10 bytes for each task that came and went after the warm-up. A profile also
+  // keeps its answer: a row for each task and stack that it has sampled.
   void expect_flat_memory(uint64_t rows_of_profile) const {
     constexpr uint64_t kSlackKib = 448;
-    constexpr uint64_t kBytesForRow = 512;  // A profile keeps a row for each task and stack that it has sampled.
+    constexpr uint64_t kBytesForRow = 512;
     for (const WatchedProcess& process : watched_) {
       const uint64_t answer_kib = process.name == "profile" ? rows_of_profile * kBytesForRow / kKibibyte : 0;
       EXPECT_LE(process.last_kib, process.warm_kib + kSlackKib + answer_kib) << process.name;
@@ -91,6 +92,8 @@ TEST_F(Soak, AProfileAndCountsByIntervalKeepTheirMemoryFlat) {
   REQUIRES(Feature::btf);
   SKIP_FOR(why_not_to_soak());
   const uint64_t seconds = parse_number(std::getenv("ZOND_SOAK_SECONDS")).value();
+  // The kernel's unwinder says this once, of a sample that lands in function_graph's return trampoline.
+  tolerate_warning("stack going in the wrong direction? at return_to_handler");
   // Ids that came round again would put a limit on a table that never forgets a task.
   afterwards("rm -f /run/soak-ends; sysctl -q kernel.pid_max=" + read_file("/proc/sys/kernel/pid_max"));
   shell("sysctl -q kernel.pid_max=4194304");
