@@ -91,9 +91,10 @@ class Stress : public SourceTest {
 
   std::string left_behind() const { return differences(with_bystander_, tracefs_state()); }
 
-  static void expect_ten_calls_counted(const std::string& preparation = "true") {
+  static void expect_ten_calls_counted(const std::string& preparation = "true", const std::string& options = "") {
     for (const std::string probe : {"__x64_sys_getppid", "syscall:getppid"}) {
-      const std::string count = capture_script("count --csv " + probe + " -- " + workload("calls") + " getppid=10");
+      const std::string count =
+          capture_script("count --csv " + probe + " " + options + " -- " + workload("calls") + " getppid=10");
       EXPECT_THAT(shell("unshare -m sh -ec " + shell_quote(preparation + "; " + count)), HasSubstr("getppid,,10,"));
     }
   }
@@ -283,7 +284,11 @@ TEST_F(Stress, AStalledReaderCostsCountedEventsAndNoMemory) {
 TEST_F(Stress, AddressesAreHiddenAndTracefsIsElsewhere) {
   afterwards("echo 0 > /proc/sys/kernel/kptr_restrict");
   shell("echo 2 > /proc/sys/kernel/kptr_restrict");
-  expect_ten_calls_counted("umount /sys/kernel/tracing");
+  if (kernel_has(Feature::btf)) {
+    EXPECT_THAT(zond_failing(1, {"count", "--engine", "bpf", "__x64_sys_getppid", "--", "true"}).err,
+                HasSubstr("kptr_restrict"));
+  }
+  expect_ten_calls_counted("umount /sys/kernel/tracing", uses_bpf() ? "--engine auto" : "");
   shell("echo 0 > /proc/sys/kernel/kptr_restrict");
   tolerate_warning("Automounting of tracing to debugfs is deprecated");  // That is the `ls`.
   expect_ten_calls_counted(

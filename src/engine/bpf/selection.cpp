@@ -360,6 +360,8 @@ Selection select_sites(const Sites& sites, const Question& question, const Sessi
   size_t kernel_functions = 0;
   for (const ResolvedProbe& resolved : sites.probes) {
     if (resolved.functions && question.needs().callees()) throw EngineCannot(kGraphsNeedTracer);
+    if (resolved.functions && resolved.functions->matches.traceable.empty() && !kernel.kernel.symbols.has_addresses())
+      throw EngineCannot("the kernel hides its addresses (kernel.kptr_restrict)");
     if (resolved.functions && resolved.functions->matches.traceable.empty())
       throw EngineCannot("'" + resolved.probe.where + "' has no hook for tracing");
     if (resolved.functions && resolved.functions->matches.symbols.size() > kMostFunctionSites)
