@@ -241,8 +241,9 @@ void HitAssembler::finish(OpenCall* call, const Event& exit, const HitSite& site
 
 // An entry that was held back comes after those of its callees, and a goroutine shares its thread with others.
 void HitAssembler::take_self_time(const OpenCall& call, Hit& hit) {
-  if (call.was_held || call.site->pairing == Pairing::by_goroutine || call.entry.task_key() != hit.event->task_key())
-    return;
+  // A call in the kernel stays with its task, even where an exec gives that another id.
+  const bool has_moved = call.site->pairing != Pairing::by_task && call.entry.task_key() != hit.event->task_key();
+  if (call.was_held || call.site->pairing == Pairing::by_goroutine || has_moved) return;
   uint64_t& nested_ns = task_of(*hit.event).nested_ns;
   hit.self_ns = *hit.duration_ns - std::min(*hit.duration_ns, nested_ns - call.nested_ns);
   nested_ns += *hit.self_ns;
