@@ -108,7 +108,7 @@ CALLED int descend(long levels) {
 
 // A request that fails after `check` in the bad run, and whose `store` is slow there.
 CALLED int check(int is_bad) { return is_bad ? -13 : 0; }
-CALLED void store(int is_slow) { sum += usleep(is_slow ? 8000 : 1000); }
+CALLED void store(int is_slow) { sum += usleep(is_slow ? 40000 : 1000); }
 CALLED int request(int is_slow, int is_bad) {
   store(is_slow);
   return check(is_bad) != 0 ? fib(1) + 1 : token(0) + 1;
