@@ -30,7 +30,7 @@ TEST_P(OneFileAndABoard, RunsOnArm64AsItsOwnHost) {
   EXPECT_GT(counted["total_ns"], 0);
   EXPECT_EQ(there("count --json /opt/probed:main -- /opt/probed getppid 30").only("count")["hits"], 1);
   EXPECT_THAT(there("trace syscall:openat --decode -- /opt/probed calls").out,
-              testing::ContainsRegex(R"("/no/such/file" flags=O_RDONLY[^=]* mode=000 ret=-ENOENT)"));
+              testing::ContainsRegex(R"("/no/such/file" flags=O_RDONLY mode=[0-7]+ ret=-ENOENT)"));
 
   const std::string recording = "tests/data/recordings/program-graph.dat";
   upload(recording, "/opt/x86.dat");
