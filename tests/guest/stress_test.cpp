@@ -236,7 +236,11 @@ TEST_F(Stress, AForkStormIsFollowedToItsLastChild) {
   for (const Json& event : outcome.rows("event")) {
     if (event["comm"] == "calls") tasks.insert(event["tid"].get<int>());
   }
-  EXPECT_EQ(tasks.size(), 2 * children);
+  // Newer kernels skip a BPF program while a task that was preempted in it is on the same CPU, and zond must say so.
+  const auto missed = outcome.only("summary")["missed"].get<uint64_t>();
+  EXPECT_LE(missed, outcome.only("summary")["engine"] == "bpf" ? 2 + children / 50 : 0);
+  EXPECT_LE(tasks.size(), 2 * children);
+  EXPECT_GE(tasks.size() + missed, 2 * children);
   EXPECT_EQ(outcome.only("summary")["lost"], 0);
 }
 
