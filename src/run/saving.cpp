@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/interruption.h"
 #include "base/paths.h"
